@@ -1,0 +1,154 @@
+"""Which paths may be touched. These rules look at names only; stores resolve the links."""
+
+import posixpath
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable
+
+from ..errors import PathDeniedError, PathEscapeError, TargetError, UsageError
+
+OWN_PREFIX = ".search-replace-"
+"""Starts the name of the journal and of every temporary file."""
+
+SECRET_FILES = (
+    ".env",
+    ".env.*",
+    ".env-*",
+    ".env_*",
+    "*.env",
+    ".envrc",
+    "!.env.example",
+    "!.env.sample",
+    "!.env.template",
+    "*.pem",
+    "*.key",
+    "*.p12",
+    "*.pfx",
+    "*.ppk",
+    "*.jks",
+    "id_rsa*",
+    "id_dsa*",
+    "id_ecdsa*",
+    "id_ed25519*",
+    "!id_*.pub",
+    ".ssh/",
+    ".netrc",
+    ".pypirc",
+    ".git-credentials",
+    "**/.aws/credentials",
+)
+
+_VERSION_CONTROL = re.compile(r"\.(git|hg|svn)|(git|hg|svn)~\d+")
+# HFS+ ignores these in a name.
+_INVISIBLE = dict.fromkeys(
+    [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
+)
+_NAME_BYTES = 255
+_PATH_BYTES = 4095
+
+
+def _plainest(path: str) -> str:
+    """The spelling that the most forgiving file system would take `path` for."""
+    folded = unicodedata.normalize("NFC", path.translate(_INVISIBLE)).casefold()
+    parts = folded.replace("\\", "/").split("/")
+    return "/".join(part.partition(":")[0].rstrip(". ") or part for part in parts)
+
+
+def is_reserved(path: str) -> bool:
+    """Whether `path` passes through version control data or one of the kit's own files."""
+    return any(
+        _VERSION_CONTROL.fullmatch(part) or part.startswith(OWN_PREFIX)
+        for part in _plainest(path).split("/")
+    )
+
+
+def check_name(path: str) -> None:
+    """Refuse what cannot be a file's name, before any system call sees it."""
+    try:
+        encoded = path.encode()
+    except UnicodeEncodeError:
+        raise TargetError("its name holds a lone surrogate, which is not valid text") from None
+    if b"\0" in encoded:
+        raise TargetError("its name holds a NUL character")
+    if b"\n" in encoded or b"\r" in encoded:
+        raise TargetError("its name holds a line break")
+    if len(encoded) > _PATH_BYTES or max(map(len, encoded.split(b"/"))) > _NAME_BYTES:
+        raise TargetError("its name is too long")
+    if not path.strip():
+        raise TargetError("its name is empty")
+    if path.endswith("/"):
+        raise TargetError("its name ends in a slash, so it is a directory")
+    if sys.platform == "win32":
+        _check_windows_name(path)
+    elif re.match(r"[A-Za-z]:[/\\]", path):
+        raise outside_root(path)
+    if path.startswith("~/"):
+        raise outside_root(path)
+
+
+def _check_windows_name(path: str) -> None:
+    for part in re.split(r"[/\\]", re.sub(r"^[A-Za-z]:(?=[/\\])", "", path)):
+        device = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d|con(in|out)\$) *(\..*)?", part)
+        if part not in (".", "..") and (device or re.search(r'[<>:"|?*\x00-\x1f]|[. ]$', part)):
+            raise TargetError("its name is not allowed on Windows")
+
+
+def outside_root(path: str) -> PathEscapeError:
+    return PathEscapeError(f"{path} is outside the project's root.")
+
+
+def confine(path: str, root: str = "/") -> str:
+    """`path` relative to `root` and without `.` or `..`, for a store that has no links."""
+    if posixpath.isabs(path):
+        prefix = root.rstrip("/") + "/"
+        if not (posixpath.normpath(path) + "/").startswith(prefix):
+            raise outside_root(path)
+        return posixpath.normpath(path)[len(prefix) :] or "."
+    normal = posixpath.normpath(path)
+    if normal.partition("/")[0] == "..":
+        raise outside_root(path)
+    return normal
+
+
+class PathRules:
+    """The fixed rules, and the user's gitignore-style patterns. `deny` wins over `allow`."""
+
+    def __init__(self, allow: Iterable[str] | None = None, deny: Iterable[str] = ()) -> None:
+        self._allowed = None if allow is None else _matcher(_listed(allow))
+        patterns = [unicodedata.normalize("NFC", pattern) for pattern in _listed(deny)]
+        self._denied = _matcher(patterns)
+        self._denied_folded = _matcher([pattern.casefold() for pattern in patterns])
+
+    def check(self, path: str) -> None:
+        """Raise unless `path`, relative to the root, may be read and written."""
+        if is_reserved(path):
+            raise PathEscapeError(f"{path} is version control data, or reserved for the editor.")
+        if (
+            self._denied(path)
+            or self._denied_folded(_plainest(path))
+            or (self._allowed is not None and not self._allowed(path))
+        ):
+            raise PathDeniedError(f"Access to {path} is denied by the project's path rules.")
+
+    def permits(self, path: str) -> bool:
+        try:
+            self.check(path)
+        except PathEscapeError:
+            return False
+        return True
+
+
+def _listed(patterns: Iterable[str]) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else list(patterns)
+
+
+def _matcher(patterns: list[str]) -> Callable[[str], bool]:
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except ValueError as error:
+        raise UsageError(f"Bad path pattern: {error}") from error

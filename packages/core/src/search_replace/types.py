@@ -1,0 +1,223 @@
+"""The frozen values that pass between the rooms of the kit."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+__all__ = [
+    "DEFAULT_FENCE",
+    "ApplyResult",
+    "Check",
+    "DeleteFile",
+    "Edit",
+    "EditBlock",
+    "Excerpt",
+    "Failure",
+    "Fence",
+    "FileChange",
+    "Hunk",
+    "Limits",
+    "MoveFile",
+    "ParseResult",
+    "WriteFile",
+]
+
+Fence: TypeAlias = tuple[str, str]
+DEFAULT_FENCE: Fence = ("```", "```")
+
+Check: TypeAlias = Callable[[str, str | None, str], str | None]
+"""Takes a path, its old text (None if new) and its new text. Returns an objection, or None."""
+
+
+@dataclass(frozen=True, slots=True)
+class EditBlock:
+    """One SEARCH/REPLACE block."""
+
+    path: str
+    original: str
+    updated: str
+
+
+@dataclass(frozen=True, slots=True)
+class ParseResult:
+    edits: list[EditBlock]
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """Replace `search` in a file. With an empty `search`, insert, append or create."""
+
+    path: str
+    search: str
+    replace: str
+    _: KW_ONLY
+    match: Literal["lines", "text", "literal", "all"] = "lines"
+    """Whole lines; a tool's string; one literal substring; or every literal occurrence."""
+    line: int | None = None
+    """Where `search` starts, counted from 1 in the file as it was before the reply."""
+    anchors: tuple[str, ...] = ()
+    """Lines that stand above the place, outermost first."""
+    at_end: bool = False
+    in_order: bool = False
+    """The hunk belongs to a diff, so its file exists and it follows the hunk before it."""
+    final_newline: bool | None = None
+    """Whether the file is to end in a newline. None keeps what it has."""
+    blob: str | None = None
+    """The git id of the bytes that the hunk was computed from."""
+    divider: str | None = None
+    """Set when lines of `replace` that equal this one could be the block's real divider."""
+
+
+@dataclass(frozen=True, slots=True)
+class WriteFile:
+    """Create a file. Only with `overwrite` may it exist already."""
+
+    path: str
+    text: str
+    _: KW_ONLY
+    overwrite: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class DeleteFile:
+    """Delete a file. With `text`, only if that is what it holds."""
+
+    path: str
+    _: KW_ONLY
+    text: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MoveFile:
+    path: str
+    to: str
+
+
+Edit: TypeAlias = Hunk | WriteFile | DeleteFile | MoveFile
+
+
+class Parsed(NamedTuple):
+    """What a parser read: the edits, and remarks on what it passed over."""
+
+    edits: list[Edit]
+    notes: tuple[str, ...] = ()
+
+
+def as_block(edit: Edit) -> EditBlock:
+    """The nearest SEARCH/REPLACE block, for the fields that search-replace-py defined."""
+    if isinstance(edit, Hunk):
+        return EditBlock(edit.path, edit.search, edit.replace)
+    return EditBlock(edit.path, "", edit.text if isinstance(edit, WriteFile) else "")
+
+
+class Limits(NamedTuple):
+    reply_bytes: int = 16 * 2**20
+    edits: int = 10_000
+    file_bytes: int = 64 * 2**20
+    feedback_chars: int = 12_000
+
+
+class Excerpt(NamedTuple):
+    """Real lines of a file, and the number of the first."""
+
+    line: int
+    text: str
+
+
+Cause: TypeAlias = Literal[
+    "not_found",
+    "ambiguous",
+    "perhaps_applied",
+    "changed_earlier",
+    "indentation",
+    "unclear_divider",
+    "placeholder",
+    "missing_file",
+    "file_exists",
+    "bad_target",
+    "encoding",
+    "outside_root",
+    "denied",
+    "check",
+    "released",
+    "unanswered",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """Why one edit did not fit. Line numbers count in the file as it was before the reply."""
+
+    edit: Edit
+    cause: Cause
+    _: KW_ONLY
+    number: int = 1
+    """The edit's place in its reply, from 1."""
+    detail: str = ""
+    lines: tuple[int, ...] = ()
+    excerpts: tuple[Excerpt, ...] = ()
+    difference: tuple[str, str] | None = None
+    """The first line that differs: as sent, and as the file has it."""
+    earlier: int | None = None
+    """The number of the edit that changed these lines first."""
+    other_paths: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> str:
+        return self.edit.path
+
+    def to_dict(self) -> dict[str, Any]:
+        """A small JSON-safe account."""
+        return {
+            "path": printable(self.path),
+            "cause": self.cause,
+            "number": self.number,
+            "lines": list(self.lines),
+            "detail": printable(self.detail),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """One file's bytes before and after; None where it does not exist.
+
+    A move is two changes: the old path's deletion, and a creation with `moved_from`.
+    """
+
+    path: str
+    before: bytes | None = field(repr=False)
+    after: bytes | None = field(repr=False)
+    moved_from: str | None = None
+
+    @property
+    def kind(self) -> Literal["create", "update", "delete"]:
+        return "create" if self.before is None else "delete" if self.after is None else "update"
+
+
+@dataclass(frozen=True, slots=True)
+class ApplyResult:
+    """What a commit wrote, or what a dry run would write."""
+
+    updated_edits: list[EditBlock]
+    _: KW_ONLY
+    changes: tuple[FileChange, ...] = field(default=(), compare=False)
+    diff: str = field(default="", compare=False, repr=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    root: str | None = field(default=None, compare=False, repr=False)
+    """The folder that was written to. None for other stores, and for a dry run."""
+    _receipt: Any = field(default=None, compare=False, repr=False)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(change.path for change in self.changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """A small JSON-safe account, without the data that undo needs."""
+        return {"paths": list(self.paths), "diff": self.diff, "notes": list(self.notes)}
+
+
+def printable(text: str) -> str:
+    """`text` with U+FFFD for each lone surrogate, so that it can be printed and sent."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

@@ -101,6 +101,8 @@ class Parsed(NamedTuple):
 
     edits: list[Edit]
     notes: tuple[str, ...] = ()
+    dialect: str = "edit"
+    """Whose terms the feedback speaks in."""
 
 
 def as_block(edit: Edit) -> EditBlock:
@@ -129,7 +131,7 @@ Cause: TypeAlias = Literal[
     "ambiguous",
     "perhaps_applied",
     "changed_earlier",
-    "indentation",
+    "unclear_fit",
     "unclear_divider",
     "placeholder",
     "missing_file",
@@ -140,7 +142,6 @@ Cause: TypeAlias = Literal[
     "denied",
     "check",
     "released",
-    "unanswered",
 ]
 
 
@@ -161,6 +162,8 @@ class Failure:
     earlier: int | None = None
     """The number of the edit that changed these lines first."""
     other_paths: tuple[str, ...] = ()
+    unanswered: bool = False
+    """It failed in an earlier reply, and the latest one did not correct it."""
 
     @property
     def path(self) -> str:

@@ -21,9 +21,13 @@ class Codec(NamedTuple):
     bom: bytes = b""
 
     @property
+    def is_unknown(self) -> bool:
+        return self.name == _UNKNOWN
+
+    @property
     def _errors(self) -> str:
         # An unknown encoding is read as ASCII, with each other byte carried as a surrogate.
-        return "surrogateescape" if self.name == _UNKNOWN else "strict"
+        return "surrogateescape" if self.is_unknown else "strict"
 
     def encode(self, text: str) -> bytes:
         try:
@@ -32,7 +36,7 @@ class Codec(NamedTuple):
             character = f"U+{ord(error.object[error.start]):04X}"
             reason = (
                 "it is not UTF-8 and its encoding is unknown, so only ASCII can be written to it"
-                if self.name == _UNKNOWN
+                if self.is_unknown
                 else f"its encoding is {self.name}"
             )
             raise TargetError(f"{reason}; it cannot hold {character}", "encoding") from None

@@ -1,0 +1,94 @@
+"""search-replace-py's functions, on top of `Editor`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from .editor import Editor, apply, engine_of
+from .errors import ApplyError, ParseError
+from .files.memory import MemoryFiles
+from .formats import Format, get_format
+from .lines import join, split, terminated
+from .types import DEFAULT_FENCE, ApplyResult, EditBlock, Fence
+
+__all__ = [
+    "apply_diff",
+    "apply_edits",
+    "do_replace",
+    "replace_most_similar_chunk",
+    "strip_quoted_wrapping",
+]
+
+
+def apply_diff(
+    llm_response: str,
+    root: str | Path,
+    chat_files: Sequence[str | Path] | None = None,
+    fence: Fence = DEFAULT_FENCE,
+    *,
+    format: str | Format = "editblock",
+    dry_run: bool = False,
+    partial: bool = False,
+    on_ambiguous: Literal["refuse", "first"] = "refuse",
+) -> ApplyResult:
+    """Apply all the edits of a reply, or none. A reply with no edits is a `ParseError`."""
+    format = get_format(format, fence=fence)
+    editor = Editor(root, format=format, chat_files=chat_files or (), on_ambiguous=on_ambiguous)
+    parsed = engine_of(editor).parse(llm_response)
+    if not parsed.edits:
+        what = "SEARCH/REPLACE blocks" if parsed.dialect == "editblock" else "edits"
+        raise ParseError(f"No {what} found in the LLM response.")
+    return apply(engine_of(editor), parsed, partial=partial, dry_run=dry_run)
+
+
+def apply_edits(
+    edits: Sequence[EditBlock],
+    root: str | Path,
+    chat_files: Sequence[str | Path] | None = None,
+    fence: Fence = DEFAULT_FENCE,
+    dry_run: bool = False,
+    *,
+    partial: bool = False,
+    on_ambiguous: Literal["refuse", "first"] = "refuse",
+) -> ApplyResult:
+    """Apply blocks that are parsed already. `fence` is accepted for compatibility, and unused."""
+    engine = engine_of(Editor(root, chat_files=chat_files or (), on_ambiguous=on_ambiguous))
+    return apply(engine, engine.parse(list(edits)), partial=partial, dry_run=dry_run)
+
+
+def replace_most_similar_chunk(whole: str, part: str, replace: str) -> str | None:
+    """`whole` with `part` replaced, or None unless its place is certain. Similarity is not used."""
+    files = MemoryFiles({"text": whole.encode(errors="surrogateescape")})
+    try:
+        Editor(files).apply([EditBlock("text", part, replace)])
+    except ApplyError:
+        return None
+    return "\ufeff" * whole.startswith("\ufeff") + files["text"]
+
+
+def strip_quoted_wrapping(res: str, fname: str | None = None, fence: Fence = DEFAULT_FENCE) -> str:
+    """`res` without a first line that is the file's name, and without a fence around the rest."""
+    lines = split(res)
+    if fname and lines and os.path.basename(lines[0].strip()) == os.path.basename(fname):
+        lines = lines[1:]
+    if len(lines) > 1 and lines[0].startswith(fence[0]) and lines[-1].startswith(fence[1]):
+        lines = lines[1:-1]
+    return join(lines)
+
+
+def do_replace(
+    fname: str | Path,
+    content: str | None,
+    before_text: str,
+    after_text: str,
+    fence: Fence | None = None,
+) -> str | None:
+    """`content` (None for a missing file) after one block, or None. Touches no file."""
+    before, after = (
+        strip_quoted_wrapping(text, os.fspath(fname), fence or DEFAULT_FENCE)
+        for text in (before_text, after_text)
+    )
+    if content is None:
+        return None if before.strip() else terminated(after)
+    return replace_most_similar_chunk(content, before, after)

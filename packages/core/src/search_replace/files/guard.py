@@ -1,0 +1,43 @@
+"""A store seen through the path rules. Everything that a model names comes through here."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import TargetError
+from .paths import PathRules, check_name
+from .store import Store
+
+
+class Guarded(NamedTuple):
+    store: Store
+    rules: Sequence[PathRules]
+    file_bytes: int
+
+    def resolve(self, path: str, *, follow: bool = True) -> str:
+        """The store's own name for `path`, if both that and the written one are permitted."""
+        check_name(path)
+        actual = self.store.resolve(path)
+        if actual == ".":
+            raise TargetError("it is a directory")
+        check_name(actual)
+        for rules in self.rules:
+            rules.check(actual)
+        if actual == path:
+            return actual
+        folder, name = posixpath.split(path)
+        unfollowed = posixpath.normpath(posixpath.join(self.store.resolve(folder or "."), name))
+        written = posixpath.normpath(path).removeprefix(f"{self.store.root}/")
+        for rules in self.rules:
+            rules.check(unfollowed)
+            rules.check(actual if written.startswith(("/", "../")) or ":/" in written else written)
+        if not follow and unfollowed.casefold() != actual.casefold():
+            raise TargetError("it is a symbolic link, which is never moved, replaced or deleted")
+        return actual
+
+    def read(self, path: str, *, to_write: bool = False) -> bytes | None:
+        """The bytes at a resolved path."""
+        return self.store.read(path, self.file_bytes, to_write=to_write)
+
+    def names(self) -> list[str]:
+        return [name for name in self.store.names() if all(r.permits(name) for r in self.rules)]

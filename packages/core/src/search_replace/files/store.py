@@ -1,0 +1,123 @@
+"""What a place that holds files must provide."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from ..errors import StaleFileError, StorageError, TargetError
+from ..types import FileChange
+from .paths import confine
+
+
+class Receipt(NamedTuple):
+    """What a store tells of a write, and needs back to undo it."""
+
+    notes: tuple[str, ...] = ()
+    attributes: Mapping[str, Any] = {}
+    """The mode, owner and so on of the files that were deleted."""
+    folders: tuple[str, ...] = ()
+    """The folders that were made, outermost first."""
+
+
+class Store(ABC):
+    """Paths are relative to the store's root, with forward slashes."""
+
+    root: str | None = None
+    """The folder on this machine, if the files are in one."""
+
+    def resolve(self, path: str) -> str:
+        """The one spelling of `path`, links followed. PathEscapeError if it leaves the root."""
+        return confine(path)
+
+    @abstractmethod
+    def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
+        """The file's bytes, or None. TargetError if it is no file to read, or to write."""
+
+    @abstractmethod
+    def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
+        """Make all the changes or none. StaleFileError unless each `before` still holds."""
+
+    @abstractmethod
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out."""
+
+    def recover(self) -> tuple[str, ...]:
+        """Clear up after a write that was interrupted, and say what was done."""
+        return ()
+
+    def names(self) -> Iterable[str]:
+        """Some or all of the paths, for suggestions."""
+        return ()
+
+
+class SimpleStore(Store):
+    """A store with no transactions of its own. A write that fails is rolled back file by file.
+
+    Subclasses supply `get` and `put`. Instances that stand for the same files share a `lock`.
+    """
+
+    def __init__(self, *, lock: "threading.Lock | None" = None) -> None:
+        self._lock = lock or threading.Lock()
+
+    @abstractmethod
+    def get(self, path: str) -> bytes | None:
+        """The file's bytes, or None if there is no such file."""
+
+    @abstractmethod
+    def put(self, path: str, data: bytes | None) -> None:
+        """Write the file, or with None delete it."""
+
+    def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
+        data = self.get(path)
+        if data is not None and len(data) > limit:
+            raise too_large(limit)
+        return data
+
+    def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
+        for change in changes:
+            if self.get(change.path) != change.before:
+                raise stale(change.path)
+        begun: list[FileChange] = []
+        try:
+            # Deletions go last, so that a move which is cut short leaves two copies and not none.
+            for change in sorted(changes, key=lambda change: change.after is None):
+                begun.append(change)
+                self.put(change.path, change.after)
+        except BaseException as error:
+            self._roll_back(begun, error)
+            if isinstance(error, OSError):
+                raise write_failed(error) from error
+            raise
+        return Receipt()
+
+    def _roll_back(self, changes: list[FileChange], cause: BaseException) -> None:
+        left = []
+        for change in reversed(changes):
+            try:
+                if self.get(change.path) != change.before:
+                    self.put(change.path, change.before)
+            except Exception:
+                left.append(change.path)
+        if left:
+            message = f"A write failed ({cause}), and {', '.join(left)} could not be restored."
+            raise StorageError(message) from cause
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with self._lock:
+            yield
+
+
+def too_large(limit: int) -> TargetError:
+    return TargetError(f"it is larger than the limit of {limit} bytes")
+
+
+def stale(path: str) -> StaleFileError:
+    return StaleFileError(f"{path} has changed since it was read. Nothing was written.")
+
+
+def write_failed(error: OSError) -> StorageError:
+    return StorageError(f"The write failed, and no file was changed: {error}")

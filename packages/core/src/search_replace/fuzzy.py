@@ -1,0 +1,33 @@
+"""search-replace-py's similarity functions. Here similarity gives hints and never replaces."""
+
+from .apply import replace_most_similar_chunk
+from .lines import align, back, forward, keys, terminated
+from .plan.diagnose import closest
+
+__all__ = ["find_similar_lines", "replace_closest_edit_distance"]
+
+_CONTEXT_LINES = 5
+
+
+def find_similar_lines(search_lines: str, content_lines: str, threshold: float = 0.6) -> str:
+    """The lines of `content_lines` most like `search_lines`, or "" if too few are the same."""
+    body = terminated(content_lines)
+    span = closest(body, terminated(search_lines))
+    if span is None:
+        return ""
+    start, end = span
+    wanted, found = keys(search_lines), keys(body[start:end])
+    same = sum(len(run.old) for run in align(wanted, found) if run.same)
+    if 2 * same < threshold * (len(wanted) + len(found)):
+        return ""
+    if (found[:1], found[-1:]) != (wanted[:1], wanted[-1:]):
+        start = back(body, start, _CONTEXT_LINES, only_real=False)
+        end = forward(body, end, _CONTEXT_LINES, only_real=False)
+    return body[start:end].removesuffix("\n")
+
+
+def replace_closest_edit_distance(
+    whole_lines: list[str], part: str, part_lines: list[str], replace_lines: list[str]
+) -> str | None:
+    """Replace `part` if its place is certain. A merely similar place gives None."""
+    return replace_most_similar_chunk("".join(whole_lines), part, "".join(replace_lines))

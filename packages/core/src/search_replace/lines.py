@@ -1,0 +1,168 @@
+"""Measuring, comparing and aligning lines.
+
+Texts here end every line with LF. A *real* line is one that is not blank. Whole files are walked
+by offset and never split, because a list of short lines takes many times the file's size.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+LOOKALIKES = {
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"),
+    **dict.fromkeys("\u2018\u2019\u201a\u201b", "'"),
+    **dict.fromkeys("\u201c\u201d\u201e\u201f", '"'),
+    "\u2026": "...",
+    **dict.fromkeys("\u00a0\u202f\u205f\u3000", " "),
+    **dict.fromkeys(map(chr, range(0x2000, 0x200B)), " "),
+}
+# An undecodable byte is shown to the model as U+FFFD, so that is how it comes back.
+_FOLDED = {**LOOKALIKES, **dict.fromkeys(map(chr, range(0xDC80, 0xDD00)), "\ufffd")}
+_ASCII_BLANKS = "\t\r\x0b\x0c\x1c\x1d\x1e\x1f"
+_CHUNK = 2**14
+# The exact aligner keeps a bit for each pair of lines.
+_EXACT_ALIGNMENT_BITS = 2**24
+
+
+def split(text: str) -> list[str]:
+    """The lines of `text`, without their LF. Unlike `splitlines`, nothing else ends a line."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def join(lines: Sequence[str]) -> str:
+    return "\n".join(lines) + "\n" if lines else ""
+
+
+def terminated(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def with_lf(text: str) -> str:
+    """`text` with LF endings. A lone CR ends a line only where nothing else does."""
+    return text.replace("\r\n" if "\n" in text else "\r", "\n") if "\r" in text else text
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t\u00a0"))]
+
+
+def real(text: str) -> list[str]:
+    return [line for line in split(text) if line.strip()]
+
+
+def has_word(line: str) -> bool:
+    return any(map(str.isalnum, line))
+
+
+@cache
+def _foldable() -> re.Pattern[str]:
+    return re.compile(f"[{''.join(_FOLDED)}\x85\u1680\u2028\u2029]")
+
+
+def squeeze(text: str) -> str:
+    """The real lines of `text`, trimmed, with single spaces and plain typography."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        text = _foldable().sub(lambda found: _FOLDED.get(found[0], " "), text)
+    for blank in _ASCII_BLANKS:
+        text = text.replace(blank, " ")
+    while "  " in text:
+        text = text.replace("    ", " ").replace("  ", " ")
+    text = text.replace(" \n", "\n").replace("\n ", "\n")
+    while "\n\n" in text:
+        text = text.replace("\n\n", "\n")
+    return terminated(text.strip(" \n"))
+
+
+def keys(text: str) -> list[str]:
+    """What is compared when whitespace is set aside: one key for each real line."""
+    return split(squeeze(text))
+
+
+def added_keys(old: str, new: str) -> set[str]:
+    return set(keys(new)).difference(keys(old))
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def line_end(text: str, offset: int) -> int:
+    """The offset just past the line that holds `offset`."""
+    return text.find("\n", offset) + 1 or len(text)
+
+
+def back(text: str, offset: int, count: int, *, only_real: bool = True) -> int:
+    """The start of the `count`th line above the line that starts at `offset`."""
+    while count > 0 and offset > 0:
+        end, offset = offset, line_start(text, offset - 1)
+        count -= not (only_real and text[offset:end].isspace())
+    return offset
+
+
+def forward(text: str, offset: int, count: int, *, only_real: bool = True) -> int:
+    """The end of the `count`th line from `offset` on."""
+    while count > 0 and offset < len(text):
+        start, offset = offset, line_end(text, offset)
+        count -= not (only_real and text[start:offset].isspace())
+    return offset
+
+
+def chunks(text: str) -> Iterator[str]:
+    """`text` in runs of whole lines, each small enough to split."""
+    start = 0
+    while start < len(text):
+        end = line_end(text, start + _CHUNK)
+        yield text[start:end]
+        start = end
+
+
+def offset_of_line(text: str, number: int) -> int | None:
+    """Where line `number` starts. The line after the last starts at the end; others nowhere."""
+    offset, remaining = 0, number - 1
+    for chunk in chunks(text):
+        count = chunk.count("\n")
+        if count > remaining >= 0:
+            return forward(text, offset, remaining, only_real=False)
+        offset, remaining = offset + len(chunk), remaining - count
+    return offset if remaining == 0 else None
+
+
+def common_edges(old: str, new: str) -> tuple[int, int]:
+    """How many characters of whole lines the two share at the start, and then at the end."""
+    from rapidfuzz.distance import Postfix, Prefix
+
+    head = line_start(old, Prefix.similarity(old, new))
+    tail = min(Postfix.similarity(old, new), len(old) - head, len(new) - head)
+    if any(len(side) - tail > head and side[-tail - 1] != "\n" for side in (old, new)):
+        tail = len(old) - line_end(old, len(old) - tail)
+    return head, tail
+
+
+class Run(NamedTuple):
+    """Stretches of two lists that are the same, or that stand in each other's place."""
+
+    same: bool
+    old: range
+    new: range
+
+
+def align(old: Sequence[str], new: Sequence[str]) -> list[Run]:
+    from rapidfuzz.distance import Indel, Levenshtein
+
+    numbers: dict[str, int] = {}
+    left, right = ([numbers.setdefault(x, len(numbers)) for x in side] for side in (old, new))
+    if len(old) * len(new) <= _EXACT_ALIGNMENT_BITS:
+        edits = Indel.editops(left, right)
+    else:
+        edits = Levenshtein.editops(left, right, score_hint=64)
+    runs, i, j = [], 0, 0
+    for block in edits.as_matching_blocks():
+        if block.a > i or block.b > j:
+            runs.append(Run(False, range(i, block.a), range(j, block.b)))
+        i, j = block.a + block.size, block.b + block.size
+        if block.size:
+            runs.append(Run(True, range(block.a, i), range(block.b, j)))
+    return runs

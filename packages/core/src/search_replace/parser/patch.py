@@ -1,0 +1,122 @@
+"""The `*** Begin Patch` format of OpenAI's models.
+
+*** Begin Patch
+*** Add File: path        then lines that start with +
+*** Delete File: path
+*** Update File: path     then [*** Move to: path], then chunks:
+@@ [anchor]               one or more, then marked lines, then [*** End of File]
+*** End Patch
+"""
+
+import re
+
+from ..errors import MissingFilenameError, ParseError
+from ..lines import join, split, with_lf
+from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
+from .hunks import marked_lines, sides, without_margin, without_trailing_empties
+from .names import forward_slashes
+from .reasoning import without_reasoning
+
+BEGIN, _END = "*** Begin Patch", "*** End Patch"
+_SECTION = r"\*\*\* (Add|Update|Delete) File:(.*)"
+
+
+def parse(reply: str) -> Parsed:
+    lines = without_reasoning(split(with_lf(reply)), marked_lines)
+    if re.search(r"(?m)^[ \t]+\*\*\* \w+ File:", reply) and "\n*** " not in reply:
+        lines = without_margin(lines, BEGIN, _END)
+    edits: list[Edit] = []
+    at = 0
+    while at < len(lines):
+        line = lines[at].strip()
+        if line == BEGIN:
+            end = _end_of_patch(lines, at)
+            edits += _sections(lines, at + 1, end)
+            at = end
+        elif line == _END or re.fullmatch(_SECTION, line):
+            raise ParseError(f"Line {at + 1}: `{line[:80]}` has no `{BEGIN}` line above it.")
+        elif at == len(lines) - 1 and len(line) > len("*** ") and BEGIN.startswith(line):
+            raise ParseError(f"Line {at + 1}: the reply is cut off at the start of a patch.")
+        at += 1
+    return Parsed(edits, (), "patch")
+
+
+def _end_of_patch(lines: list[str], begin: int) -> int:
+    """With a space before it, the end marker is a context line, unless nothing follows."""
+    for at in range(begin + 1, len(lines)):
+        if lines[at].rstrip() == _END:
+            return at
+    if lines[-1].strip() == _END and lines[-1].startswith("  "):
+        return len(lines) - 1
+    raise ParseError(f"Line {begin + 1}: this patch is cut off. Expected `{_END}`")
+
+
+def _sections(lines: list[str], start: int, end: int) -> list[Edit]:
+    heads: list[tuple[int, str, str]] = []
+    for at in range(start, end):
+        in_update = heads and heads[-1][1] == "Update"
+        line = lines[at].rstrip() if in_update else lines[at].strip()
+        if head := re.fullmatch(_SECTION, line):
+            heads.append((at, head[1], forward_slashes(head[2].strip())))
+        elif not heads and line and not line.startswith("*** Environment ID:"):
+            raise ParseError(f"Line {at + 1}: expected an Add, Update or Delete File line.")
+    if not heads:
+        raise ParseError(f"Line {start}: this patch has no file sections.")
+    edits: list[Edit] = []
+    for (at, verb, path), stop in zip(heads, [head[0] for head in heads[1:]] + [end], strict=True):
+        if not path:
+            raise MissingFilenameError(f"Line {at + 1}: this section names no file.")
+        edits += read_section(verb, path, lines[at + 1 : stop], at + 2)
+    return edits
+
+
+def read_section(verb: str, path: str, body: list[str], number: int = 1) -> list[Edit]:
+    """The edits of one section, whose body starts at line `number`."""
+    body = without_trailing_empties(body)
+    if verb == "Delete":
+        if any(map(str.strip, body)):
+            raise ParseError(f"Line {number}: a Delete File section has no body.")
+        return [DeleteFile(path)]
+    if verb == "Add":
+        for index, line in enumerate(body, number):
+            if line and not line.startswith("+"):
+                raise ParseError(f"Line {index}: every line of a new file must start with `+`.")
+        return [WriteFile(path, join([line[1:] for line in body]))]
+    if body and (move := re.fullmatch(r"\*\*\* Move to:\s*(\S.*)", body[0].rstrip())):
+        return [*_chunks(path, body[1:], number + 1), MoveFile(path, forward_slashes(move[1]))]
+    chunks = _chunks(path, body, number)
+    if not chunks:
+        raise ParseError(f"Line {number}: the update of {path} has no chunks.")
+    return chunks
+
+
+def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
+    chunks: list[Edit] = []
+    anchors: list[str] = []
+    marked: list[str] = []
+
+    def finish(*, at_end: bool = False) -> None:
+        if lines := without_trailing_empties(marked):
+            search, replace = sides(lines)
+            chunks.append(
+                Hunk(path, search, replace, anchors=tuple(anchors), at_end=at_end, in_order=True)
+            )
+            anchors.clear()
+        marked.clear()
+
+    for index, line in enumerate(body, number):
+        if line.startswith("@@"):
+            finish()
+            # Models carry over the line numbers of a unified diff, which are no anchor.
+            anchor = re.sub(r"^ ?-\d[\d,]* \+\d[\d,]* ?@@.*|@@$", "", line[2:].rstrip())
+            anchors += [anchor.removeprefix(" ")] if anchor.strip(" .") else []
+        elif line.rstrip() == "*** End of File":
+            finish(at_end=True)
+        elif line.startswith("*** "):
+            raise ParseError(f"Line {index}: `{line[:80]}` does not belong in an update.")
+        elif not line.startswith("\\ No newline"):
+            marked.append(line)
+    finish()
+    if anchors:
+        raise ParseError(f"Line {number + len(body) - 1}: this chunk has no lines.")
+    return chunks

@@ -1,0 +1,34 @@
+"""Find the marker lines of SEARCH/REPLACE blocks. Both readers of the format start here."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, cast
+
+Kind = Literal["open", "divider", "close"]
+
+AIDER = r"(?P<open><{5,9}) SEARCH>?|(?P<divider>={5,9})|(?P<close>>{5,9}) REPLACE"
+ANY_DIALECT = (
+    r"(?P<open><{3,}|-{3,}) ?SEARCH>?|(?P<divider>={3,})"
+    r"|(?P<close>>{3,}|\+{3,}) ?REPLACE>?(?: ?`{3,})?"
+)
+SHELLS = (
+    *("bash", "sh", "shell", "zsh", "fish", "ksh", "csh", "tcsh"),
+    *("cmd", "batch", "powershell", "ps1"),
+)
+
+
+class Marker(NamedTuple):
+    line: int
+    """The index of its line."""
+    kind: Kind
+    rule: str
+    """Its row of repeated characters."""
+
+
+def scan(lines: Sequence[str], dialect: str) -> list[Marker]:
+    matches = map(re.compile(dialect).fullmatch, map(str.strip, lines))
+    return [
+        Marker(index, cast(Kind, found.lastgroup), found[cast(str, found.lastgroup)])
+        for index, found in enumerate(matches)
+        if found
+    ]

@@ -1,0 +1,180 @@
+"""Unified diffs, as git prints them and as models approximate them.
+
+Models get the numbers in `@@` lines wrong, so a fence ends a hunk and the counts do not. The
+counts only tell a bare diff from the prose after it, and a whole one from one that is cut off.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from ..errors import MissingFilenameError, ParseError
+from ..lines import join, split, with_lf
+from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
+from .hunks import MARKS, marked_lines, sides, without_margin, without_trailing_empties
+from .names import name_above
+from .reasoning import without_reasoning
+from .udiff_header import Header, read_header, starts_header
+
+_RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
+
+
+def parse(reply: str) -> Parsed:
+    # Where only some lines end in CR, they are the file's, and git put them there.
+    if reply.count("\r\n") == reply.count("\n"):
+        reply = with_lf(reply)
+    lines = without_reasoning(split(reply), marked_lines)
+    if re.search(r"(?m)^[ \t]+```diff", reply) and not re.search(r"(?m)^@@", reply):
+        lines = without_margin(lines, "```", "```")
+    reader = _Reader(lines, complete=reply.endswith("\n"))
+    reader.read()
+    edits = [edit for header, hunks in reader.files for edit in _lower(header, hunks)]
+    notes = [note for header, _ in reader.files for note in header.notes()]
+    return Parsed(edits, tuple(notes), "udiff")
+
+
+@dataclass
+class _Reader:
+    lines: list[str]
+    complete: bool
+    at: int = 0
+    fenced: bool = False
+    files: list[tuple[Header, list[Hunk]]] = field(default_factory=list)
+
+    def read(self) -> None:
+        while self.at < len(self.lines):
+            line = self.lines[self.at]
+            if starts_header(self.lines, self.at):
+                self._read_file()
+            elif line.startswith("@@") and (self.fenced or self.files or re.match(_RANGES, line)):
+                self._read_hunk()
+            else:
+                self.fenced ^= line.startswith("```")
+                self.at += 1
+        last = next((line for line in reversed(self.lines) if line.strip()), "")
+        if self.files and (last.startswith("--- ") or (self.fenced and last.startswith("```"))):
+            raise self._cut_off()
+
+    def _cut_off(self) -> ParseError:
+        return ParseError(f"Line {len(self.lines)}: the diff is cut off.")
+
+    def _read_file(self) -> None:
+        header, self.at = read_header(self.lines, self.at)
+        self.files.append((header, []))
+        following = "".join(self.lines[self.at : self.at + 1])
+        if header.expects_hunks and self.at == len(self.lines):
+            raise self._cut_off()
+        if header.expects_hunks and following.startswith(MARKS):
+            self._read_hunk()
+
+    def _read_hunk(self) -> None:
+        start = self.at
+        if start and self.lines[start - 1].startswith("```"):
+            if name := name_above(self.lines[max(0, start - 4) : start]):
+                self.files.append((Header(name, name), []))
+        if not self.files:
+            raise MissingFilenameError(
+                f"Line {start + 1}: this hunk has no `--- path` and `+++ path` lines above it."
+            )
+        ranges = re.match(_RANGES, self.lines[start])
+        counts = (int(ranges[2] or 1), int(ranges[3] or 1)) if ranges else None
+        self.at += self.lines[start].startswith("@@")
+        body, exact = self._read_body(counts)
+        header, hunks = self.files[-1]
+        if body:
+            first = int(ranges[1]) if ranges else None
+            hunks.append(_hunk(header, body, first, exact=exact, number=start + 1))
+
+    def _read_body(self, counts: tuple[int, int] | None) -> tuple[list[str], bool]:
+        """The hunk's lines, and whether they are as many as its counts say."""
+        start, old, new = self.at, 0, 0
+        counted_end = start if counts == (0, 0) else None
+        while self.at < len(self.lines):
+            left = None if counts is None else (counts[0] - old, counts[1] - new)
+            if self._ends_hunk(left):
+                break
+            mark = self.lines[self.at][:1]
+            old, new = old + (mark not in ("+", "\\")), new + (mark not in ("-", "\\"))
+            self.at += 1
+            counted_end = self.at if (old, new) == counts else counted_end
+        body = without_trailing_empties(self.lines[start : self.at])
+        exact = counted_end is not None and counted_end >= start + len(body)
+        if self.at == len(self.lines):
+            short = counts is not None and (old < counts[0] or new < counts[1])
+            if short or not body or (self.fenced and not (exact and self.complete)):
+                raise self._cut_off()
+        return (self.lines[start:counted_end] if exact else body), exact
+
+    def _ends_hunk(self, left: tuple[int, int] | None) -> bool:
+        line = self.lines[self.at]
+        if line.startswith(("@@", "```", "diff --git ")):
+            return True
+        if starts_header(self.lines, self.at):
+            # A removed "-- x" above an added "++ y" looks the same, but no hunk follows it.
+            before_hunk = "".join(self.lines[self.at + 2 : self.at + 3]).startswith("@@")
+            return left == (0, 0) or (before_hunk and left != (1, 1))
+        if self.fenced:
+            return False
+        spent = left is not None and max(left) <= 0
+        if line.startswith((*MARKS, "\\")):
+            return spent and line == "-- "  # The signature of a mailed patch.
+        if not line.strip() and not spent:
+            return False
+        return not self._goes_on()
+
+    def _goes_on(self) -> bool:
+        """Whether an unmarked line in a bare diff has changed lines after it, and so is context."""
+        paragraph = False
+        for index in range(self.at, min(self.at + 50, len(self.lines))):
+            line = self.lines[index]
+            if line.startswith(("@@", "```")) or starts_header(self.lines, index):
+                break
+            if line.startswith(("+", "-")):
+                return not re.match(r"[-+] \S|-{2,} ?$", line)  # Not a bullet or a rule.
+            if paragraph and not line:
+                break
+            paragraph = paragraph or not line.startswith(" ") and bool(line)
+        return False
+
+
+def _hunk(header: Header, body: list[str], first: int | None, *, exact: bool, number: int) -> Hunk:
+    bare_old = bare_new = False
+    for above, line in zip(body, body[1:], strict=False):
+        if line.startswith("\\ "):
+            bare_old |= not above.startswith("+")
+            bare_new |= not above.startswith("-")
+    body = [line for line in body if not line.startswith("\\ ")]
+    search, new = sides(body)
+    if header.old is None:
+        if any(line.strip() and not line.startswith("+") for line in body):
+            raise ParseError(f"Line {number}: every line of a new file must start with `+`.")
+        search = ""
+    if not search and first is not None:
+        if first and not exact and header.old:
+            raise ParseError(f"Line {number}: this hunk needs context lines to show its place.")
+        first += 1  # An empty range names the line before it.
+    return Hunk(
+        header.path,
+        search,
+        new,
+        line=first,
+        in_order=bool(search),
+        final_newline=False if bare_new else True if bare_old else None,
+        at_end=bare_old,
+        blob=header.blob,
+    )
+
+
+def _lower(header: Header, hunks: list[Hunk]) -> list[Edit]:
+    if header.old is None:
+        text = "".join(hunk.replace for hunk in hunks)
+        bare = hunks and hunks[-1].final_newline is False
+        return [WriteFile(header.path, text[:-1] if bare else text)]
+    if header.new is None:
+        quoted = join([line for hunk in hunks for line in split(hunk.search)])
+        return [DeleteFile(header.path, text=quoted if hunks else None)]
+    if header.renamed:
+        return [
+            *(replace(hunk, path=header.old) for hunk in hunks),
+            MoveFile(header.old, header.new),
+        ]
+    return list(hunks)

@@ -1,0 +1,114 @@
+"""The lines of a unified diff that say which file it is about, and what becomes of it."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from ..errors import MissingFilenameError, ParseError
+from .names import forward_slashes
+
+_GIT_FIELD = (
+    r"(index|old mode|new mode|new file mode|deleted file mode|(?:dis)?similarity index"
+    r"|rename from|rename to|copy from|copy to|Binary files|GIT binary) (.+)"
+)
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_PLAIN_MODE = "100644"
+
+
+class Header(NamedTuple):
+    old: str | None
+    new: str | None
+    renamed: bool = False
+    blob: str | None = None
+    mode: str | None = None
+    expects_hunks: bool = True
+
+    @property
+    def path(self) -> str:
+        return self.new or self.old or ""
+
+    def notes(self) -> list[str]:
+        return [f"{self.path}: the file mode {self.mode} was not applied."] if self.mode else []
+
+
+def starts_header(lines: list[str], at: int) -> bool:
+    return lines[at].startswith("diff --git ") or _names_files(lines, at)
+
+
+def _names_files(lines: list[str], at: int) -> bool:
+    return [line[:4] for line in lines[at : at + 2]] == ["--- ", "+++ "]
+
+
+def read_header(lines: list[str], start: int) -> tuple[Header, int]:
+    """The header that starts at `start`, and the index of the line after it."""
+    at, fields = start, {}
+    old = new = None
+    if lines[at].startswith("diff --git "):
+        old, new = _git_names(lines[at].removeprefix("diff --git ").rstrip("\r"))
+        at += 1
+        while at < len(lines) and (found := re.fullmatch(_GIT_FIELD, lines[at].rstrip("\r"))):
+            fields[found[1]] = found[2]
+            at += 1
+    _refuse_unsupported(fields, start)
+    if named := _names_files(lines, at):
+        old, new = _unprefixed(_name(lines[at][4:]), _name(lines[at + 1][4:]))
+        at += 2
+    if renamed := "rename from" in fields and "rename to" in fields:
+        old, new = _name(fields["rename from"]), _name(fields["rename to"])
+    old = None if "new file mode" in fields else old
+    new = None if "deleted file mode" in fields else new
+    if not (old or new):
+        raise MissingFilenameError(f"Line {start + 1}: this diff names no file.")
+    if old and new and old != new and not renamed:
+        # `diff -u a.py.orig a.py` compares two copies of one file. Anything else is a move.
+        renamed = not (old.startswith(new) or old.partition("/")[2] == new.partition("/")[2] != "")
+        if new.startswith(old + "."):
+            new, renamed = old, False
+    blob = re.match(r"([0-9a-f]{7,64})\.\.", fields.get("index", ""))
+    created_mode = fields.get("new file mode", _PLAIN_MODE)
+    mode = fields.get("new mode") or (None if created_mode == _PLAIN_MODE else created_mode)
+    whole = fields.keys() & {"new file mode", "deleted file mode", "rename to", "new mode"}
+    expects_hunks = not whole or named
+    return Header(old, new, renamed, blob[1] if blob else None, mode, expects_hunks), at
+
+
+def _refuse_unsupported(fields: dict[str, str], start: int) -> None:
+    modes = " ".join(value for key, value in fields.items() if "mode" in key or key == "index")
+    if re.search(r"(^| )1[26]0000\b", modes):
+        kind = "links and submodules"
+    elif "copy from" in fields:
+        kind = "copies"
+    elif fields.keys() & {"Binary files", "GIT binary"} and "deleted file mode" not in fields:
+        kind = "binary files"
+    else:
+        return
+    raise ParseError(f"Line {start + 1}: diffs of {kind} cannot be applied.")
+
+
+def _git_names(both: str) -> tuple[str | None, str | None]:
+    """The names on a `diff --git` line. Unquoted ones may hold spaces, and are then equal."""
+    if quoted := re.fullmatch(rf"({_QUOTED}) (.+)|(.+?) ({_QUOTED})", both):
+        old, new = filter(None, quoted.groups())
+    elif both.count(" ") == 1:
+        old, new = both.split(" ")
+    else:
+        old, new = both[: len(both) // 2], both[len(both) // 2 + 1 :]
+    return _unprefixed(_name(old), _name(new))
+
+
+def _name(text: str) -> str | None:
+    if quoted := re.match(_QUOTED, text):
+        escape = rb'\\(?:[0-3][0-7]{2}|[abtnvfr"\\])'
+        raw = quoted[0][1:-1].encode(errors="surrogatepass")
+        raw = re.sub(escape, lambda m: codecs.decode(m[0], "unicode_escape").encode("latin-1"), raw)
+        return raw.decode(errors="surrogateescape")
+    name = re.split(r"\t| \d{4}-\d\d-\d\d \d\d:\d\d", text)[0].strip()
+    return None if name in ("/dev/null", "dev/null", "a/dev/null", "") else forward_slashes(name)
+
+
+def _unprefixed(old: str | None, new: str | None) -> tuple[str | None, str | None]:
+    if (old is None or old.startswith("a/")) and (new is None or new.startswith("b/")):
+        return old and old[2:], new and new[2:]
+    if old and new and (old == "a/" + new or new == "b/" + old):
+        return (min(old, new, key=len),) * 2
+    return old, new

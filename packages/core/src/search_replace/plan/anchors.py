@@ -1,0 +1,58 @@
+"""The parts of a file that a patch's `@@` anchors point at."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from ..lines import indent_of, line_end, line_start
+from ..strategies import fragment, whitespace
+from .document import Document
+from .refusal import Refusal
+
+_MOST_SCOPES = 20
+
+
+class Scope(NamedTuple):
+    """An anchor's line and the block under it."""
+
+    start: int
+    end: int
+
+
+def scopes(document: Document, anchors: tuple[str, ...]) -> list[Scope]:
+    """Where the last anchor stands, with each one sought below the one before."""
+    body = document.text.body
+    found = [Scope(0, len(body))]
+    for depth, anchor in enumerate(anchors):
+        within = [(line_end(body, start) if depth else 0, end) for start, end in found]
+        starts = sorted({at for start, end in within for at in _lines(body, anchor, start, end)})
+        starts = starts or _lines(body, anchor, within[0][0], len(body))
+        if not starts:
+            raise Refusal("not_found", detail=f"Failed to find context `{anchor.strip()[:120]}`.")
+        if len(starts) > _MOST_SCOPES:
+            detail = f"The anchor `{anchor.strip()[:120]}` stands too often to tell the place."
+            raise Refusal("ambiguous", detail=detail)
+        found = [Scope(start, _end_of_block(body, start)) for start in starts]
+    return found
+
+
+def _lines(body: str, anchor: str, start: int, end: int) -> list[int]:
+    """The lines that are the anchor, or failing that hold it: `def stop` for `def stop(self):`."""
+    part, most = body[start:end], _MOST_SCOPES + 1
+    whole = [at for at, _ in islice(whitespace.spans(part, anchor), most)]
+    partial = (match.start for match in fragment.find_tokens(part, anchor.strip(), ""))
+    return [start + line_start(part, at) for at in whole or islice(partial, most)]
+
+
+def _end_of_block(body: str, start: int) -> int:
+    """The next line that is no deeper and closes nothing; for a heading, the next heading."""
+    below = line_end(body, start)
+    line = body[start:below]
+    depth = len(indent_of(line))
+    if heading := re.match(r"\[|#+ ", line):
+        pattern = rf"(?m)^{re.escape(heading[0])}"
+    else:
+        pattern = rf"(?m)^[ \t]{{0,{depth}}}[^\s{{}}\])]"
+    end = re.compile(pattern).search(body, below)
+    # A line with nothing under it still points at the line that follows.
+    return max(end.start(), line_end(body, below)) if end else len(body)

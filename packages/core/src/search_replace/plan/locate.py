@@ -1,0 +1,133 @@
+"""Climb the ladder of strategies, and judge what they find. Ambiguity is settled only here.
+
+The first rung that finds anything decides. Several matches are never passed to a looser rung.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from ..lines import added_keys, back, has_word, line_end, line_start
+from ..strategies import LADDERS, exact, gutter, whitespace
+from ..strategies.match import Match, Strategy, line_occurrences
+from ..types import Hunk
+from . import diagnose
+from .anchors import Scope, scopes
+from .document import Document
+
+_MOST_REPORTED = 10
+
+
+class Located(NamedTuple):
+    rung: str
+    matches: list[Match]
+    """One match, unless the edit is meant for each of several."""
+    chosen_first: bool = False
+
+
+def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
+    """Where `hunk` goes, or None. The reply holds `copies` of this very hunk."""
+    body = document.text.body
+    if hunk.match == "all":
+        return _everywhere(body, hunk)
+    most = max(copies, _MOST_REPORTED) + 1
+    rung, matches = _anchored(document, hunk) if hunk.anchors else _climb(body, hunk, most)
+    if not matches:
+        return None
+    if len(matches) == 1:
+        _refuse_second_landing(document, hunk, rung, matches[0])
+    elif chosen := _singled_out(document, hunk, rung, matches):
+        matches = [chosen]
+    elif len(matches) != copies or any(a.end > b.start for a, b in pairwise(matches)):
+        if not take_first:
+            raise diagnose.ambiguous(document, matches[:_MOST_REPORTED], len(matches) == most)
+        return Located(rung, matches[:1], chosen_first=True)
+    return Located(rung, matches)
+
+
+def _find(strategy: Strategy, body: str, hunk: Hunk, start: int, end: int) -> Iterator[Match]:
+    for match in strategy(body[start:end], hunk.search, hunk.replace):
+        yield match._replace(start=match.start + start, end=match.end + start)
+
+
+def _climb(body: str, hunk: Hunk, most: int, start: int = 0) -> tuple[str, list[Match]]:
+    for rung, strategy in LADDERS[hunk.match].items():
+        if matches := list(islice(_find(strategy, body, hunk, start, len(body)), most)):
+            return rung, matches
+    return "", []
+
+
+def _everywhere(body: str, hunk: Hunk) -> Located | None:
+    matches: list[Match] = []
+    for match in LADDERS["all"]["exact"](body, hunk.search, hunk.replace):
+        if not matches or match.start >= matches[-1].end:
+            matches.append(match)
+    return Located("exact", matches) if matches else None
+
+
+def _anchored(document: Document, hunk: Hunk) -> tuple[str, list[Match]]:
+    """The matches in the anchor's own block, or failing that anywhere below it."""
+    body, found = document.text.body, scopes(document, hunk.anchors)
+    for rung, strategy in (("exact", exact.find), ("whitespace", whitespace.find)):
+        matches = {match for scope in found for match in _in_scope(strategy, body, hunk, scope)}
+        if matches:
+            return rung, sorted(matches, key=lambda match: match.start)
+    rung, below = _climb(body, hunk, _MOST_REPORTED + 1, found[0].start)
+    if any(not match.done for match in below) and added_keys(hunk.search, hunk.replace):
+        for scope in found:
+            for start, _ in whitespace.spans(body[scope.start : scope.end], hunk.replace):
+                raise diagnose.perhaps_applied(document, scope.start + start, below[0])
+    return rung, below
+
+
+def _in_scope(strategy: Strategy, body: str, hunk: Hunk, scope: Scope) -> list[Match]:
+    found = islice(_find(strategy, body, hunk, scope.start, len(body)), _MOST_REPORTED + 1)
+    matches = [match for match in found if match.start < scope.end]
+    right_below = [match for match in matches if match.start <= line_end(body, scope.start)]
+    return right_below[-1:] or matches
+
+
+def _singled_out(document: Document, hunk: Hunk, rung: str, matches: list[Match]) -> Match | None:
+    """The match that a line number, the end of the file or a diff's order points at."""
+    body, strategy = document.text.body, LADDERS[hunk.match][rung]
+
+    def first_two(start: int) -> list[Match]:
+        if hunk.anchors:
+            return [match for match in matches if match.start >= start][:2]
+        return list(islice(_find(strategy, body, hunk, start, len(body)), 2))
+
+    line = hunk.line or (gutter.first_number(hunk.search) if rung == "gutter" else None)
+    if line and (start := document.old_line_now_at(line)) is not None:
+        on_line = [match for match in first_two(start) if line_start(body, match.start) == start]
+        if len(on_line) == 1:
+            return on_line[0]
+    if hunk.at_end:
+        for match in first_two(back(body, len(body), hunk.search.count("\n"))):
+            if not body[match.end :].strip():
+                return match
+    if hunk.in_order and document.cursor and len(later := first_two(document.cursor)) == 1:
+        return later[0]
+    return None
+
+
+def _refuse_second_landing(document: Document, hunk: Hunk, rung: str, match: Match) -> None:
+    """Catch an edit that is in already, and now finds a look-alike of the lines it replaced."""
+    body = document.text.body
+    if match.done or (rung == "exact" and hunk.line is None):
+        return
+    if not any(map(has_word, added_keys(hunk.search, hunk.replace))):
+        return
+    if rung in ("exact", "whitespace"):
+        places = line_occurrences(body, hunk.replace)
+    else:
+        places = (start for start, _ in whitespace.spans(body, hunk.replace))
+    for start in islice(places, _MOST_REPORTED):
+        if line_start(body, match.start) <= start < match.end:
+            continue
+        if hunk.line is not None:
+            here, there = (
+                abs(document.old_line_number(at) - hunk.line) for at in (match.start, start)
+            )
+            if here <= there:
+                continue
+        raise diagnose.perhaps_applied(document, start, match)

@@ -1,0 +1,98 @@
+"""The files as the edits so far have left them, held in memory over a store."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..errors import TargetError
+from ..files.codec import Codec
+from ..files.guard import Guarded
+from ..types import FileChange
+from .diff import diff
+from .document import Document, Text
+
+
+@dataclass
+class Content:
+    """What a file holds. It is decoded only when edited, so a binary file can still be moved."""
+
+    source: str | None
+    """The path that it was read from. None for a new file."""
+    data: bytes
+    encoding: str | None
+
+    @cached_property
+    def document(self) -> Document:
+        if self.source is None:
+            return Document(Text(codec=Codec(self.encoding or "utf-8")))
+        return Document(Text.from_bytes(self.data, self.encoding))
+
+    @cached_property
+    def _git_ids(self) -> list[str]:
+        import hashlib
+
+        blob = b"blob %d\0%b" % (len(self.data), self.data)
+        return [hashlib.new(n, blob, usedforsecurity=False).hexdigest() for n in ("sha1", "sha256")]
+
+    def has_git_id(self, prefix: str) -> bool:
+        return any(git_id.startswith(prefix) for git_id in self._git_ids)
+
+    @property
+    def is_edited(self) -> bool:
+        return "document" in vars(self) and bool(self.document.regions)
+
+    def to_bytes(self) -> bytes:
+        if not self.is_edited:
+            return self.data
+        return self.document.text.codec.encode(self.document.text.to_str())
+
+
+class Overlay:
+    def __init__(self, files: Guarded, encoding: str | None) -> None:
+        self._files, self._encoding = files, encoding
+        self._before: dict[str, bytes | None] = {}
+        self._now: dict[str, Content | None] = {}
+        self._new_folders: set[str] = set()
+
+    def get(self, path: str) -> Content | None:
+        if path not in self._now:
+            data = self._before[path] = self._files.read(path, to_write=True)
+            self._now[path] = None if data is None else Content(path, data, self._encoding)
+        return self._now[path]
+
+    def new_content(self) -> Content:
+        return Content(None, b"", self._encoding)
+
+    def put(self, path: str, content: Content | None) -> None:
+        if content is not None and self.get(path) is None:
+            folders = list(_folders(path))
+            if path in self._new_folders or any(self._now.get(folder) for folder in folders):
+                raise TargetError("this reply uses its path for both a file and a directory")
+            self._new_folders.update(folders)
+        self._now[path] = content
+
+    def paths(self) -> list[str]:
+        return [path for path, content in self._now.items() if content]
+
+    def changes(self) -> list[FileChange]:
+        changes = []
+        for path, content in self._now.items():
+            after = content.to_bytes() if content else None
+            if after != self._before[path]:
+                source = content.source if content and content.source != path else None
+                changes.append(FileChange(path, self._before[path], after, source))
+        return changes
+
+    def diff(self, changes: list[FileChange]) -> str:
+        edited = {
+            (content.source, path): content.document
+            for path, content in self._now.items()
+            if content and content.is_edited
+        }
+        return diff(changes, self._encoding, edited)
+
+
+def _folders(path: str) -> Iterator[str]:
+    while path := posixpath.dirname(path):
+        yield path

@@ -1,0 +1,27 @@
+"""Show files to a model."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from ..lines import terminated, with_lf
+from ..parser.fences import all_fences
+from ..types import Fence, printable
+
+
+def choose_fence(texts: Iterable[str]) -> Fence:
+    """The first of `all_fences` that starts no line of `texts`, or else a longer row of backticks."""
+    starts = {found for text in texts for found in re.findall(r"(?m)^[ \t]*(`{3,}|</?\w+>)", text)}
+    for fence in all_fences:
+        if not any(start.startswith(fence) for start in starts):
+            return fence
+    row = "`" * (max(start.count("`") for start in starts) + 1)
+    return row, row
+
+
+def list_files(files: Mapping[str, str], fence: Fence | None = None) -> str:
+    """Each path, then its text in a fence that none of the files contains."""
+    opener, closer = fence or choose_fence(files.values())
+    listings = (
+        f"{path}\n{opener}\n{terminated(with_lf(text))}{closer}\n" for path, text in files.items()
+    )
+    return printable("\n".join(listings))

@@ -1,0 +1,67 @@
+"""Paired `...` lines stand for lines that stay. The segments between them come in order."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from . import whitespace
+from .match import Match
+
+_DOTS = r"(?m)^([ \t]*(?:(?:\.\.\.|\u2026)[ \t]*|(?:#|//) ?\.\.\..*))\n"
+_MOST_PLACES = 200
+
+
+def find(text: str, search: str, replace: str) -> Iterator[Match]:
+    old, new = re.split(_DOTS, search), re.split(_DOTS, replace)
+    if len(old) == 1 or old[1::2] != new[1::2]:
+        return
+    places: list[list[Match]] = []
+    for before, after in zip(old[::2], new[::2], strict=True):
+        if not before.strip():
+            if after.strip():
+                return  # Nothing says where in the gap these lines go.
+            continue
+        found = list(islice(whitespace.find_exact_first(text, before, after), _MOST_PLACES))
+        if not 0 < len(found) < _MOST_PLACES:
+            return
+        places.append(found)
+    earliest, latest = _chain(places, backwards=False), _chain(places, backwards=True)
+    if earliest:
+        yield _spliced(text, earliest)
+        # Any other reading lies between these two, so if they change the same lines, all do.
+        if _changing(text, earliest) != _changing(text, latest):
+            yield _spliced(text, latest)
+
+
+def _chain(places: list[list[Match]], *, backwards: bool) -> list[Match]:
+    """One place for each segment, in order, each as early (or as late) as it can be."""
+    chain: list[Match] = []
+    direction = -1 if backwards else 1
+    for found in places[::direction]:
+        for match in found[::direction]:
+            if not chain or (
+                match.end <= chain[-1].start if backwards else match.start >= chain[-1].end
+            ):
+                chain.append(match)
+                break
+        else:
+            return []
+    return chain[::direction]
+
+
+def _changing(text: str, chain: list[Match]) -> list[Match]:
+    return [match for match in chain if match.replacement != text[match.start : match.end]]
+
+
+def _spliced(text: str, chain: list[Match]) -> Match:
+    start, end = chain[0].start, chain[-1].end
+    pieces, offset = [], start
+    for match in chain:
+        if match.done:
+            continue
+        if match.replacement is None:
+            return Match(start, end, None)
+        pieces += [text[offset : match.start], match.replacement]
+        offset = match.end
+    replacement = "".join([*pieces, text[offset:end]])
+    return Match(start, end, replacement, done=replacement == text[start:end])

@@ -1,0 +1,59 @@
+"""What a strategy yields, and the rule that keeps an edit from landing twice."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple, TypeAlias
+
+from ..lines import back, forward, indent_of, real, squeeze
+
+# Only a REPLACE made of one repeated line holds its SEARCH more often than this.
+MOST_REPEATS = 64
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    replacement: str | None
+    """None when the place is certain but the form of its new lines is not."""
+    done: bool = False
+    """The file already has this change."""
+
+
+Strategy: TypeAlias = Callable[[str, str, str], Iterator[Match]]
+
+
+def occurrences(text: str, part: str) -> Iterator[int]:
+    """Every offset of `part`, overlapping ones too."""
+    offset = text.find(part)
+    while offset >= 0:
+        yield offset
+        offset = text.find(part, offset + 1)
+
+
+def line_occurrences(text: str, part: str) -> Iterator[int]:
+    """Every offset where `part` starts a line."""
+    if text.startswith(part):
+        yield 0
+    for offset in occurrences(text, "\n" + part):
+        yield offset + 1
+
+
+def shape(lines: list[str]) -> list[int]:
+    """Whether each line is deeper than the one before (1), level (0) or shallower (-1)."""
+    widths = [len(indent_of(line).expandtabs(4)) for line in lines]
+    return [(after > before) - (after < before) for before, after in pairwise(widths)]
+
+
+def lies_inside(text: str, start: int, end: int, new: str) -> bool:
+    """Whether `new` adds real lines around `text[start:end]`, and the file has them already."""
+    old_keys, new_keys = squeeze(text[start:end]), squeeze(new)
+    if not old_keys or len(new_keys) <= len(old_keys):
+        return False
+    for offset in islice(line_occurrences(new_keys, old_keys), MOST_REPEATS):
+        above = new_keys.count("\n", 0, offset)
+        below = new_keys.count("\n", offset + len(old_keys))
+        around = text[back(text, start, above) : forward(text, end, below)]
+        # The shape tells a closing brace that was added from the outer one that was there.
+        if squeeze(around) == new_keys and shape(real(around)) == shape(real(new)):
+            return True
+    return False

@@ -1,0 +1,81 @@
+"""The same real lines, whatever their indentation, spacing, blank lines and typography."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ..lines import back, forward, line_end, line_start, split, squeeze
+from . import exact
+from .fit import fit
+from .match import Match, lies_inside, line_occurrences
+
+_NARROW_ENOUGH = 4096
+_MOST_TOKENS = 64
+
+
+def find(text: str, search: str, replace: str) -> Iterator[Match]:
+    for start, end in spans(text, search):
+        start, end = with_blank_edges(text, start, end, search)
+        if text[start:end].strip("\n") == replace.strip("\n") != search.strip("\n"):
+            yield Match(start, end, replace, done=True)
+            continue
+        fitted = fit(text, start, end, search, replace)
+        done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, fitted or "")
+        yield Match(start, end, fitted, done)
+
+
+def find_exact_first(text: str, search: str, replace: str) -> Iterator[Match]:
+    """The first two rungs as one, for strategies that rewrite a SEARCH and look again."""
+    found = False
+    for match in exact.find(text, search, replace):
+        found = True
+        yield match
+    if not found:
+        yield from find(text, search, replace)
+
+
+def spans(text: str, search: str) -> Iterator[tuple[int, int]]:
+    """Each stretch of `text` whose real lines are those of `search`."""
+    wanted = squeeze(search)
+    if not wanted:
+        return
+    count = wanted.count("\n")
+    low, high = narrow(text, wanted, count)
+    squeezed = squeeze(text[low:high])
+    real_lines = re.compile(r"(?m)^[^\S\n]*\S").finditer(text, low, high)
+    passed = 0
+    for offset in line_occurrences(squeezed, wanted):
+        start = next(islice(real_lines, squeezed.count("\n", passed, offset), None)).start()
+        passed = line_end(squeezed, offset)
+        yield start, forward(text, start, count)
+
+
+def narrow(text: str, wanted: str, reach: int) -> tuple[int, int]:
+    """Bounds on any stretch of `reach` real lines that holds all the words of `wanted`.
+
+    Squeezing a whole file costs more than all the rest of a match, and `str.find` is cheap.
+    """
+    # Printable ASCII, less the characters that look-alikes are folded to.
+    tokens = dict.fromkeys(re.findall(r"[!#-&(-,/-~]+", wanted[: 4 * _NARROW_ENOUGH]))
+    first, last = 0, len(text)
+    for token in sorted(tokens, key=len, reverse=True)[:_MOST_TOKENS]:
+        found = text.find(token)
+        if found < 0:
+            return 0, 0
+        first, last = max(first, found), min(last, text.rfind(token))
+        if last - first < _NARROW_ENOUGH:
+            break
+    low = back(text, line_start(text, first), reach)
+    return low, max(low, forward(text, line_start(text, last), reach))
+
+
+def with_blank_edges(text: str, start: int, end: int, search: str) -> tuple[int, int]:
+    """Widen a span over as many blank lines as `search` has at its edges, where there are any."""
+    filled = [bool(line.strip()) for line in split(search)]
+    for _ in range(filled.index(True)):
+        above = back(text, start, 1, only_real=False)
+        start = above if text[above:start].isspace() else start
+    for _ in range(filled[::-1].index(True)):
+        below = line_end(text, end)
+        end = below if text[end:below].isspace() else end
+    return start, end

@@ -1,0 +1,106 @@
+"""CPU time and peak memory of the map, beside Aider's, and their growth with the size of the tree.
+
+cold       a new process, with no cache
+warm       a new process, with the cache of the cold run
+new focus  the warm process, asked about other files
+
+Each figure is the median over the runs. Imports are left out on both sides. Aider is handed the
+list of files; the time for our map includes its walk of the tree.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from map_aider import DEFAULT_PYTHON, serve, worker
+from search_replace.repomap import RepoMap
+from search_replace.repomap.languages import language_of
+
+REQUEST = "Fix the error raised when a query filters on an empty list of values"
+NEW_FOCUSES = 3
+
+
+def serve_our_map(cache_dir):
+    maps = {}
+
+    def make_map(root, files, **query):
+        if root not in maps:
+            maps[root] = RepoMap(root, cache_dir=cache_dir)
+        return maps[root].build(**query).text
+
+    serve(make_map)
+
+
+def run(root, scratch, *command):
+    """One cold and one warm process: three times in seconds, and the peak in MB."""
+    for cache in [scratch / "cache", *root.glob(".aider.tags.cache*")]:
+        shutil.rmtree(cache, ignore_errors=True)
+    paths = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+    files = list(filter(language_of, paths))
+    sizable = [path for path in files if 5_000 < (root / path).stat().st_size < 100_000] or files
+    focuses = [sizable[len(sizable) * n // (NEW_FOCUSES + 1)] for n in range(NEW_FOCUSES + 1)]
+    query = {"root": root, "files": files, "request": REQUEST, "max_tokens": 1024}
+    with worker(*command) as ask:
+        cold = ask(focus=focuses[:1], **query)
+    with worker(*command) as ask:
+        warm, *later = [ask(focus=[focus], **query) for focus in focuses]
+    new_focus = median(answer["seconds"] for answer in later)
+    return cold["seconds"], warm["seconds"], new_focus, max(cold["peak_mb"], later[-1]["peak_mb"])
+
+
+def measure(name, runs, *arguments):
+    figures = [median(each) for each in zip(*(run(*arguments) for _ in range(runs)), strict=True)]
+    print("| {} | {:.2f} s | {:.2f} s | {:.3f} s | {:.0f} MB |".format(name, *figures), flush=True)
+    return figures
+
+
+def report_ratios(name, slow, quick):
+    ratios = " | ".join(f"{a / b:.1f}x" for a, b in zip(slow, quick, strict=True))
+    print(f"| {name} | {ratios} |", flush=True)
+
+
+def place(source, *targets):
+    for target in targets:
+        if source.is_dir():
+            shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        else:
+            shutil.unpack_archive(source, target, filter="data")
+    time.sleep(3)  # A file written just now is read again on each run, until its time is settled.
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("tree", type=Path, help="a folder or a .tar.gz; it is copied first")
+    parser.add_argument("--growth", action="store_true", help="compare with ten copies, not Aider")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--peers-python", default=DEFAULT_PYTHON, help="a Python with aider-chat")
+    options = parser.parse_args()
+    if not options.growth and not Path(options.peers_python).exists():
+        parser.error(f"{options.peers_python} is missing: run `make peers`")
+
+    print("| | Cold | Warm | New focus | Peak memory |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder).resolve()
+        one, ten = scratch / "one", scratch / "ten"
+        ours = sys.executable, __file__, "--serve", scratch / "cache"
+        place(options.tree, one)
+        base = measure("search-replace", options.runs, one, scratch, *ours)
+        if options.growth:
+            place(options.tree, *(ten / f"copy{n}" for n in range(10)))
+            report_ratios("Growth", measure("Ten copies", options.runs, ten, scratch, *ours), base)
+        else:
+            aider = measure("Aider", options.runs, one, scratch, options.peers_python)
+            report_ratios("Aider / search-replace", aider, base)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--serve"]:
+        serve_our_map(sys.argv[2])
+    else:
+        main()

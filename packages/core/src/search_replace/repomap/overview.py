@@ -1,0 +1,58 @@
+"""Ranks files with no request and no focus: PageRank on the graph of references.
+
+Rank flows from a file to the names that it uses but does not define, and from each name to the
+files that define it. Going through names keeps the graph linear in the size of the tree.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from itertools import chain
+from math import fsum, sqrt
+
+from .place import place_of
+from .ranking import Ranking, rarity, scaled
+from .source import Source
+from .words import is_compound
+
+_DAMPING = 0.85
+_ROUNDS = 15
+
+
+def overview(sources: Mapping[str, Source], focus: Collection[str] = ()) -> Ranking:
+    files = list(sources.values())
+    # A test's fixtures share their names with real code, but nothing depends on them.
+    offers = [() if place_of(path).is_test else file.defined for path, file in sources.items()]
+    definers = Counter(chain.from_iterable(offers))
+    offered = set(definers)
+    uses = [tuple(offered.intersection(file.names).difference(file.defined)) for file in files]
+    users: dict[str, list[int]] = {}
+    for index, names in enumerate(uses):
+        for name in names:
+            users.setdefault(name, []).append(index)
+    weights = {
+        name: _credibility(name) * rarity(len(indexes), len(files)) / definers[name]
+        for name, indexes in users.items()
+    }
+    # The 1 stands for the references that leave the tree: a file with one weak link gives it little.
+    outflows = [1 + fsum(map(weights.__getitem__, names)) for names in uses]
+
+    ranks = [1.0] * len(files)
+    flow = dict.fromkeys(definers, 0.0)
+    for _ in range(_ROUNDS):
+        shares = [rank / outflow for rank, outflow in zip(ranks, outflows, strict=True)]
+        for name, indexes in users.items():
+            flow[name] = weights[name] / definers[name] * sum(map(shares.__getitem__, indexes))
+        ranks = [1 - _DAMPING + _DAMPING * sum(map(flow.__getitem__, names)) for names in offers]
+
+    ranked = sorted(zip((-rank for rank in ranks), sources, strict=True))
+    paths = [path for _, path in ranked if sources[path].outline and path not in focus]
+    return Ranking(paths, scaled({name: sqrt(rank) for name, rank in flow.items()}), {})
+
+
+def _credibility(name: str) -> float:
+    """How likely it is that a word spelled like this definition refers to it."""
+    if name.startswith("_"):
+        return 0.1
+    if is_compound(name):
+        return 1.0
+    return 0.5 if name[0].isupper() else 0.1

@@ -1,0 +1,131 @@
+"""Keeps the summaries of a tree's files up to date, parsing only what changed."""
+
+import hashlib
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable
+
+from .cache import Cache, Entry
+from .languages import Language, install_advice, language_of
+from .outline import Grammar
+from .source import Source, summarise
+from .tree import MAX_FILE_BYTES, Tree, read
+
+Progress = Callable[[int, int], object]
+
+# A file can change twice within one tick of its file system's clock, and FAT's tick is 2 s.
+_TICK_NS = 2_100_000_000
+
+
+class Scanner:
+    """Not for two threads at once."""
+
+    def __init__(self, tree: Tree, cache: Cache) -> None:
+        self._tree = tree
+        self._cache = cache
+        self._entries: dict[str, Entry] | None = None
+        self._grammars: dict[Language, Grammar | None] = {}
+        self._cache_trouble = ""
+
+    def scan(self, progress: Progress | None) -> tuple[dict[str, Source], list[str]]:
+        """The files that can be mapped, in order of path, and notes on the rest."""
+        if self._entries is None:
+            self._entries = self._cache.load()
+        entries = self._entries
+        settled_before = time.time_ns() - _TICK_NS
+        listing = self._tree.sources()
+        skipped: dict[str, list[str]] = defaultdict(list)
+        unparsed: dict[Language, list[str]] = defaultdict(list)
+        current, stale = [], []
+        for path, status in listing.items():
+            language = language_of(path)
+            assert language is not None
+            grammar = self._grammar(language)
+            if grammar is None:
+                unparsed[language].append(path)
+            elif status.st_size > MAX_FILE_BYTES:
+                skipped["huge"].append(path)
+            else:
+                current.append(path)
+                stamp = _stamp(status, settled_before)
+                entry = entries.get(path)
+                if not (stamp and entry and entry[:2] == (grammar.fingerprint, stamp)):
+                    stale.append((path, stamp, grammar))
+        self._update(entries, stale, [path for path in entries if path not in listing], progress)
+
+        sources = {}
+        for path in current:
+            source = entries[path].source if path in entries else Source(skipped="unreadable")
+            if source.skipped:
+                skipped[source.skipped].append(path)
+            else:
+                sources[path] = source
+        notes = [_no_grammar_note(language, paths) for language, paths in unparsed.items()]
+        notes += [f"Skipped as {why}: {_some(paths)}." for why, paths in sorted(skipped.items())]
+        return sources, [*notes, self._cache_trouble] if self._cache_trouble else notes
+
+    def _grammar(self, language: Language) -> Grammar | None:
+        if language not in self._grammars:
+            try:
+                self._grammars[language] = Grammar(language)
+            except (ImportError, ValueError):
+                self._grammars[language] = None
+        return self._grammars[language]
+
+    def _update(
+        self,
+        entries: dict[str, Entry],
+        stale: list[tuple[str, str, Grammar]],
+        gone: list[str],
+        progress: Progress | None,
+    ) -> None:
+        changed = list(gone)
+        for path in gone:
+            del entries[path]
+        try:
+            for done, (path, stamp, grammar) in enumerate(stale, 1):
+                old = entries.pop(path, None)
+                new = self._read(path, stamp, grammar, old)
+                if new:
+                    entries[path] = new
+                if new != old:
+                    changed.append(path)
+                if progress:
+                    progress(done, len(stale))
+        finally:  # an interrupted scan keeps what it has parsed
+            if changed:
+                self._save(entries, changed)
+
+    def _read(self, path: str, stamp: str, grammar: Grammar, old: Entry | None) -> Entry | None:
+        try:
+            data = read(self._tree.root / path)
+        except OSError:
+            return None
+        digest = hashlib.sha256(data).hexdigest()[:32]
+        if old and (old.grammar, old.digest) == (grammar.fingerprint, digest):
+            return old._replace(stamp=stamp)
+        return Entry(grammar.fingerprint, stamp, digest, summarise(path, data, grammar))
+
+    def _save(self, entries: dict[str, Entry], changed: list[str]) -> None:
+        try:
+            self._cache.save(entries, changed)
+            self._cache_trouble = ""
+        except OSError as error:
+            self._cache_trouble = f"The cache could not be written: {error}"
+
+
+def _stamp(status: os.stat_result, settled_before: int) -> str:
+    if max(status.st_mtime_ns, status.st_ctime_ns) > settled_before:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def _no_grammar_note(language: Language, paths: list[str]) -> str:
+    advice = install_advice(language.extra, [language.wheel])
+    return f"Skipped for want of the {language.name} grammar: {_some(paths)}. {advice}"
+
+
+def _some(paths: list[str]) -> str:
+    more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+    return ", ".join(paths[:3]) + more

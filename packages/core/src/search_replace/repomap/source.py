@@ -1,0 +1,68 @@
+"""What the map keeps of one file, and which files are not worth keeping."""
+
+import json
+import re
+import sys
+from typing import NamedTuple
+
+from ..errors import TargetError
+from ..files.codec import decode
+from .outline import Definition, Grammar
+from .words import Bag, bag_of, count_names
+
+_MINIFIED_NAME = re.compile(r"[.-]min\.\w+$")
+_MINIFIED_LINE_LENGTH = 250
+_HEADER_LENGTH = 1500
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|/?\*|--).*", re.MULTILINE)
+_GENERATED = re.compile(
+    r"@generated|<auto-?generated"
+    r"|\bgenerated\b.*\s*.*\bdo not (?:edit|modify)|\bdo not (?:edit|modify)\b.*generated"
+    r"|\bthis (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
+    r"|^\W*(?:auto-?|automatically )generated (?:by|from|file|code)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Source(NamedTuple):
+    skipped: str = ""
+    """Why the file is left out, if it is."""
+    outline: str = ""
+    """The definitions as JSON, or "" for none. Only those of the files shown are ever unpacked."""
+    names: tuple[str, ...] = ()
+    """Each word in the file, once. These are its references."""
+    defined: tuple[str, ...] = ()
+    """The names that it gives other files to refer to."""
+    terms: Bag = Bag({}, 0)
+    defined_terms: Bag = Bag({}, 0)
+
+    def definitions(self) -> list[Definition]:
+        return [Definition(*row) for row in json.loads(self.outline or "[]")]
+
+
+def summarise(path: str, data: bytes, grammar: Grammar) -> Source:
+    try:
+        text, _ = decode(data)
+    except TargetError:
+        return Source(skipped="binary")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if _is_minified(path, text):
+        return Source(skipped="minified")
+    if _GENERATED.search("\n".join(_COMMENT_LINE.findall(text, 0, _HEADER_LENGTH))):
+        return Source(skipped="generated")
+    names = count_names(text)
+    definitions = grammar.outline(text)
+    referable = (each.name for each in definitions if each.kind in ("type", "function", "value"))
+    return Source(
+        outline=json.dumps(definitions, separators=(",", ":")) if definitions else "",
+        names=tuple(names),
+        defined=tuple(dict.fromkeys(sys.intern(name) for name in referable if name in names)),
+        terms=bag_of(names),
+        defined_terms=bag_of(count_names(" ".join(each.name for each in definitions))),
+    )
+
+
+def _is_minified(path: str, text: str) -> bool:
+    mean_line = len(text) / (text.count("\n") + 1)
+    is_dense = len(text) > _HEADER_LENGTH and mean_line > _MINIFIED_LINE_LENGTH
+    return is_dense or _MINIFIED_NAME.search(path) is not None

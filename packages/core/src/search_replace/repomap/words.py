@@ -1,0 +1,58 @@
+"""Text to the names it mentions, and names to search terms."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+_NAME = re.compile(r"[^\W\d]\w+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|e|y|(?<!s)s)$")
+# Anything longer is encoded data.
+_NAME_LENGTH = 80
+
+
+class Bag(NamedTuple):
+    """How often each search term occurs in a text."""
+
+    counts: dict[str, int]
+    total: int
+
+
+def count_names(text: str) -> dict[str, int]:
+    """Every identifier-like word, in code, comments and strings alike."""
+    counts = Counter(_NAME.findall(text))
+    return {sys.intern(name): n for name, n in counts.items() if len(name) <= _NAME_LENGTH}
+
+
+def split_name(name: str) -> list[str]:
+    return _PART.findall(name)
+
+
+def is_compound(name: str) -> bool:
+    """Whether `name` can only be code, as `max_size` and `maxSize` can, and `Size` cannot."""
+    return not (name.isalpha() and name[1:].islower())
+
+
+def bag_of(names: Mapping[str, int]) -> Bag:
+    counts: dict[str, int] = {}
+    for name, count in names.items():
+        for term in terms_of(name):
+            counts[term] = counts.get(term, 0) + count
+    return Bag(counts, sum(counts.values()))
+
+
+@lru_cache(maxsize=1 << 15)
+def terms_of(name: str) -> tuple[str, ...]:
+    """`parseHeaders` and `parse_header` both give `pars`, `header` and `parsheader`."""
+    terms = [_stem(part) for part in split_name(name)]
+    if len(terms) > 1:
+        terms.append("".join(terms))
+    return tuple(sys.intern(term) for term in terms if len(term) > 1)
+
+
+@lru_cache(maxsize=1 << 13)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word.lower())

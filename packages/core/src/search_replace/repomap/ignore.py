@@ -1,8 +1,12 @@
-"""The .gitignore files in force in one folder. The deepest with a matching pattern decides."""
+"""The .gitignore files in force in one folder. The deepest with a matching pattern decides.
 
+Like git, this judges one entry at a time, on the way down the tree. pathspec also applies a
+folder's pattern to all that it holds, and so gets negations such as `!*/` wrong.
+"""
+
+import glob
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,23 +26,46 @@ class Ignores(NamedTuple):
         return Ignores((_File(patterns, folder, way_down), *self.files)) if patterns else self
 
     def match(self, path: str) -> bool:
-        """Whether `path` is ignored. A folder's path ends in a slash."""
+        """Whether `path` is ignored. A folder's path ends in a slash; the root's is empty."""
+        is_folder = path.endswith("/") or not path
         for patterns, folder, way_down in self.files:
-            verdict = _judge(patterns)(way_down + path.removeprefix(folder))
-            if verdict is not None:
-                return verdict
+            names = (way_down + path.removeprefix(folder)).rstrip("/").split("/")
+            for pattern in _last_first(patterns):
+                if (is_folder or not pattern.folders_only) and _fits(pattern.globs, names):
+                    return pattern.ignores
         return False
 
 
-@lru_cache(maxsize=256)
-def _judge(patterns: str) -> Callable[[str], bool | None]:
-    from pathspec import GitIgnoreSpec
+class _Pattern(NamedTuple):
+    globs: list[str]
+    folders_only: bool
+    ignores: bool
 
-    valid = []
-    for line in patterns.splitlines():
-        # `a/**` holds what is in `a`, not `a` itself. pathspec reads only `a/**/*` that way.
-        pattern = line + "/*" if line.endswith("/**") else line
-        with suppress(ValueError, re.error):  # git, too, passes over a malformed pattern
-            valid += GitIgnoreSpec.from_lines([pattern]).patterns
-    spec = GitIgnoreSpec(valid)
-    return lambda path: spec.check_file(path).include
+
+@lru_cache(maxsize=256)
+def _last_first(patterns: str) -> list[_Pattern]:
+    parsed = []
+    for line in reversed(patterns.splitlines()):
+        text = re.sub(r"(?<!\\) +$", "", line).removeprefix("!")
+        if not text or line.startswith("#"):
+            continue
+        globs = re.sub(r"\\(.)", lambda match: glob.escape(match[1]), text.replace("[^", "[!"))
+        names = globs.strip("/").split("/")
+        if "/" not in text.rstrip("/"):
+            names.insert(0, "**")
+        if names[-1] == "**":
+            names.append("*")
+        parsed.append(_Pattern(names, text.endswith("/"), not line.startswith("!")))
+    return parsed
+
+
+def _fits(globs: list[str], names: list[str]) -> bool:
+    if not fnmatchcase(names[-1], globs[-1]):
+        return False
+    reached = {0}  # how many of the names the globs so far can account for
+    for each in globs:
+        if each == "**":
+            reached = set(range(min(reached, default=len(names)), len(names)))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], each)}
+    return len(names) in reached

@@ -14,6 +14,8 @@ class Language(NamedTuple):
     queries: str
     """Names of files in `queries/`. A language may build on another's."""
     loader: str = "language"
+    depth: int = 16
+    """How far down a syntax tree to look. Most of it lies deeper, and defines nothing to show."""
 
     @property
     def wheel(self) -> str:
@@ -21,7 +23,7 @@ class Language(NamedTuple):
 
 
 LANGUAGES = (
-    Language("Python", "map", "python", "py pyi", "python"),
+    Language("Python", "map", "python", "py pyi", "python", depth=7),
     Language("JavaScript", "map", "javascript", "js jsx mjs cjs", "javascript"),
     Language(
         "TypeScript",

@@ -72,11 +72,11 @@ def lay_out(
     """The text of the map, and the files in it."""
     supply = _lines(ranking, sources)
     lines: list[_Line] = []
-    while more := list(islice(supply, len(lines) + 32)):
+    while more := list(islice(supply, len(lines) // 4 + 16)):
         lines += more
         if not fits(_text(lines)):
             break
-    # The search only ever ends on a length that it has seen fit, whatever the caller's counter does.
+    # Bisection ends on a length that it has seen fit, even with an erratic counter.
     count = bisect_right(range(1, len(lines) + 1), False, key=lambda n: not fits(_text(lines[:n])))
     return _text(lines[:count]), tuple(dict.fromkeys(line.path for line in lines[:count]))
 
@@ -107,8 +107,8 @@ def _worth(definition: Definition, ranking: Ranking) -> float:
     name, kind, signature, parent = definition
     worth = _KIND_WORTH[kind] * (0.5 if name.startswith("_") else 1) * (0.7 if parent >= 0 else 1)
     worth += ranking.names.get(name, 0)
-    if ranking.terms:
-        worth += fsum(ranking.terms.get(term, 0) for term in set(terms_of(name)))
+    if ranking.terms and (asked := ranking.terms.keys() & terms_of(name)):
+        worth += fsum(ranking.terms[term] for term in asked)
     return worth / (len(signature) + _LINE_COST)
 
 

@@ -26,11 +26,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Query
 
 _SIGNATURE_LENGTH = 100
-# Definitions lie near the top of a syntax tree, and most of the tree lies below this depth.
-_QUERY_DEPTH = 16
 _KINDS = frozenset({"type", "function", "value", "suite", "test", "export"})
-_LEADING_KEYWORDS = re.compile(rb"(?:\b[a-z]+ )*\Z")
-_MAY_HOLD_NOISE = re.compile(rb"[\n@{]|/\*|^#?\[")
+_LEADING_KEYWORDS = re.compile(rb"\b(?:[a-z]+ )+\Z")
+_MAY_HOLD_NOISE = re.compile(rb"[@{#]|/[*/]|--|^\[")
 _NOISE = re.compile(r".*comment|(marker_)?annotation|decorator|attribute_list")
 _PADDING = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
 
@@ -59,6 +57,7 @@ class Grammar:
         module = import_module(f"tree_sitter_{language.module}")
         self._grammar = tree_sitter.Language(getattr(module, language.loader)())
         self._parser = tree_sitter.Parser(self._grammar)
+        self._depth = language.depth
         folder = resources.files(__package__) / "queries"
         self._patterns = "".join(
             (folder / f"{name}.scm").read_text("utf-8") for name in language.queries.split()
@@ -97,7 +96,7 @@ class Grammar:
         from tree_sitter import QueryCursor
 
         cursor = QueryCursor(self._query)
-        cursor.set_max_start_depth(_QUERY_DEPTH)
+        cursor.set_max_start_depth(self._depth)
         found = cursor.matches(self._parser.parse(source).root_node)
         matches: dict[tuple[int, int], _Match] = {}
         for _, captures in sorted(found, key=lambda match: (match[0], "body" not in match[1])):
@@ -143,9 +142,9 @@ def _signature(match: _Match, source: bytes) -> str:
         header = b"".join(_without_noise(match, source, end))
     # Words such as `export const` belong to the node above.
     keywords = _LEADING_KEYWORDS.search(source, max(start - 40, 0), start)
-    signature = _one_line(keywords[0] + header if keywords else header).rstrip(" ;{\\")
-    if match.body is None:
-        signature = signature.removesuffix(" end")
+    signature = _one_line(keywords[0] + header if keywords else header)
+    # An empty body in Ruby or Lua is no node, so its `end` is still there.
+    signature = (signature if match.body else signature.removesuffix(" end")).rstrip(" ;{\\")
     if signature.endswith("="):
         signature = signature[:-1].rstrip() if match.kind == "function" else signature + " ..."
     return _clipped(signature)
@@ -166,7 +165,8 @@ def _without_noise(match: _Match, source: bytes, end: int) -> Iterator[bytes]:
 
 
 def _one_line(source: bytes) -> str:
-    return _PADDING.sub("", " ".join(source.decode(errors="replace").split()))
+    line = " ".join(source.decode(errors="replace").split())
+    return _PADDING.sub("", line) if b"\n" in source.rstrip() else line
 
 
 def _clipped(signature: str) -> str:

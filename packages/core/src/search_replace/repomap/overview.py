@@ -10,7 +10,7 @@ from itertools import chain
 from math import fsum, sqrt
 
 from .place import place_of
-from .ranking import Ranking, rarity, scaled
+from .ranking import Ranking, scaled
 from .source import Source
 from .words import is_compound
 
@@ -18,7 +18,23 @@ _DAMPING = 0.85
 _ROUNDS = 15
 
 
-def overview(sources: Mapping[str, Source], focus: Collection[str] = ()) -> Ranking:
+def overview(sources: Mapping[str, Source], focus: Collection[str]) -> Ranking:
+    families: dict[str, dict[str, Source]] = {}
+    for path, source in sources.items():
+        families.setdefault(place_of(path).family, {})[path] = source
+    ranks: dict[str, float] = {}
+    flows: dict[str, float] = {}
+    for family in families.values():
+        family_ranks, family_flows = _page_rank(family)
+        ranks |= family_ranks
+        flows |= {name: flow + flows.get(name, 0) for name, flow in family_flows.items()}
+    shown = [path for path, source in sources.items() if source.outline and path not in focus]
+    names = scaled({name: sqrt(flow) for name, flow in flows.items()})
+    return Ranking(sorted(shown, key=lambda path: -ranks[path]), names, {})
+
+
+def _page_rank(sources: Mapping[str, Source]) -> tuple[dict[str, float], dict[str, float]]:
+    """The rank of each file, and how much of it flows through each name to one definer."""
     files = list(sources.values())
     # A test's fixtures share their names with real code, but nothing depends on them.
     offers = [() if place_of(path).is_test else file.defined for path, file in sources.items()]
@@ -29,11 +45,8 @@ def overview(sources: Mapping[str, Source], focus: Collection[str] = ()) -> Rank
     for index, names in enumerate(uses):
         for name in names:
             users.setdefault(name, []).append(index)
-    weights = {
-        name: _credibility(name) * rarity(len(indexes), len(files)) / definers[name]
-        for name, indexes in users.items()
-    }
-    # The 1 stands for the references that leave the tree: a file with one weak link gives it little.
+    weights = {name: _credibility(name) / definers[name] for name in users}
+    # The 1 stands for references that leave the tree, so that a lone weak link carries little.
     outflows = [1 + fsum(map(weights.__getitem__, names)) for names in uses]
 
     ranks = [1.0] * len(files)
@@ -43,10 +56,7 @@ def overview(sources: Mapping[str, Source], focus: Collection[str] = ()) -> Rank
         for name, indexes in users.items():
             flow[name] = weights[name] / definers[name] * sum(map(shares.__getitem__, indexes))
         ranks = [1 - _DAMPING + _DAMPING * sum(map(flow.__getitem__, names)) for names in offers]
-
-    ranked = sorted(zip((-rank for rank in ranks), sources, strict=True))
-    paths = [path for _, path in ranked if sources[path].outline and path not in focus]
-    return Ranking(paths, scaled({name: sqrt(rank) for name, rank in flow.items()}), {})
+    return dict(zip(sources, ranks, strict=True)), flow
 
 
 def _credibility(name: str) -> float:
@@ -55,4 +65,4 @@ def _credibility(name: str) -> float:
         return 0.1
     if is_compound(name):
         return 1.0
-    return 0.5 if name[0].isupper() else 0.1
+    return 0.5 if name[0].isupper() else 0.02

@@ -65,12 +65,13 @@ def rank(sources: Mapping[str, Source], request: str, focus: Collection[str]) ->
     scores = _add(scores, _BEST_IN_FOLDER_WEIGHT, _best_in_folder(places, scores), candidates)
 
     ranked = sorted(zip((-score for score in scores), sources, candidates, strict=True))
-    query = bag_of(asked).counts.keys()
-    terms = _rarities([tuple(file.terms.counts.keys() & query) for file in files])
+    paths = [path for _, path, shown in ranked if shown]
+    # A term tells definitions apart if it is rare among the files likely to be shown.
+    terms = _rarities(_hits(bag_of(asked), [sources[path].defined_terms for path in paths[:300]]))
     # A plain word in the focus may be prose, or some other thing's method.
     names = {name: 0.6 if is_compound(name) else 0.2 for file in in_focus for name in file.names}
     names |= dict.fromkeys(filter(is_compound, asked), 1.0)
-    return Ranking([path for _, path, shown in ranked if shown], names, scaled(terms))
+    return Ranking(paths, names, scaled(terms))
 
 
 def scaled(weights: Mapping[str, float]) -> dict[str, float]:
@@ -78,7 +79,7 @@ def scaled(weights: Mapping[str, float]) -> dict[str, float]:
     return {key: weight / best for key, weight in weights.items()}
 
 
-def rarity(holders: int, files: int) -> float:
+def _rarity(holders: int, files: int) -> float:
     return log(1 + (files - holders + 0.5) / (holders + 0.5))
 
 
@@ -113,7 +114,7 @@ def _reference_signals(files: list[Source], focus: list[Source]) -> _Signals:
     used = [tuple(mentioned.intersection(file.defined)) for file in files]
     holders = Counter(chain.from_iterable(shared))
     definers = Counter(chain.from_iterable(used))
-    link = {name: rarity(holders[name], len(files)) / n for name, n in definers.items()}
+    link = {name: _rarity(holders[name], len(files)) / n for name, n in definers.items()}
     share = {name: 1 / n for name, n in holders.items()}
     yield "used by the focus", _totals(used, link)
     yield "uses the focus", _totals(map(defined.intersection, shared), link)
@@ -127,17 +128,24 @@ def _totals(hits: Iterable[Iterable[str]], weights: Mapping[str, float]) -> list
 
 def _rarities(hits: Sequence[Iterable[str]]) -> dict[str, float]:
     holders = Counter(chain.from_iterable(hits))
-    return {word: rarity(count, len(hits)) for word, count in holders.items()}
+    return {word: _rarity(count, len(hits)) for word, count in holders.items()}
+
+
+def _hits(query: Bag, bags: list[Bag]) -> list[tuple[str, ...]]:
+    wanted = tuple(query.counts)
+    return [tuple(filter(counts.__contains__, wanted)) for counts, _ in bags]
 
 
 def _bm25(query: Bag, bags: list[Bag]) -> list[float]:
-    hits = [tuple(bag.counts.keys() & query.counts.keys()) for bag in bags]
+    hits = _hits(query, bags)
     weights = {term: w * (1 + log(query.counts[term])) for term, w in _rarities(hits).items()}
     mean_total = sum(bag.total for bag in bags) / len(bags) or 1
-    scores = []
-    for (counts, total), hit in zip(bags, hits, strict=True):
-        half = 0.3 + 0.9 * total / mean_total  # k1 = 1.2 and b = 0.75
-        scores.append(fsum([weights[term] * counts[term] / (counts[term] + half) for term in hit]))
+    scores = [0.0] * len(bags)
+    for index, hit in enumerate(hits):
+        if hit:
+            counts, total = bags[index]
+            half = 0.3 + 0.9 * total / mean_total  # k1 = 1.2 and b = 0.75
+            scores[index] = sum([weights[t] * counts[t] / (counts[t] + half) for t in hit])
     return scores
 
 

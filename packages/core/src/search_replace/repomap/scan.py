@@ -10,10 +10,11 @@ from .cache import Cache, Entry
 from .languages import Language, install_advice, language_of
 from .outline import Grammar
 from .source import Source, summarise
-from .tree import MAX_FILE_BYTES, Tree, read
+from .tree import Tree, read
 
 Progress = Callable[[int, int], object]
 
+_HUGE_BYTES = 1 << 20
 # A file can change twice within one tick of its file system's clock, and FAT's tick is 2 s.
 _TICK_NS = 2_100_000_000
 
@@ -44,7 +45,7 @@ class Scanner:
             grammar = self._grammar(language)
             if grammar is None:
                 unparsed[language].append(path)
-            elif status.st_size > MAX_FILE_BYTES:
+            elif status.st_size > _HUGE_BYTES:
                 skipped["huge"].append(path)
             else:
                 current.append(path)

@@ -4,14 +4,13 @@ import os
 import stat
 import sys
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
 from ..errors import SearchReplaceError
 from ..files.paths import PathRules, check_name, is_reserved
 from .ignore import Ignores
 from .languages import language_of
-
-MAX_FILE_BYTES = 1 << 20
 
 # Installed packages and build output, which a tree without a .gitignore would otherwise show.
 _FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
@@ -21,8 +20,8 @@ _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 def read(path: str | Path) -> bytes:
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | _OPEN_FLAGS)) as file:
-        return file.read(MAX_FILE_BYTES) or b""
+    with FileIO(path, opener=lambda name, flags: os.open(name, flags | _OPEN_FLAGS)) as file:
+        return file.readall() or b""
 
 
 class Tree:
@@ -40,21 +39,23 @@ class Tree:
         while pending:
             location, folder, ignores = pending.pop()
             entries = _entries(location)
-            if folder and not _FOREIGN_MARKERS.isdisjoint(entries):
+            if folder and entries.keys() & _FOREIGN_MARKERS:
                 continue
             if ".gitignore" in entries:
                 ignores = ignores.adding(_patterns(Path(location, ".gitignore")), folder)
             for name, entry in entries.items():
-                with suppress(OSError):
-                    if _is_folder(entry):
+                try:
+                    if entry.is_dir(follow_symlinks=False):
                         path = f"{folder}{name}/"
-                        if self._admits(ignores, path, known):
+                        if self._admits(ignores, path, known) and not _is_junction(entry):
                             pending.append((entry.path, path, ignores))
                     elif language_of(name) and self._admits(ignores, folder + name, known):
                         # Not entry.stat(): on Windows, its size and time can lag behind a write.
                         status = os.lstat(entry.path)
                         if stat.S_ISREG(status.st_mode):
                             found[folder + name] = status
+                except OSError:
+                    continue  # removed since it was listed
         return dict(sorted(found.items()))
 
     def relative(self, path: str | os.PathLike[str]) -> str | None:
@@ -104,12 +105,10 @@ def _entries(location: str) -> dict[str, os.DirEntry[str]]:
         return {}
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    if not entry.is_dir(follow_symlinks=False):
-        return False
+def _is_junction(entry: os.DirEntry[str]) -> bool:
     if sys.platform == "win32":
-        return entry.stat(follow_symlinks=False).st_reparse_tag != stat.IO_REPARSE_TAG_MOUNT_POINT
-    return True
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
 
 
 def _patterns(path: Path) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-_NAME = re.compile(r"[^\W\d]\w+")
+# Blanks out ASCII punctuation. With a split, that is several times quicker than a regex.
+_BLANK = bytes(b if b > 127 or chr(b).isalnum() or chr(b) == "_" else 32 for b in range(256))
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|e|y|(?<!s)s)$")
 # Anything longer is encoded data.
@@ -23,8 +24,12 @@ class Bag(NamedTuple):
 
 def count_names(text: str) -> dict[str, int]:
     """Every identifier-like word, in code, comments and strings alike."""
-    counts = Counter(_NAME.findall(text))
-    return {sys.intern(name): n for name, n in counts.items() if len(name) <= _NAME_LENGTH}
+    words = Counter(text.encode(errors="replace").translate(_BLANK).decode().split())
+    return {
+        sys.intern(word): count
+        for word, count in words.items()
+        if 1 < len(word) <= _NAME_LENGTH and word.isidentifier()
+    }
 
 
 def split_name(name: str) -> list[str]:
@@ -47,12 +52,10 @@ def bag_of(names: Mapping[str, int]) -> Bag:
 @lru_cache(maxsize=1 << 15)
 def terms_of(name: str) -> tuple[str, ...]:
     """`parseHeaders` and `parse_header` both give `pars`, `header` and `parsheader`."""
-    terms = [_stem(part) for part in split_name(name)]
-    if len(terms) > 1:
-        terms.append("".join(terms))
-    return tuple(sys.intern(term) for term in terms if len(term) > 1)
+    stems = list(map(_stem, split_name(name)))
+    return (*stems, sys.intern("".join(stems))) if len(stems) > 1 else tuple(stems)
 
 
 @lru_cache(maxsize=1 << 13)
 def _stem(word: str) -> str:
-    return _ENDING.sub("", word.lower())
+    return sys.intern(_ENDING.sub("", word.lower()))

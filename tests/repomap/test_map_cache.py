@@ -1,0 +1,131 @@
+import json
+import os
+import subprocess
+import sys
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from search_replace.repomap import scan
+
+FILES = {f"m{n}.py": f"def job_{n}(): ...\n" for n in range(20)}
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The paths parsed so far."""
+    paths, summarise = [], scan.summarise
+
+    def recording(path, *arguments):
+        paths.append(path)
+        return summarise(path, *arguments)
+
+    monkeypatch.setattr(scan, "summarise", recording)
+    return paths
+
+
+@pytest.fixture
+def settled(monkeypatch):
+    """As if every file had been written long ago."""
+    monkeypatch.setattr(scan, "_TICK_NS", -(10**10))
+
+
+def test_only_what_changed_is_parsed_again(mapped, root, parsed):
+    mapped(FILES).build()
+    parsed.clear()
+    (root / "m1.py").unlink()
+    text = mapped({"m2.py": "def changed(): ...", "new.py": "def added(): ..."}).build().text
+    assert parsed == ["m2.py", "new.py"]
+    assert "changed" in text and "added" in text and "job_3()" in text
+    assert "job_1()" not in text and "job_2()" not in text
+
+
+@pytest.mark.usefixtures("settled")
+def test_progress_counts_the_files_that_must_be_read(mapped):
+    calls = []
+    mapped(FILES).build(progress=lambda *call: calls.append(call))
+    assert calls == [(done, 20) for done in range(1, 21)]
+    calls.clear()
+    mapped({"m2.py": "def a_longer_name(): ..."}).build(progress=lambda *call: calls.append(call))
+    assert calls == [(1, 1)]
+
+
+def test_an_edit_that_keeps_the_size_and_every_time_is_seen(mapped, write, root, monkeypatch):
+    repo_map = mapped({"a.py": "def old(): ..."})
+    frozen, lstat = (root / "a.py").lstat(), os.lstat
+    monkeypatch.setattr(
+        os, "lstat", lambda path, **rest: frozen if str(path).endswith("a.py") else lstat(path)
+    )
+    monkeypatch.setattr(scan.time, "time_ns", lambda: frozen.st_mtime_ns + 10**9)
+    assert "old" in repo_map.build().text
+    write({"a.py": "def new(): ..."})
+    assert "new" in mapped().build().text
+    assert "new" in repo_map.build().text
+
+
+def test_an_interrupted_scan_keeps_its_work(mapped, parsed):
+    def interrupt(done, total):
+        if done == 15:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mapped(FILES).build(progress=interrupt)
+    assert len(mapped().build().files) == len(parsed) == 20
+
+
+def test_the_cache_is_json_outside_the_project(mapped, root, tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "user")
+    mapped(FILES, cache_dir=None).build()
+    assert set(os.listdir(root)) == set(FILES)
+    shards = [path.read_bytes() for path in (tmp_path / "user").rglob("*") if path.is_file()]
+    assert {path for shard in shards for path in json.loads(zlib.decompress(shard))} == set(FILES)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-9],
+        lambda data: data[:30] + bytes([data[30] ^ 1]) + data[31:],
+        lambda data: zlib.compress(b"[1]"),
+        lambda data: zlib.compress(b'{"m1.py": [1, 2]}'),
+    ],
+)
+def test_a_damaged_cache_is_rebuilt(mapped, cache, parsed, damage):
+    expected = mapped(FILES).build()
+    for shard in cache.rglob("*.z"):
+        shard.write_bytes(damage(shard.read_bytes()))
+    assert mapped().build() == mapped().build() == expected
+    assert len(parsed) == 40
+
+
+def test_a_cache_that_cannot_be_written_is_noted(mapped, cache):
+    cache.write_text("in the way")
+    result = mapped(FILES).build()
+    assert len(result.files) == 20
+    assert result.notes[0].startswith("The cache could not be written")
+
+
+def test_processes_share_one_cache(mapped, write, root, cache, parsed):
+    write(FILES)
+    script = (
+        "import sys; from search_replace.repomap import RepoMap;"
+        "print(RepoMap(sys.argv[1], cache_dir=sys.argv[2]).build(), end='')"
+    )
+    command = [sys.executable, "-c", script, root, cache]
+    with ThreadPoolExecutor(3) as pool:
+        texts = set(pool.map(lambda _: subprocess.check_output(command, text=True), range(3)))
+    assert texts == {mapped().build().text}
+    assert parsed == []
+
+
+def test_threads_share_one_map_and_each_sees_its_own_edit(mapped, write):
+    repo_map = mapped(FILES)
+
+    def edit_and_map(n):
+        write({f"m{n}.py": f"def new_{n}(): ...\n"})
+        return f"def new_{n}():" in repo_map.build(f"new_{n}").text
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(edit_and_map, range(20)))

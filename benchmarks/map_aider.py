@@ -5,6 +5,7 @@ Each line of output has the map's `text`, the CPU `seconds` it took, and the `pe
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -63,6 +64,7 @@ class Stub:
 
 
 def main():
+    os.environ["TQDM_DISABLE"] = "1"
     from aider.repomap import RepoMap
 
     maps = {}

@@ -16,7 +16,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from map_aider import DEFAULT_PYTHON, worker
-from search_replace.repomap.languages import language_of
+from search_replace.repomap import RepoMap
+from search_replace.repomap.languages import LANGUAGES, language_of
 
 
 class Case(NamedTuple):
@@ -40,6 +41,8 @@ def git(repository, *arguments):
 
 def clone(repository, work):
     git(".", "clone", "--quiet", "--shared", "--no-checkout", repository, work)
+    sources = [f"*.{suffix}" for language in LANGUAGES for suffix in language.suffixes.split()]
+    git(work, "sparse-checkout", "set", "--no-cone", ".gitignore", *sources)
 
 
 def checkout(work, commit):
@@ -77,8 +80,6 @@ def score(case, text, max_tokens, line_mark):
 
 
 def measure(repository, options):
-    from search_replace.repomap import RepoMap
-
     budget = options.max_tokens
     scores = {"search-replace": [], "Aider": []}
     peer = nullcontext() if options.no_aider else worker(options.peers_python)

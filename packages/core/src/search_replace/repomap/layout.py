@@ -26,6 +26,7 @@ _KIND_WORTH = {
     "value": 0.15,
     "export": 0.1,
 }
+_BLOCK_WORTH = 0.01
 # A line costs its length plus this. Less would crowd the map with short, dull signatures.
 _LINE_COST = 10
 # The first file has twice the claim to another signature that the file in this place has.
@@ -39,18 +40,24 @@ class _Line(NamedTuple):
 
 
 class _File:
-    def __init__(self, path: str, definitions: list[Definition], ranking: Ranking) -> None:
-        self._path = path
+    def __init__(self, place: int, definitions: list[Definition], ranking: Ranking) -> None:
+        self._path = ranking.paths[place]
         self._definitions = definitions
-        self._worths = [_worth(each, ranking) for each in definitions]
-        self._waiting = sorted(range(len(definitions)), key=lambda i: (self._worths[i], -i))
+        costs = [len(each.signature) + _LINE_COST for each in definitions]
+        worths = [_worth(each, ranking) for each in definitions]
+        self._bids = [w / cost / (place + _TAPER) for w, cost in zip(worths, costs, strict=True)]
+        # The further down the map, the less sure the relevance, and the more brevity counts.
+        thrift = min(0.5 + place / 10, 2)
+        self._waiting = sorted(
+            range(len(costs)), key=lambda i: (worths[i] / costs[i] ** thrift, -i)
+        )
         self._shown: set[int] = set()
 
-    def next_worth(self) -> float:
+    def bid(self) -> float:
         """What one more signature from this file is worth, or 0 if it has none left."""
         while self._waiting and self._waiting[-1] in self._shown:
             self._waiting.pop()
-        return self._worths[self._waiting[-1]] / (len(self._shown) + 1) if self._waiting else 0
+        return self._bids[self._waiting[-1]] / (len(self._shown) + 1) if self._waiting else 0
 
     def take(self) -> list[_Line]:
         """The best signature not yet shown, after those of its holders that are not shown."""
@@ -86,8 +93,8 @@ def _lines(ranking: Ranking, sources: Mapping[str, Source]) -> Iterator[_Line]:
 
     def take(place: int, file: _File) -> list[_Line]:
         lines = file.take()
-        if worth := file.next_worth():
-            heapq.heappush(offers, (-worth / (place + _TAPER), place, file))
+        if bid := file.bid():
+            heapq.heappush(offers, (-bid, place, file))
         return lines
 
     count = 0
@@ -96,7 +103,7 @@ def _lines(ranking: Ranking, sources: Mapping[str, Source]) -> Iterator[_Line]:
             lines = take(*heapq.heappop(offers)[1:])
             count += len(lines)
             yield from lines
-        lines = take(place, _File(path, sources[path].definitions(), ranking))
+        lines = take(place, _File(place, sources[path].definitions(), ranking))
         count += len(lines)
         yield from lines
     while offers:
@@ -104,12 +111,14 @@ def _lines(ranking: Ranking, sources: Mapping[str, Source]) -> Iterator[_Line]:
 
 
 def _worth(definition: Definition, ranking: Ranking) -> float:
-    name, kind, signature, parent = definition
+    name, kind, _, parent = definition
+    if kind == "block":
+        return _BLOCK_WORTH
     worth = _KIND_WORTH[kind] * (0.5 if name.startswith("_") else 1) * (0.7 if parent >= 0 else 1)
     worth += ranking.names.get(name, 0)
     if ranking.terms and (asked := ranking.terms.keys() & terms_of(name)):
         worth += fsum(ranking.terms[term] for term in asked)
-    return worth / (len(signature) + _LINE_COST)
+    return worth
 
 
 def _text(lines: list[_Line]) -> str:

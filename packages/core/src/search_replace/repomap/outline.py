@@ -3,6 +3,7 @@
 A pattern in `queries/` captures a definition's `@name`, and the whole of it as one of:
 
     @type       a class or the like; what it holds is listed under it
+    @block      the same, but of no interest without a member, as is a Rust `impl`
     @function   what it holds is local, and left out
     @value      a constant or variable
     @suite      a group of tests, declared by a call
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Query
 
 _SIGNATURE_LENGTH = 100
-_KINDS = frozenset({"type", "function", "value", "suite", "test", "export"})
+_KINDS = frozenset({"type", "block", "function", "value", "suite", "test", "export"})
 _LEADING_KEYWORDS = re.compile(rb"\b(?:[a-z]+ )+\Z")
 _MAY_HOLD_NOISE = re.compile(rb"[@{#]|/[*/]|--|^\[")
 _NOISE = re.compile(r".*comment|(marker_)?annotation|decorator|attribute_list")
@@ -111,7 +112,7 @@ class Grammar:
 def _has_members(match: _Match) -> bool:
     if match.kind == "value":
         return match.body is not None and match.body.type == "object"
-    return match.kind in ("type", "suite")
+    return match.kind in ("type", "block", "suite")
 
 
 def _without_exports(definitions: list[Definition]) -> tuple[Definition, ...]:

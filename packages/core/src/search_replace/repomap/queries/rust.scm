@@ -3,9 +3,8 @@
 (union_item name: (_) @name) @type
 (trait_item name: (_) @name) @type
 (type_item name: (_) @name) @type
-(impl_item type: [(generic_type type: (_) @name) (type_identifier) @name]) @type
-(impl_item type: (_) @name) @type
-(mod_item name: (_) @name body: (_)) @type
+(impl_item type: (_) @name) @block
+(mod_item name: (_) @name body: (_)) @block
 (function_item name: (_) @name) @function
 (function_signature_item name: (_) @name) @function
 (macro_definition name: (_) @name . _ @body) @function

@@ -1,8 +1,9 @@
 """CPU time and peak memory of the map, beside Aider's, and their growth with the size of the tree.
 
-cold       a new process, with no cache
-warm       a new process, with the cache of the cold run
-new focus  the warm process, asked about other files
+cold         a new process, with no cache
+warm         a new process, with the cache of the cold run
+new focus    the warm process, with another file in focus
+new request  the warm process, with another request too
 
 Each figure is the median over the runs. Imports are left out on both sides. Aider is handed the
 list of files; the time for our map includes its walk of the tree.
@@ -21,6 +22,7 @@ from search_replace.repomap import RepoMap
 from search_replace.repomap.languages import language_of
 
 REQUEST = "Fix the error raised when a query filters on an empty list of values"
+NEW_REQUEST = "Let the user choose the format of dates in the list of results"
 NEW_FOCUSES = 3
 
 
@@ -36,7 +38,7 @@ def serve_our_map(cache_dir):
 
 
 def run(root, scratch, *command):
-    """One cold and one warm process: three times in seconds, and the peak in MB."""
+    """One cold and one warm process: four times in seconds, and the peak in MB."""
     for cache in [scratch / "cache", *root.glob(".aider.tags.cache*")]:
         shutil.rmtree(cache, ignore_errors=True)
     paths = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
@@ -48,13 +50,16 @@ def run(root, scratch, *command):
         cold = ask(focus=focuses[:1], **query)
     with worker(*command) as ask:
         warm, *later = [ask(focus=[focus], **query) for focus in focuses]
+        changed = ask(focus=focuses[:1], **query | {"request": NEW_REQUEST})
     new_focus = median(answer["seconds"] for answer in later)
-    return cold["seconds"], warm["seconds"], new_focus, max(cold["peak_mb"], later[-1]["peak_mb"])
+    peak = max(cold["peak_mb"], changed["peak_mb"])
+    return cold["seconds"], warm["seconds"], new_focus, changed["seconds"], peak
 
 
 def measure(name, runs, *arguments):
     figures = [median(each) for each in zip(*(run(*arguments) for _ in range(runs)), strict=True)]
-    print("| {} | {:.2f} s | {:.2f} s | {:.3f} s | {:.0f} MB |".format(name, *figures), flush=True)
+    *times, peak = figures
+    print("|", name, *(f"| {seconds:.2f} s" for seconds in times), f"| {peak:.0f} MB |", flush=True)
     return figures
 
 
@@ -84,7 +89,7 @@ def main():
     if not options.growth and not Path(options.peers_python).exists():
         parser.error(f"{options.peers_python} is missing: run `make peers`")
 
-    print("| | Cold | Warm | New focus | Peak memory |\n|---|---|---|---|---|")
+    print("| | Cold | Warm | New focus | New request | Peak memory |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         one, ten = scratch / "one", scratch / "ten"

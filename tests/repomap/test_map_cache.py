@@ -12,6 +12,10 @@ from search_replace.repomap import scan
 FILES = {f"m{n}.py": f"def job_{n}(): ...\n" for n in range(20)}
 
 
+def with_checksum(body):
+    return b"%d\n%b" % (zlib.crc32(body), body)
+
+
 @pytest.fixture
 def parsed(monkeypatch):
     """The paths parsed so far."""
@@ -79,7 +83,7 @@ def test_the_cache_is_json_outside_the_project(mapped, root, tmp_path, monkeypat
     mapped(FILES, cache_dir=None).build()
     assert set(os.listdir(root)) == set(FILES)
     shards = [path.read_bytes() for path in (tmp_path / "user").rglob("*") if path.is_file()]
-    assert {path for shard in shards for path in json.loads(zlib.decompress(shard))} == set(FILES)
+    assert {path for shard in shards for path in json.loads(shard.splitlines()[1])} == set(FILES)
 
 
 @pytest.mark.parametrize(
@@ -87,14 +91,14 @@ def test_the_cache_is_json_outside_the_project(mapped, root, tmp_path, monkeypat
     [
         lambda data: b"",
         lambda data: data[:-9],
-        lambda data: data[:30] + bytes([data[30] ^ 1]) + data[31:],
-        lambda data: zlib.compress(b"[1]"),
-        lambda data: zlib.compress(b'{"m1.py": [1, 2]}'),
+        lambda data: data.replace(b"job", b"jab"),
+        lambda data: with_checksum(b"[1]"),
+        lambda data: with_checksum(b'{"m1.py": [1, 2]}'),
     ],
 )
 def test_a_damaged_cache_is_rebuilt(mapped, cache, parsed, damage):
     expected = mapped(FILES).build()
-    for shard in cache.rglob("*.z"):
+    for shard in cache.rglob("*.jsonl"):
         shard.write_bytes(damage(shard.read_bytes()))
     assert mapped().build() == mapped().build() == expected
     assert len(parsed) == 40

@@ -70,6 +70,14 @@ def test_with_nothing_to_go_on_rank_follows_references(mapped, words):
     assert files[:3] == ("z_engine.py", "z_crank.py", "helper.py")
 
 
+def test_a_reused_map_follows_both_the_request_and_the_files(mapped, write):
+    repo_map = mapped(SHOP)
+    assert repo_map.build("parcel").files[0] == "src/post.py"
+    assert repo_map.build("ring up").files[0] == "src/till.py"
+    write({"src/ring_up.py": "def ring_up(): ..."})
+    assert repo_map.build("ring up").files[0] == "src/ring_up.py"
+
+
 def test_the_budget_is_filled_and_never_passed(mapped):
     repo_map = mapped(SHOP)
     for budget in [0, 1, 5, 9, 33, 100, 257]:

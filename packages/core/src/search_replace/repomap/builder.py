@@ -13,7 +13,7 @@ from .cache import FORMAT, Cache
 from .languages import BINDING, LANGUAGES, install_advice
 from .layout import lay_out
 from .overview import overview
-from .ranking import rank
+from .ranking import Ranker
 from .scan import Scanner
 from .tree import Tree
 
@@ -55,6 +55,7 @@ class RepoMap:
         self._tree = Tree(folder, PathRules(allowed, denied))
         key = hashlib.sha256(ascii((FORMAT, str(folder), allowed, denied)).encode()).hexdigest()
         self._scanner = Scanner(self._tree, Cache(_cache_home(cache_dir) / key[:24]))
+        self._ranker = Ranker({})
         self._lock = threading.RLock()
 
     def build(
@@ -89,7 +90,10 @@ class RepoMap:
         _folder(self._tree.root)
         with self._lock:
             sources, notes = self._scanner.scan(progress)
-        ranking = rank(sources, request, in_focus) or overview(sources, in_focus)
+            if sources != self._ranker.sources:
+                self._ranker = Ranker(sources)
+            ranker = self._ranker
+        ranking = ranker.rank(request, in_focus) or overview(sources, in_focus)
         text, files = lay_out(ranking, sources, lambda text: count(text) <= budget)
         if ranking.paths and not files:
             notes.append(f"No signature fits in {budget} tokens.")

@@ -1,7 +1,7 @@
-"""File summaries on disk, as compressed JSON, spread over shards so that an edit rewrites little.
+"""File summaries on disk, as JSON, spread over shards so that an edit rewrites little.
 
 There is no lock. A shard is replaced whole, and each entry says which bytes it describes, so the
-worst that a race between processes can cost is a second parse. A shard that fails zlib's checksum
+worst that a race between processes can cost is a second parse. A shard that fails its checksum
 reads as empty, and is written again.
 """
 
@@ -39,9 +39,10 @@ class Cache:
     def load(self) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
         for shard in range(_SHARDS):
-            with suppress(OSError, zlib.error, ValueError, TypeError, AttributeError):
-                rows = json.loads(zlib.decompress(self._location(shard).read_bytes()))
-                entries |= {path: _entry(*row) for path, row in rows.items()}
+            with suppress(OSError, ValueError, TypeError, AttributeError):
+                checksum, _, body = self._location(shard).read_bytes().partition(b"\n")
+                if int(checksum) == zlib.crc32(body):
+                    entries |= {path: _entry(*row) for path, row in json.loads(body).items()}
         return entries
 
     def save(self, entries: Mapping[str, Entry], changed: Iterable[str]) -> None:
@@ -52,12 +53,11 @@ class Cache:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for shard, paths in shards.items():
             rows = {path: entries[path] for path in paths}
-            self._replace(
-                shard, zlib.compress(json.dumps(rows, separators=(",", ":")).encode(), level=1)
-            )
+            body = json.dumps(rows, separators=(",", ":"), check_circular=False).encode()
+            self._replace(shard, b"%d\n%b" % (zlib.crc32(body), body))
 
     def _location(self, shard: int) -> Path:
-        return self.folder / f"{shard:02}.json.z"
+        return self.folder / f"{shard:02}.jsonl"
 
     def _replace(self, shard: int, data: bytes) -> None:
         descriptor, temporary = tempfile.mkstemp(dir=self.folder, suffix=".tmp")

@@ -23,7 +23,7 @@ class Language(NamedTuple):
 
 
 LANGUAGES = (
-    Language("Python", "map", "python", "py pyi", "python", depth=7),
+    Language("Python", "map", "python", "py pyi", "python", depth=6),
     Language("JavaScript", "map", "javascript", "js jsx mjs cjs", "javascript"),
     Language(
         "TypeScript",

@@ -6,9 +6,9 @@ more the fewer files hold it. Sums over sets use `fsum`, so that hash order cann
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress
 from math import fsum, log, sqrt
-from operator import mul
+from operator import mul, neg
 from typing import NamedTuple
 
 from .place import Place, place_of
@@ -30,8 +30,10 @@ _WEIGHTS = {
     "same language": 1.5,
 }
 _BEST_IN_FOLDER_WEIGHT = 1.5
+_LEADERS = 300
 
-_Signals = Iterator[tuple[str, Sequence[float]]]
+_Signal = tuple[str, Sequence[float]]
+_Signals = Iterator[_Signal]
 
 
 class Ranking(NamedTuple):
@@ -43,35 +45,52 @@ class Ranking(NamedTuple):
     """How much each term of the request matters, up to 1."""
 
 
-def rank(sources: Mapping[str, Source], request: str, focus: Collection[str]) -> Ranking | None:
-    """None if neither the request nor the focus tells one file from another."""
-    if not sources:
-        return None
-    files = list(sources.values())
-    places = [place_of(path) for path in sources]
-    candidates = [bool(source.outline) and path not in focus for path, source in sources.items()]
-    in_focus = [sources[path] for path in focus if path in sources]
-    asked = count_names(request)
-    signals = chain(
-        _request_signals(files, places, asked) if asked else (),
-        _focus_signals(files, places, [place_of(path) for path in focus]) if focus else (),
-        _reference_signals(files, in_focus) if in_focus else (),
-    )
-    scores = [0.0] * len(files)
-    for name, signal in signals:
-        scores = _add(scores, _WEIGHTS[name], signal, candidates)
-    if not any(scores):
-        return None
-    scores = _add(scores, _BEST_IN_FOLDER_WEIGHT, _best_in_folder(places, scores), candidates)
+class Ranker:
+    """Ranks one state of a tree. An agent asks often about one request, so the last is kept."""
 
-    ranked = sorted(zip((-score for score in scores), sources, candidates, strict=True))
-    paths = [path for _, path, shown in ranked if shown]
-    # A term tells definitions apart if it is rare among the files likely to be shown.
-    terms = _rarities(_hits(bag_of(asked), [sources[path].defined_terms for path in paths[:300]]))
-    # A plain word in the focus may be prose, or some other thing's method.
-    names = {name: 0.6 if is_compound(name) else 0.2 for file in in_focus for name in file.names}
-    names |= dict.fromkeys(filter(is_compound, asked), 1.0)
-    return Ranking(paths, names, scaled(terms))
+    def __init__(self, sources: Mapping[str, Source]) -> None:
+        self.sources = sources
+        self._files = list(sources.values())
+        self._places = [place_of(path) for path in sources]
+        self._last: tuple[str, list[_Signal]] = "", []
+
+    def rank(self, request: str, focus: Collection[str]) -> Ranking | None:
+        """None if neither the request nor the focus tells one file from another."""
+        sources, files, places = self.sources, self._files, self._places
+        if not sources:
+            return None
+        asked = count_names(request)
+        last_request, signals = self._last
+        if request != last_request:
+            signals = list(_request_signals(files, places, asked))
+            self._last = request, signals
+        if focus:
+            signals = [*signals, *_focus_signals(files, places, list(map(place_of, focus)))]
+        if in_focus := [sources[path] for path in focus if path in sources]:
+            signals = [*signals, *_reference_signals(files, in_focus)]
+
+        showable = [bool(file.outline) and path not in focus for path, file in sources.items()]
+        scores = [0.0] * len(files)
+        for name, signal in signals:
+            scores = _add(scores, _WEIGHTS[name], signal, showable)
+        if not any(scores):
+            return None
+        scores = _add(scores, _BEST_IN_FOLDER_WEIGHT, _best_in_folder(places, scores), showable)
+        ranked = sorted(compress(zip(map(neg, scores), sources, strict=True), showable))
+        paths = [path for _, path in ranked]
+        leaders = [sources[path] for path in paths[:_LEADERS]]
+        return Ranking(paths, _name_weights(asked, in_focus), _term_weights(asked, leaders))
+
+
+def _name_weights(asked: dict[str, int], focus: list[Source]) -> dict[str, float]:
+    # A plain word may be prose, or some other thing's method.
+    used = {name: 0.6 if is_compound(name) else 0.2 for file in focus for name in file.names}
+    return used | dict.fromkeys(filter(is_compound, asked), 1.0)
+
+
+def _term_weights(asked: dict[str, int], leaders: list[Source]) -> dict[str, float]:
+    """A term tells definitions apart if it is rare among the files likely to be shown."""
+    return scaled(_rarities(_hits(bag_of(asked), [file.defined_terms for file in leaders])))
 
 
 def scaled(weights: Mapping[str, float]) -> dict[str, float]:
@@ -97,7 +116,7 @@ def _request_signals(files: list[Source], places: list[Place], asked: dict[str, 
 def _focus_signals(files: list[Source], places: list[Place], focus: list[Place]) -> _Signals:
     """What the paths in focus tell, whether or not there are files at them."""
     subjects = {place.subject for place in focus}
-    query = bag_of(dict.fromkeys(subjects, 1))
+    query = bag_of(dict.fromkeys(sorted(subjects), 1))
     yield "mentions the focus", _bm25(query, [file.terms for file in files])
     folders = {place.folder for place in focus}
     families = {place.family for place in focus}
@@ -157,8 +176,8 @@ def _best_in_folder(places: list[Place], scores: list[float]) -> list[float]:
 
 
 def _add(
-    scores: list[float], weight: float, signal: Sequence[float], candidates: list[bool]
+    scores: list[float], weight: float, signal: Sequence[float], showable: list[bool]
 ) -> list[float]:
-    values = list(map(mul, signal, candidates))
+    values = list(map(mul, signal, showable))
     scale = weight / (max(values) or 1)
     return [score + scale * value for score, value in zip(scores, values, strict=True)]

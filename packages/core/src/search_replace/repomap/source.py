@@ -19,7 +19,7 @@ _GENERATED = re.compile(
     r"|\bgenerated\b.*\s*.*\bdo not (?:edit|modify)|\bdo not (?:edit|modify)\b.*generated"
     r"|\bthis (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
     r"|^\W*(?:auto-?|automatically )generated (?:by|from|file|code)",
-    re.IGNORECASE | re.MULTILINE,
+    re.MULTILINE,
 )
 
 
@@ -48,7 +48,7 @@ def summarise(path: str, data: bytes, grammar: Grammar) -> Source:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if _is_minified(path, text):
         return Source(skipped="minified")
-    if _GENERATED.search("\n".join(_COMMENT_LINE.findall(text, 0, _HEADER_LENGTH))):
+    if _is_generated(text[:_HEADER_LENGTH]):
         return Source(skipped="generated")
     names = count_names(text)
     definitions = grammar.outline(text)
@@ -66,3 +66,8 @@ def _is_minified(path: str, text: str) -> bool:
     mean_line = len(text) / (text.count("\n") + 1)
     is_dense = len(text) > _HEADER_LENGTH and mean_line > _MINIFIED_LINE_LENGTH
     return is_dense or _MINIFIED_NAME.search(path) is not None
+
+
+def _is_generated(header: str) -> bool:
+    comments = "\n".join(_COMMENT_LINE.findall(header)).lower()
+    return "generated" in comments and _GENERATED.search(comments) is not None

@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from io import FileIO
 from pathlib import Path
 
@@ -56,7 +57,7 @@ class Tree:
                             found[folder + name] = status
                 except OSError:
                     continue  # removed since it was listed
-        return dict(sorted(found.items()))
+        return {path: found[path] for path in sorted(found)}
 
     def relative(self, path: str | os.PathLike[str]) -> str | None:
         """`path` as `sources` would name it, or None if it cannot lie under the root."""
@@ -74,8 +75,7 @@ class Tree:
 
     def _permits(self, path: str) -> bool:
         if path.endswith("/"):
-            name = path.split("/")[-2]
-            return name not in _FOREIGN_FOLDERS and not is_reserved(name)
+            return _is_own_folder(path.split("/")[-2])
         try:
             check_name(path)
         except SearchReplaceError:
@@ -103,6 +103,11 @@ def _entries(location: str) -> dict[str, os.DirEntry[str]]:
             return {entry.name: entry for entry in entries}
     except OSError:
         return {}
+
+
+@lru_cache(maxsize=4096)
+def _is_own_folder(name: str) -> bool:
+    return name not in _FOREIGN_FOLDERS and not is_reserved(name)
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:

@@ -49,13 +49,13 @@ def bag_of(names: Mapping[str, int]) -> Bag:
     return Bag(counts, sum(counts.values()))
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def terms_of(name: str) -> tuple[str, ...]:
     """`parseHeaders` and `parse_header` both give `pars`, `header` and `parsheader`."""
     stems = list(map(_stem, split_name(name)))
     return (*stems, sys.intern("".join(stems))) if len(stems) > 1 else tuple(stems)
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 15)
 def _stem(word: str) -> str:
     return sys.intern(_ENDING.sub("", word.lower()))

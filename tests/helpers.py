@@ -1,6 +1,7 @@
 """Small tools that tests in every folder use."""
 
 import os
+import subprocess
 from pathlib import Path
 
 from search_replace import Editor, MemoryFiles
@@ -37,3 +38,9 @@ def edited(text, search, replace, *, path="f.py", **options):
     files = MemoryFiles({path: text})
     Editor(files, **options).apply(block(path, search, replace))
     return files.get(path) if isinstance(text, bytes) else files.get(path).decode()
+
+
+def git(root, *arguments, input=None):
+    done = subprocess.run(["git", "-C", root, *arguments], input=input, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.decode()

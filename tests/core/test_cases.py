@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import read_tree, write_tree
 
 import search_replace
+from helpers import read_tree, write_tree
 from search_replace import SearchReplaceError, apply_diff
 
 CASES = list(map(json.loads, Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()))
@@ -17,7 +17,7 @@ REFUSED = {"repeated-blocks/same-search-different-replace"}
 
 def as_bytes(files):
     return {
-        path: base64.b64decode(c["base64"]) if isinstance(c, dict) else c and c.encode() or b""
+        path: base64.b64decode(c["base64"]) if isinstance(c, dict) else (c and c.encode()) or b""
         for path, c in files.items()
         if c is not None
     }

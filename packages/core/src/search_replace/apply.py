@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from .editor import Editor, apply, engine_of
@@ -23,8 +22,8 @@ __all__ = [
 
 def apply_diff(
     llm_response: str,
-    root: str | Path,
-    chat_files: Sequence[str | Path] | None = None,
+    root: str | os.PathLike[str],
+    chat_files: Sequence[str | os.PathLike[str]] | None = None,
     fence: Fence = DEFAULT_FENCE,
     *,
     format: str | Format = "editblock",
@@ -44,8 +43,8 @@ def apply_diff(
 
 def apply_edits(
     edits: Sequence[EditBlock],
-    root: str | Path,
-    chat_files: Sequence[str | Path] | None = None,
+    root: str | os.PathLike[str],
+    chat_files: Sequence[str | os.PathLike[str]] | None = None,
     fence: Fence = DEFAULT_FENCE,
     dry_run: bool = False,
     *,
@@ -78,7 +77,7 @@ def strip_quoted_wrapping(res: str, fname: str | None = None, fence: Fence = DEF
 
 
 def do_replace(
-    fname: str | Path,
+    fname: str | os.PathLike[str],
     content: str | None,
     before_text: str,
     after_text: str,

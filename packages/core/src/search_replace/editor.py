@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -68,9 +68,7 @@ class Editor:
 
     def commit(self, plan: Plan) -> ApplyResult:
         """Write all of `plan` or none. StaleFileError if a file has changed since."""
-        with self._engine.locked() as recovered:
-            self._engine.confirm(plan.changes)
-            return self._engine.write(replace(plan, notes=recovered + plan.notes))
+        return self._engine.commit(plan)
 
     def apply(self, reply: Reply, *, partial: bool = False) -> ApplyResult:
         """Plan and commit under one lock.
@@ -82,14 +80,12 @@ class Editor:
 
     def undo(self, result: ApplyResult) -> ApplyResult:
         """Restore the exact bytes. StaleFileError if a file has changed since the commit."""
-        if result._receipt is None:
+        if result.changes and result._receipt is None:
             raise UsageError("This result is from a dry run, so there is nothing to undo.")
         moves = {change.moved_from: change.path for change in result.changes}
         changes = [FileChange(c.path, c.after, c.before, moves.get(c.path)) for c in result.changes]
         plan = Plan(tuple(changes), diff(changes, self._engine.settings.encoding, {}))
-        with self._engine.locked():
-            self._engine.confirm(changes)
-            return self._engine.write(plan, result._receipt)
+        return self._engine.commit(plan, result._receipt)
 
     def recover(self) -> tuple[str, ...]:
         """Roll back a write that was killed midway, and say what was done. Each apply does too."""
@@ -122,7 +118,7 @@ def apply(engine: Engine, parsed: Parsed, *, partial: bool, dry_run: bool = Fals
     else:
         with engine.locked() as recovered:
             plan, failures = _fitting(engine, parsed, partial)
-            result = engine.write(replace(plan, notes=recovered + plan.notes))
+            result = engine.write(plan, recovered=recovered)
     if failures:
         closing = feedback.partly_written(parsed.dialect, len(plan.edits), dry_run=dry_run)
         raise engine.error(parsed, failures, closing, result)

@@ -9,6 +9,7 @@ from . import feedback
 from .errors import (
     ApplyError,
     LimitError,
+    ParseError,
     PathDeniedError,
     PathEscapeError,
     SearchReplaceError,
@@ -23,7 +24,18 @@ from .parser.names import forward_slashes
 from .plan.planner import Planner, Settings
 from .plan.value import Plan
 from .threads import stop_if_cancelled
-from .types import ApplyResult, Edit, EditBlock, Failure, FileChange, Hunk, Limits, Parsed, as_block
+from .types import (
+    ApplyResult,
+    CutOff,
+    Edit,
+    EditBlock,
+    Failure,
+    FileChange,
+    Hunk,
+    Limits,
+    Parsed,
+    as_block,
+)
 
 Reply: TypeAlias = str | Sequence[Edit | EditBlock]
 
@@ -36,12 +48,17 @@ class Engine(NamedTuple):
     chat_files: Sequence[str] = ()
 
     def parse(self, reply: Reply | Parsed) -> Parsed:
+        read: Parsed | Sequence[Edit | EditBlock]
+        if isinstance(reply, CutOff):
+            raise ParseError(feedback.CUT_OFF)
         if isinstance(reply, str):
             self._within("bytes", _size(reply), self.limits.reply_bytes)
-            reply = self.format.parse(reply.removeprefix("\ufeff"))
-        elif not isinstance(reply, Sequence) or isinstance(reply, bytes):
+            read = self.format.parse(reply.removeprefix("\ufeff"))
+        elif isinstance(reply, list | tuple):
+            read = reply
+        else:
             raise UsageError(f"A reply is text or a list of edits, not {type(reply).__name__}.")
-        parsed = reply if isinstance(reply, Parsed) else _lowered(reply)
+        parsed = read if isinstance(read, Parsed) else _lowered(read)
         self._within("edits", len(parsed.edits), self.limits.edits)
         size = sum(_size(as_block(edit).updated) for edit in parsed.edits)
         self._within("bytes", size, self.limits.reply_bytes)
@@ -87,14 +104,21 @@ class Engine(NamedTuple):
         with self.files.store.locked():
             yield self.files.store.recover()
 
-    def write(self, plan: Plan, undoing: Receipt | None = None) -> ApplyResult:
+    def commit(self, plan: Plan, undoing: Receipt | None = None) -> ApplyResult:
+        with self.locked() as recovered:
+            self._confirm(plan.changes)
+            return self.write(plan, undoing, recovered=recovered)
+
+    def write(
+        self, plan: Plan, undoing: Receipt | None = None, *, recovered: tuple[str, ...]
+    ) -> ApplyResult:
         """Write a plan that was made, or confirmed, under the lock that is now held."""
         stop_if_cancelled()
         receipt = self.files.store.write(plan.changes, undoing) if plan else Receipt()
-        notes = plan.notes + receipt.notes
+        notes = recovered + plan.notes + receipt.notes
         return replace(preview(plan), notes=notes, root=self.files.store.root, _receipt=receipt)
 
-    def confirm(self, changes: Sequence[FileChange]) -> None:
+    def _confirm(self, changes: Sequence[FileChange]) -> None:
         """Refuse changes that the path rules forbid, or that were made for other bytes."""
         if len({change.path for change in changes}) < len(changes):
             raise UsageError("The plan changes one file twice.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .types import Excerpt, Failure, printable
+from .types import ApplyResult, Excerpt, Failure, printable
 
 _QUOTE_CHARS = 110
 _DETAIL_CHARS = 2000
@@ -73,10 +73,23 @@ BESIDE_TOOL_CALLS = (
     "The edits in your last reply were not applied, because it also called a tool. "
     "Send them again in a reply with no tool calls."
 )
+QUEUED = "Received. It is applied together with this reply's last edit call: see that result."
 STALE = (
     "A file changed while your edits were waiting, so nothing was written. "
     "Look at it again, then send all the edits again."
 )
+
+
+def changed(paths: Sequence[str]) -> str:
+    return f"Applied. Changed: {', '.join(paths)}." if paths else "Nothing changed."
+
+
+def applied(result: ApplyResult) -> str:
+    return _short("\n".join([changed(result.paths), *result.notes]), _DETAIL_CHARS)
+
+
+def editor_failed(error: str) -> str:
+    return f"The editor could not make this change. Describe it again, more exactly.\n\n{error}"
 
 
 def rejected(reason: str) -> str:

@@ -55,7 +55,7 @@ def _built_in(name: str, fence: Fence) -> Format:
     base = _ALIASES.get(name, name)
     for_editor = base.startswith("editor-")
     blocks = partial(editblock.parse, fence=fence)
-    parse, template, write = {
+    table: dict[str, tuple[Callable[[str], Parsed], str, examples.Writer | None]] = {
         "diff": (blocks, rules.DIFF, examples.diff),
         "diff-fenced": (blocks, rules.DIFF_FENCED, examples.diff_fenced),
         "udiff": (udiff.parse, rules.UDIFF, examples.udiff),
@@ -63,7 +63,8 @@ def _built_in(name: str, fence: Fence) -> Format:
         "patch": (patch.parse, rules.PATCH, examples.patch),
         "whole": (partial(whole.parse, fence=fence), rules.WHOLE, examples.whole),
         "auto": (partial(auto.parse, fence=fence), rules.DIFF_FENCED, examples.diff_fenced),
-    }[base.removeprefix("editor-")]
+    }
+    parse, template, write = table[base.removeprefix("editor-")]
     role = rules.EDITOR if for_editor else rules.CODER
     return Format(
         name,

@@ -21,7 +21,7 @@ LOOKALIKES = {
 # An undecodable byte is shown to the model as U+FFFD, so that is how it comes back.
 _FOLDED = {**LOOKALIKES, **dict.fromkeys(map(chr, range(0xDC80, 0xDD00)), "\ufffd")}
 _ASCII_BLANKS = "\t\r\x0b\x0c\x1c\x1d\x1e\x1f"
-_CHUNK = 2**14
+_CHUNK = 2**13
 # The exact aligner keeps a bit for each pair of lines.
 _EXACT_ALIGNMENT_BITS = 2**24
 
@@ -49,7 +49,7 @@ def indent_of(line: str) -> str:
 
 
 def real(text: str) -> list[str]:
-    return [line for line in split(text) if line.strip()]
+    return re.findall(r"(?m)^[^\S\n]*\S.*", text)
 
 
 def has_word(line: str) -> bool:

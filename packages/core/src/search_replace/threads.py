@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from threading import Event
-from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar, overload
 
 if TYPE_CHECKING:
     import asyncio
@@ -59,7 +59,11 @@ def stop_if_cancelled() -> None:
         raise _Cancelled
 
 
-def resolved(value: T | Awaitable[T], *, cancellable: bool = True) -> T:
+@overload
+def resolved(value: Awaitable[T], *, cancellable: bool = ...) -> T: ...
+@overload
+def resolved(value: Awaitable[T] | T, *, cancellable: bool = ...) -> T: ...
+def resolved(value: Awaitable[T] | T, *, cancellable: bool = True) -> T:
     """`value`, awaited first if need be: on the async caller's loop, or on a loop of its own."""
     if not isinstance(value, Awaitable):
         return value

@@ -8,6 +8,7 @@ __all__ = [
     "DEFAULT_FENCE",
     "ApplyResult",
     "Check",
+    "CutOff",
     "DeleteFile",
     "Edit",
     "EditBlock",
@@ -18,6 +19,7 @@ __all__ = [
     "Hunk",
     "Limits",
     "MoveFile",
+    "Outcome",
     "ParseResult",
     "WriteFile",
 ]
@@ -217,6 +219,22 @@ class ApplyResult:
     def to_dict(self) -> dict[str, Any]:
         """A small JSON-safe account, without the data that undo needs."""
         return {"paths": list(self.paths), "diff": self.diff, "notes": list(self.notes)}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outcome(ApplyResult):
+    """What a retry loop wrote. It has no changes if the model only answered."""
+
+    reply: str
+    """The model's last reply."""
+    failures: tuple[Failure, ...] = field(default=(), repr=False)
+    """What failed on the way, and was then corrected or withdrawn."""
+
+
+class CutOff(str):
+    """The text of a reply that hit the model's output limit. Nothing of it is written."""
+
+    __slots__ = ()
 
 
 def printable(text: str) -> str:

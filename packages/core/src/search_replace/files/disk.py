@@ -12,15 +12,13 @@ from ..types import FileChange
 from . import locks, system
 from .commit import commit
 from .journal import recover
-from .store import Receipt, Store, too_large
+from .store import Receipt, Store, too_large, unfit
 
 _MOST_NAMES = 10_000
 _NOT_SUGGESTED = ("node_modules", "__pycache__", "venv", "target")
 _UNFIT = {
-    errno.ENOTDIR: "a parent of it is a file, not a directory",
     errno.ENAMETOOLONG: "its name is too long",
     errno.ELOOP: "it is a loop of symbolic links",
-    errno.EACCES: "permission to read it is denied",
 }
 
 
@@ -49,6 +47,8 @@ class DiskFiles(Store):
             if status.st_size > limit:
                 raise too_large(limit)
             return system.read(full)
+        except (NotADirectoryError, PermissionError) as error:
+            raise unfit(error) from error
         except OSError as error:
             if error.errno in _UNFIT:
                 raise TargetError(_UNFIT[error.errno]) from error
@@ -80,7 +80,7 @@ class DiskFiles(Store):
 
 def _not_regular(status: os.stat_result) -> TargetError:
     if stat.S_ISDIR(status.st_mode):
-        return TargetError("it is a directory")
+        return unfit(IsADirectoryError())
     if stat.S_ISLNK(status.st_mode):
         return TargetError(_UNFIT[errno.ELOOP])
     return TargetError("it is not a regular file, but a FIFO, socket or device")
@@ -95,6 +95,6 @@ def _refuse_read_only(full: str, status: os.stat_result | None) -> None:
     while (parent := system.status(folder)) is None:
         folder = os.path.dirname(folder)
     if not stat.S_ISDIR(parent.st_mode):
-        raise TargetError(_UNFIT[errno.ENOTDIR])
+        raise unfit(NotADirectoryError())
     if not os.access(folder, os.W_OK):
         raise TargetError("its directory is read-only")

@@ -7,6 +7,7 @@ write has not happened, and recovery rolls it back. Once renamed, recovery only 
 import os
 import re
 import stat
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..errors import PathEscapeError, StorageError
@@ -74,7 +75,7 @@ class Journal(NamedTuple):
         """Remove the temporary files, and last of all the journal, which has this `name`."""
         for index in range(len(self.entries)):
             for path in (self.staged(index), self.backup(index)):
-                if os.path.isdir(os.path.dirname(path)):
+                with suppress(NotADirectoryError):
                     system.remove(path)
         for folder in reversed(self.folders if name == PENDING else []):
             system.remove_if_empty(os.path.join(self.root, folder))
@@ -124,7 +125,7 @@ def _load(root: str, name: str) -> Journal | None:
         f"{path} was not written in this folder by this release, so it is not trusted. "
         f"Check the files that it names, then delete it and any other {OWN_PREFIX}* files."
     )
-    if os.path.islink(path) or not os.path.isfile(path):
+    if not stat.S_ISREG(own.st_mode):
         raise foreign
     text, opening = system.read(path) or b"", _opening(root, own)
     if not opening.startswith(text[: len(opening)]):

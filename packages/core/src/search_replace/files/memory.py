@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..errors import TargetError
 from .codec import decode
 from .paths import confine
-from .store import SimpleStore
+from .store import SimpleStore, unfit
 
 
 class MemoryFiles(SimpleStore):
@@ -47,7 +46,7 @@ class MemoryFiles(SimpleStore):
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
         for name in () if path in self._files else self.keys():
             if name.startswith(path + "/"):
-                raise TargetError("it is a directory")
+                raise unfit(IsADirectoryError())
             if path.startswith(name + "/"):
-                raise TargetError("a parent of it is a file, not a directory")
+                raise unfit(NotADirectoryError())
         return super().read(path, limit)

@@ -115,10 +115,11 @@ class PathRules:
     """The fixed rules, and the user's gitignore-style patterns. `deny` wins over `allow`."""
 
     def __init__(self, allow: Iterable[str] | None = None, deny: Iterable[str] = ()) -> None:
-        self._allowed = None if allow is None else _matcher(_listed(allow))
-        patterns = [unicodedata.normalize("NFC", pattern) for pattern in _listed(deny)]
-        self._denied = _matcher(patterns)
-        self._denied_folded = _matcher([pattern.casefold() for pattern in patterns])
+        self.allow = None if allow is None else _listed(allow)
+        self.deny = [unicodedata.normalize("NFC", pattern) for pattern in _listed(deny)]
+        self._allowed = None if self.allow is None else _matcher(self.allow)
+        self._denied = _matcher(self.deny)
+        self._denied_folded = _matcher([pattern.casefold() for pattern in self.deny])
 
     def check(self, path: str) -> None:
         """Raise unless `path`, relative to the root, may be read and written."""

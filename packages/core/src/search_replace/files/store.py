@@ -56,11 +56,11 @@ class Store(ABC):
 class SimpleStore(Store):
     """A store with no transactions of its own. A write that fails is rolled back file by file.
 
-    Subclasses supply `get` and `put`. Instances that stand for the same files share a `lock`.
+    Subclasses supply `get` and `put`.
     """
 
-    def __init__(self, *, lock: "threading.Lock | None" = None) -> None:
-        self._lock = lock or threading.Lock()
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
 
     @abstractmethod
     def get(self, path: str) -> bytes | None:
@@ -71,7 +71,10 @@ class SimpleStore(Store):
         """Write the file, or with None delete it."""
 
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
-        data = self.get(path)
+        try:
+            data = self.get(path)
+        except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
+            raise unfit(error) from error
         if data is not None and len(data) > limit:
             raise too_large(limit)
         return data
@@ -109,6 +112,14 @@ class SimpleStore(Store):
     def locked(self) -> Iterator[None]:
         with self._lock:
             yield
+
+
+def unfit(error: OSError) -> TargetError:
+    if isinstance(error, IsADirectoryError):
+        return TargetError("it is a directory")
+    if isinstance(error, NotADirectoryError):
+        return TargetError("a parent of it is a file, not a directory")
+    return TargetError("permission to read it is denied")
 
 
 def too_large(limit: int) -> TargetError:

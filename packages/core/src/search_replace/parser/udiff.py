@@ -6,6 +6,7 @@ counts only tell a bare diff from the prose after it, and a whole one from one t
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from ..errors import MissingFilenameError, ParseError
 from ..lines import join, split, with_lf
@@ -68,9 +69,9 @@ class _Reader:
 
     def _read_hunk(self) -> None:
         start = self.at
-        if start and self.lines[start - 1].startswith("```"):
-            if name := name_above(self.lines[max(0, start - 4) : start]):
-                self.files.append((Header(name, name), []))
+        opens_fence = start and self.lines[start - 1].startswith("```")
+        if opens_fence and (name := name_above(self.lines[max(0, start - 4) : start])):
+            self.files.append((Header(name, name), []))
         if not self.files:
             raise MissingFilenameError(
                 f"Line {start + 1}: this hunk has no `--- path` and `+++ path` lines above it."
@@ -132,13 +133,13 @@ class _Reader:
                 return not re.match(r"[-+] \S|-{2,} ?$", line)  # Not a bullet or a rule.
             if paragraph and not line:
                 break
-            paragraph = paragraph or not line.startswith(" ") and bool(line)
+            paragraph = paragraph or (not line.startswith(" ") and bool(line))
         return False
 
 
 def _hunk(header: Header, body: list[str], first: int | None, *, exact: bool, number: int) -> Hunk:
     bare_old = bare_new = False
-    for above, line in zip(body, body[1:], strict=False):
+    for above, line in pairwise(body):
         if line.startswith("\\ "):
             bare_old |= not above.startswith("+")
             bare_new |= not above.startswith("-")

@@ -82,7 +82,7 @@ def apply(
 
 
 def apply_verbatim(document: Document, hunk: Hunk, number: int) -> Landed | None:
-    """Apply a hunk that git computed from these very bytes. Its place and form need no judgement."""
+    """Apply a hunk that git computed from these very bytes. It needs no judgement."""
     plain = prepared(document, hunk)
     start = document.old_line_now_at(hunk.line or 1)
     text = document.text

@@ -85,7 +85,7 @@ class Overlay:
         return changes
 
     def diff(self, changes: list[FileChange]) -> str:
-        edited = {
+        edited: dict[tuple[str | None, str | None], Document] = {
             (content.source, path): content.document
             for path, content in self._now.items()
             if content and content.is_edited

@@ -10,7 +10,17 @@ from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.codec import decode
 from ..files.guard import Guarded
 from ..lines import keys, terminated, with_lf
-from ..types import Check, DeleteFile, Edit, Failure, FileChange, Hunk, MoveFile, WriteFile
+from ..types import (
+    Check,
+    DeleteFile,
+    Edit,
+    Failure,
+    FileChange,
+    Hunk,
+    MoveFile,
+    WriteFile,
+    printable,
+)
 from . import diagnose, hunks, known_files
 from .document import Text
 from .overlay import Content, Overlay
@@ -56,7 +66,9 @@ class Planner:
         if self._failures:
             return sorted(self._failures, key=lambda failure: failure.number)
         diff = self._overlay.diff(changes)
-        return Plan(tuple(changes), diff, (*notes, *self._notes), tuple(used))
+        return Plan(
+            tuple(changes), diff, tuple(map(printable, (*notes, *self._notes))), tuple(used)
+        )
 
     def footprint(self, hunk: Hunk) -> Footprint | None:
         try:

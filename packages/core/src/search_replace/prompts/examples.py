@@ -65,7 +65,10 @@ SCENES = (
 )
 
 
-def written_in(write: Callable[[Scene, Fence], str], fence: Fence) -> tuple[Example, ...]:
+Writer = Callable[[Scene, Fence], str]
+
+
+def written_in(write: Writer, fence: Fence) -> tuple[Example, ...]:
     return tuple(
         Example(
             f"An example, from another project.\n\n{list_files(s.files, fence)}\n{s.request}",

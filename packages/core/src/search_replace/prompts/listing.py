@@ -9,7 +9,7 @@ from ..types import Fence, printable
 
 
 def choose_fence(texts: Iterable[str]) -> Fence:
-    """The first of `all_fences` that starts no line of `texts`, or else a longer row of backticks."""
+    """The first of `all_fences` that starts no line of `texts`, or else more backticks."""
     starts = {found for text in texts for found in re.findall(r"(?m)^[ \t]*(`{3,}|</?\w+>)", text)}
     for fence in all_fences:
         if not any(start.startswith(fence) for start in starts):

@@ -112,3 +112,14 @@ them for that. To change every occurrence of a name, set `replace_all`.
 {_ALL_OR_NOTHING}"""
 
 TEXT_IN_TOOL = "Put the edits in the `text` argument of `apply_edits`, not in your reply.\n"
+
+SHOW_MAP = """\
+An outline of the parts of the project that look relevant. It has signatures only, so see a file \
+before you edit it.
+
+"""
+SHOW_FILES = """\
+These files are shown as they are now, with every edit that has been written in this conversation.
+
+"""
+SEEN = "Understood."

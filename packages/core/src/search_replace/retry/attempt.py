@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from .. import feedback
 from ..engine import Engine
-from ..errors import SearchReplaceError
 from ..plan.value import Plan
 from ..types import Failure, Parsed
 from .merge import merge
@@ -14,10 +13,10 @@ from .state import RunState, Slot
 
 class Setback(NamedTuple):
     slots: list[Slot]
-    error: SearchReplaceError
+    feedback: str
 
 
-def attempt(engine: Engine, state: RunState, parsed: Parsed) -> Plan | Setback:
+def attempt(engine: Engine, state: RunState, parsed: Parsed, *, holds: bool) -> Plan | Setback:
     slots = merge(state.slots, parsed.edits, lambda hunk: engine.planner().footprint(hunk))
     edits = {at: slot for at, slot in enumerate(slots) if not isinstance(slot, Failure)}
     outcome = engine.planner().run(list(edits.values()), parsed.notes)
@@ -32,6 +31,8 @@ def attempt(engine: Engine, state: RunState, parsed: Parsed) -> Plan | Setback:
         at = places[failure.number - 1]
         slots[at] = replace(failure, number=at + 1, earlier=earlier)
     failures = [slot for slot in slots if isinstance(slot, Failure)]
-    everything = parsed._replace(edits=[s.edit if isinstance(s, Failure) else s for s in slots])
-    closing = feedback.holding(parsed.dialect, len(slots) - len(failures))
-    return Setback(slots, engine.error(everything, failures, closing))
+    closing = feedback.holding if holds else feedback.resend_all
+    ending = closing(parsed.dialect, len(slots) - len(failures))
+    return Setback(
+        slots, feedback.explain(failures, parsed.dialect, ending, engine.limits.feedback_chars)
+    )

@@ -25,8 +25,9 @@ def merge(
     merger = _Merger(slots, new, cache(footprint))
     merger.pair(_is_same_edit)
     merger.pair(_makes_failed_change)
+    others = merger.unplaced()
     merger.pair(_is_twin)
-    merger.supersede()
+    merger.supersede(others)
     merger.fix_by_file()
     return merger.result()
 
@@ -113,8 +114,11 @@ class _Merger:
             return (left, right) if left and right else None
         return None
 
-    def supersede(self) -> None:
-        for index, edit in enumerate(self._new):
+    def unplaced(self) -> dict[int, Edit]:
+        return dict(self._unplaced)
+
+    def supersede(self, edits: dict[int, Edit]) -> None:
+        for index, edit in edits.items():
             whole_file = not isinstance(edit, Hunk | MoveFile)
             for at, held in self._held(edit):
                 prints = self._prints(edit, held)

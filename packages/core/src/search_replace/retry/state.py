@@ -1,7 +1,7 @@
 """What one run remembers between a model's replies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from typing import Any, TypeAlias
 
 from ..errors import EditsUnresolvedError
@@ -24,19 +24,25 @@ class RunState:
     """The last feedback, for as long as what it asks for is outstanding."""
     answered: bool = False
     """Whether some reply's edits were written, or put to the user."""
+    queued: tuple[dict[str, Any], ...] = ()
+    """The arguments of tool calls that wait for the last call of their reply."""
+    proposed: str | None = None
+    """The digest of the plan that the slots make, while the user is asked about it."""
 
     def to_json(self) -> str:
         import json
 
-        slots = [_slot_to_dict(slot) for slot in self.slots]
-        fields = {"retries": self.retries, "problem": self.problem, "answered": self.answered}
-        return json.dumps({"version": _VERSION, "slots": slots, **fields})
+        data = {field.name: getattr(self, field.name) for field in fields(self)}
+        data["slots"] = [_slot_to_dict(slot) for slot in self.slots]
+        return json.dumps({"version": _VERSION, **data})
 
     @classmethod
     def from_json(cls, text: str) -> "RunState":
         with stored(text, "held edits", _VERSION) as data:
             slots = tuple(_slot_from_dict(slot, n) for n, slot in enumerate(data["slots"], 1))
-            return cls(slots, data["retries"], data["problem"], data["answered"])
+            del data["version"]
+            data.update(slots=slots, queued=tuple(data["queued"]))
+            return cls(**data)
 
 
 def failures_of(state: RunState) -> tuple[Failure, ...]:
@@ -49,9 +55,9 @@ def held_edits(state: RunState) -> list[Edit]:
 
 def after_failure(state: RunState, slots: Sequence[Slot], problem: str, budget: int) -> RunState:
     """Spend one retry, or give up."""
-    state = replace(state, slots=tuple(slots), retries=state.retries + 1, problem=problem)
+    state = RunState(tuple(slots), state.retries + 1, problem, state.answered)
     if state.retries > budget:
-        raise unresolved(state, f"The edits still did not fit after {state.retries} attempts")
+        raise unresolved(state, f"The retries ran out at attempt {state.retries}")
     return state
 
 
@@ -61,7 +67,8 @@ def after_success(state: RunState, *, wrote: bool) -> RunState:
 
 
 def unresolved(state: RunState, why: str) -> EditsUnresolvedError:
-    message = f"{why}, and none of them was written. The last problem:\n\n{state.problem}"
+    problem = state.problem or "The last edit call of a reply did not run."
+    message = f"{why}. The edits outstanding were not written. The last problem:\n\n{problem}"
     return EditsUnresolvedError(message, failures=failures_of(state))
 
 

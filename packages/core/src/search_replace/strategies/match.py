@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
-from ..lines import back, forward, indent_of, real, squeeze
+from ..lines import back, forward, has_word, indent_of, real, squeeze
 
 # Only a REPLACE made of one repeated line holds its SEARCH more often than this.
 MOST_REPEATS = 64
@@ -38,10 +38,20 @@ def line_occurrences(text: str, part: str) -> Iterator[int]:
         yield offset + 1
 
 
+def _steps(lines: list[str]) -> list[int]:
+    widths = [len(indent_of(line).expandtabs(4)) for line in lines]
+    return [after - before for before, after in pairwise(widths)]
+
+
 def shape(lines: list[str]) -> list[int]:
     """Whether each line is deeper than the one before (1), level (0) or shallower (-1)."""
-    widths = [len(indent_of(line).expandtabs(4)) for line in lines]
-    return [(after > before) - (after < before) for before, after in pairwise(widths)]
+    return [(step > 0) - (step < 0) for step in _steps(lines)]
+
+
+def _nested_alike(found: list[str], new: list[str]) -> bool:
+    """Only its exact depth tells an added closing brace from the outer one that was there."""
+    steps = zip(new[1:], _steps(found), _steps(new), strict=True)
+    return shape(found) == shape(new) and all(has_word(line) or a == b for line, a, b in steps)
 
 
 def lies_inside(text: str, start: int, end: int, new: str) -> bool:
@@ -53,7 +63,6 @@ def lies_inside(text: str, start: int, end: int, new: str) -> bool:
         above = new_keys.count("\n", 0, offset)
         below = new_keys.count("\n", offset + len(old_keys))
         around = text[back(text, start, above) : forward(text, end, below)]
-        # The shape tells a closing brace that was added from the outer one that was there.
-        if squeeze(around) == new_keys and shape(real(around)) == shape(real(new)):
+        if squeeze(around) == new_keys and _nested_alike(real(around), real(new)):
             return True
     return False

@@ -25,7 +25,7 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
         return
     changes = [run for run in align(old, new) if not run.same]
     for start in starts:
-        window = split(text[start : forward(text, start, reach)])
+        window = split(text[start : forward(text, start, 2 * reach, only_real=False)])
         filled = [index for index, line in enumerate(window) if line.strip()]
         found = keys(join(window))
         places = _in_order(old, found)

@@ -1,0 +1,27 @@
+"""What every adapter shares. An adapter only translates between this and its framework."""
+
+from ..files.paths import confine
+from ..files.store import SimpleStore
+from ..retry.state import RunState
+from ..threads import in_thread, resolved
+from .briefing import Exchange, ToolSpec
+from .flow import Flow
+from .options import ChatOptions, EditOptions, Options, Root
+from .step import Report, Step
+
+__all__ = [
+    "ChatOptions",
+    "EditOptions",
+    "Exchange",
+    "Flow",
+    "Options",
+    "Report",
+    "Root",
+    "RunState",
+    "SimpleStore",
+    "Step",
+    "ToolSpec",
+    "confine",
+    "in_thread",
+    "resolved",
+]

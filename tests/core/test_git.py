@@ -1,0 +1,50 @@
+import pytest
+
+from helpers import git, write_tree
+from search_replace import Editor, MemoryFiles, StorageError, UsageError, git_commit
+from search_replace.types import DeleteFile, Hunk, WriteFile
+
+
+@pytest.fixture
+def repository(tmp_path):
+    write_tree(
+        tmp_path, {"sub/a": "a\n", "sub/b": "b\n", "sub/mine": "1\n", ".gitignore": "*.log\n"}
+    )
+    git(tmp_path, "init", "-q")
+    git(tmp_path, "add", "-A")
+    git(tmp_path, "commit", "-qm", "Start")
+    write_tree(tmp_path, {"sub/mine": "2\n"})
+    git(tmp_path, "add", "sub/mine")
+    return tmp_path
+
+
+def test_only_the_touched_files_are_committed(repository):
+    edits = [
+        Hunk("a", "a\n", "A\n"),
+        DeleteFile("b"),
+        WriteFile("m*", "new"),
+        WriteFile("x.log", ""),
+    ]
+    commit = git_commit(Editor(repository / "sub").apply(edits))
+    assert (
+        git(repository, "show", "--name-status", "--format=", commit)
+        == "M\tsub/a\nD\tsub/b\nA\tsub/m*\n"
+    )
+    assert git(repository, "status", "--short") == "M  sub/mine\n"
+
+
+def test_nothing_to_commit(repository):
+    assert git_commit(Editor(repository).apply([WriteFile("x.log", "")])) is None
+
+
+def test_a_failed_commit_leaves_the_index_as_it_was(repository):
+    write_tree(repository, {".git/hooks/pre-commit": "#!/bin/sh\necho no >&2; exit 1\n"})
+    (repository / ".git/hooks/pre-commit").chmod(0o755)
+    with pytest.raises(StorageError, match="written, but not committed"):
+        git_commit(Editor(repository).apply([WriteFile("new", "x")]))
+    assert git(repository, "status", "--short") == "M  sub/mine\n?? new\n"
+
+
+def test_memory_cannot_be_committed():
+    with pytest.raises(UsageError):
+        git_commit(Editor(MemoryFiles()).apply([WriteFile("a", "")]))

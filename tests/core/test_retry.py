@@ -1,0 +1,242 @@
+"""The retry rules, through the plain loop. Every model here is a script."""
+
+import asyncio
+
+import pytest
+
+from helpers import block
+from search_replace import (
+    CutOff,
+    Editor,
+    EditsUnresolvedError,
+    MemoryFiles,
+    UsageError,
+    aedit_with_retries,
+    check_syntax,
+    edit_with_retries,
+    render_system_prompt,
+)
+from search_replace.agent import Flow, RunState
+
+START = {"a.py": "a = 1\nb = 1\nc = 1\n", "z.py": "z = 1\n"}
+A, B, C = (block("a.py", f"{x} = 1\n", f"{x} = 2\n") for x in "abc")
+BAD_B, BAD_C = (block("a.py", f"{x} = 0\n", f"{x} = 2\n") for x in "bc")
+Z = block("z.py", "z = 1\n", "z = 2\n")
+REQUEST = [{"role": "user", "content": "Go."}]
+
+
+class Run:
+    def __init__(self, *replies, **options):
+        self.files, self.replies, self.seen = MemoryFiles(START), list(replies), []
+        self.options = options
+
+    def ask(self, messages):
+        self.seen.append(messages)
+        reply = self.replies.pop(0)
+        return reply(self.files) if callable(reply) else reply
+
+    def go(self, root=None):
+        self.outcome = edit_with_retries(self.ask, REQUEST, root or self.files, **self.options)
+        assert not self.replies
+        return self.files["a.py"].replace(" = ", "").split()
+
+    def feedback(self, attempt=1):
+        return self.seen[attempt][-1]["content"]
+
+
+def test_matching_edits_are_held_and_nothing_is_written_until_all_fit():
+    def fix(files):
+        assert dict(files) == START
+        return B
+
+    run = Run(A + BAD_B + Z, fix)
+    assert run.go() == ["a2", "b2", "c1"]
+    assert "the other 2 SEARCH/REPLACE blocks" in run.feedback()
+    assert (run.outcome.paths, run.outcome.reply) == (("a.py", "z.py"), B)
+    assert [failure.cause for failure in run.outcome.failures] == ["not_found"]
+    Editor(run.files).undo(run.outcome)
+    assert dict(run.files) == START
+
+
+def change(search, replace, path="a.py"):
+    return block(
+        path,
+        *(
+            text.replace(" ", "\n").replace("=", " = ") + "\n" * bool(text)
+            for text in (search, replace)
+        ),
+    )
+
+
+@pytest.mark.parametrize(
+    ("replies", "expected"),
+    [
+        pytest.param([A + BAD_B, A + B], "a2 b2 c1", id="everything sent again"),
+        pytest.param(
+            [change("", "d=1") + BAD_B, change("", "d=1") + B],
+            "a1 b2 c1 d1",
+            id="append sent again",
+        ),
+        pytest.param([A + BAD_B, change("a=1", "a=3") + B], "a3 b2 c1", id="twin replaces held"),
+        pytest.param(
+            [A + BAD_B, change("a=1 b=1", "a=3 b=2")], "a3 b2 c1", id="overlap replaces held"
+        ),
+        pytest.param(
+            [A + BAD_B, change("a=1 b=1", "a=1 b=2")], "a2 b2 c1", id="old context keeps held"
+        ),
+        pytest.param(
+            [A + BAD_B, change("a=2 b=1", "a=2 b=2")], "a2 b2 c1", id="new context keeps held"
+        ),
+        pytest.param(
+            [BAD_B + BAD_C, change("b=1 c=1", "b=2 c=2")], "a1 b2 c2", id="one fix for two"
+        ),
+        pytest.param([BAD_B + BAD_C, C, B], "a1 b2 c2", id="asked once more"),
+        pytest.param([A + BAD_B, change("x=0", "x=0")], "a2 b1 c1", id="withdrawn"),
+        pytest.param(
+            [A + change("b=1", "b=2", "aa.py"), B], "a2 b2 c1", id="fixed under another name"
+        ),
+        pytest.param([A + change("b=1", "b=2", "../a.py"), B], "a2 b2 c1", id="escape corrected"),
+        pytest.param(
+            [A + BAD_B, "a.py\n<<<<<<< SEARCH\n", B], "a2 b2 c1", id="held through a parse error"
+        ),
+        pytest.param([CutOff(A), B], "a1 b2 c1", id="cut off"),
+        pytest.param(
+            [BAD_B + change("b=2", "b=3"), B + change("b=2", "b=3")],
+            "a1 b3 c1",
+            id="dependent edits",
+        ),
+        pytest.param(
+            [change("a=1", "a=1 x=1") + change("a=0", "a=0 y=1"), change("a=1", "a=1 y=1")],
+            "a1 y1 x1 b1 c1",
+            id="fix with a held edit's SEARCH",
+        ),
+        pytest.param(
+            [A + change("a=1 b=1", "a=1 b=2"), change("a=2 b=1", "a=2 b=2")],
+            "a2 b2 c1",
+            id="changed by an earlier block",
+        ),
+        pytest.param(["It is fine as it is."], "a1 b1 c1", id="plain answer"),
+    ],
+)
+def test_retries(replies, expected):
+    assert Run(*replies).go() == expected.split()
+
+
+def test_a_missing_fix_is_named():
+    run = Run(BAD_B + BAD_C, C, B)
+    run.go()
+    assert "Still missing: a correction for a.py\nEdit 1, which starts `b = 0`" in run.feedback(2)
+
+
+def test_a_held_edit_that_no_longer_fits_is_released():
+    def person_edits_too(files):
+        files["z.py"] = "z = 5\n"
+        return B
+
+    run = Run(Z + BAD_B, person_edits_too, block("z.py", "z = 5\n", "z = 6\n"))
+    assert run.go() == ["a1", "b2", "c1"]
+    assert run.files["z.py"] == "z = 6\n"
+
+
+def test_a_failed_check_releases_the_files_edits():
+    run = Run(A + change("b=1", "b=(") + Z, A + B)
+    assert run.go(Editor(run.files, checks=[check_syntax])) == ["a2", "b2", "c1"]
+    assert "would not parse" in run.feedback()
+    assert run.files["z.py"] == "z = 2\n"
+
+
+@pytest.mark.parametrize(
+    "replies", [[A + BAD_B, *[BAD_B] * 3], [A + BAD_B, "All done!"], [BAD_B + BAD_C, C, "Done."]]
+)
+def test_unresolved_edits_write_nothing(replies):
+    run = Run(*replies)
+    with pytest.raises(EditsUnresolvedError) as caught:
+        run.go()
+    assert [failure.edit.search for failure in caught.value.failures] == ["b = 0\n"]
+    assert (dict(run.files), run.replies) == (START, [])
+
+
+@pytest.mark.parametrize(
+    ("format", "first", "withdrawal"),
+    [
+        (
+            "udiff",
+            "```diff\n--- a.py\n+++ a.py\n@@\n-a = 1\n+a = 2\n--- q\n+++ q\n@@\n-x\n+y\n```",
+            "```diff\n--- q\n+++ q\n@@\n x\n```",
+        ),
+        (
+            "patch",
+            "*** Begin Patch\n*** Update File: a.py\n-a = 1\n+a = 2\n"
+            "*** Delete File: q\n*** End Patch",
+            "*** Begin Patch\n*** Update File: q\n x\n*** End Patch",
+        ),
+        ("whole", "a.py\n```\na = 2\nb = 1\nc = 1\n```\n.env\n```\nx\n```\n", "WITHDRAW .env"),
+    ],
+)
+def test_every_format_holds_and_withdraws(format, first, withdrawal):
+    assert Run(first, withdrawal, format=format).go() == ["a2", "b1", "c1"]
+
+
+def test_required_edits():
+    assert Run("Fine.", A, require_edits=True).go() == ["a2", "b1", "c1"]
+    with pytest.raises(EditsUnresolvedError):
+        Run("Fine.", "Really.", require_edits=True, max_retries=1).go()
+
+
+def test_the_prompt_is_added_once_and_the_callers_list_is_left_alone():
+    run = Run("Fine.", files=["z.py"])
+    run.go()
+    assert run.seen[0][0] == {"role": "system", "content": render_system_prompt()}
+    assert [m["role"] for m in run.seen[0][1:]] == ["user", "assistant"] * 3 + ["user"]
+    assert "z = 1" in run.seen[0][5]["content"]
+    own = [{"role": "system", "content": "Mine. " + render_system_prompt()}, *REQUEST]
+    edit_with_retries(lambda messages: run.seen.append(messages) or "", own, run.files)
+    assert run.seen[-1] == own
+    assert len(REQUEST) == 1
+
+
+def test_async_loop_with_async_callbacks():
+    run, verdicts, results = Run(A, B), ["Not that one.", True], []
+
+    async def ask(messages):
+        return run.ask(messages)
+
+    async def approve(plan):
+        return verdicts.pop(0)
+
+    asyncio.run(
+        aedit_with_retries(ask, REQUEST, run.files, approve=approve, on_result=results.append)
+    )
+    assert run.files["a.py"] == "a = 1\nb = 2\nc = 1\n"
+    assert "Not that one." in run.feedback()
+    assert len(results) == 1
+
+
+def test_only_a_write_restores_the_budget():
+    flow = Flow(MemoryFiles(START))
+    state = flow.on_reply(RunState(), BAD_B).state
+    state = flow.on_reply(state, change("x=0", "x=0")).state
+    assert state.retries == 1
+    assert flow.on_reply(state, A).state.retries == 0
+
+
+HELD_V1 = """{"version": 1, "retries": 1, "problem": "...", "answered": false, "queued": [],
+"proposed": null, "slots": [
+ {"edit": {"kind": "write", "path": "n.py", "text": "n", "overwrite": false}},
+ {"edit": {"kind": "hunk", "path": "a.py", "search": "b = 0\\n", "replace": "b = 2\\n"},
+  "failure": {"cause": "not_found", "detail": "", "lines": [2], "other_paths": []}}]}"""
+
+
+def test_version_1_held_edits_open():
+    files, state = MemoryFiles(START), RunState.from_json(HELD_V1)
+    assert RunState.from_json(state.to_json()) == state
+    assert Flow(files).on_reply(state, B).result.paths == ("n.py", "a.py")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"chat_mode": "architect"}, {"approve": "pause"}, {"view_file": True}, {"chat_mode": "x"}],
+)
+def test_options_that_cannot_work_are_refused(options):
+    with pytest.raises(UsageError):
+        Run(**options).go()

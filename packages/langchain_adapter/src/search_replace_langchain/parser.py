@@ -1,0 +1,67 @@
+"""Edits as a chain's output."""
+
+from typing import Unpack
+
+from langchain_core.exceptions import OutputParserException
+from langchain_core.output_parsers import BaseOutputParser
+from langchain_core.outputs import ChatGeneration, Generation
+from pydantic import PrivateAttr
+
+from search_replace import CutOff, Outcome, Plan
+from search_replace.agent import EditOptions, Flow, RunState, in_thread
+
+from .backend import Files, as_root
+from .messages import is_cut_off, reply_text
+
+
+class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
+    """Applies the final text once, or with `commit=False` only plans it.
+
+    A failure is an `OutputParserException` whose `observation` is the feedback for the model.
+    """
+
+    _flow: Flow = PrivateAttr()
+    _commit: bool = PrivateAttr()
+
+    def __init__(self, root: Files, *, commit: bool = True, **options: Unpack[EditOptions]) -> None:
+        super().__init__()
+        self._flow = Flow(as_root(root), commit=commit, hold=False, **options).for_model(None)
+        self._flow.check()
+        self._commit = commit
+
+    def parse(self, text: str) -> Outcome | Plan:
+        step = self._flow.on_reply(RunState(), text)
+        if step.feedback:
+            raise OutputParserException(
+                step.feedback,
+                observation=step.feedback,
+                llm_output=str(text),
+                send_to_llm=bool(text),
+            ) from self._flow.unresolved(step.state)
+        return step.outcome(text) if self._commit else step.plan
+
+    def parse_result(self, result: list[Generation], *, partial: bool = False) -> Outcome | Plan:
+        generation = result[0]
+        text = (
+            reply_text(generation.message)
+            if isinstance(generation, ChatGeneration)
+            else generation.text
+        )
+        if partial:
+            return Outcome([], reply=text) if self._commit else Plan()
+        return self.parse(CutOff(text) if is_cut_off(generation.generation_info or {}) else text)
+
+    async def aparse(self, text: str) -> Outcome | Plan:
+        return await in_thread(self.parse, text)
+
+    async def aparse_result(
+        self, result: list[Generation], *, partial: bool = False
+    ) -> Outcome | Plan:
+        return await in_thread(self.parse_result, result, partial=partial)
+
+    def get_format_instructions(self) -> str:
+        return self._flow.instructions
+
+    @property
+    def _type(self) -> str:
+        return "search_replace"

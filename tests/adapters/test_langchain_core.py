@@ -1,0 +1,140 @@
+"""The parts that need only langchain-core. CI also runs this file without `langchain`."""
+
+import asyncio
+import json
+from importlib.util import find_spec
+
+import pytest
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.exceptions import OutputParserException
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_openai import ChatOpenAI
+
+import search_replace_langchain
+from helpers import block
+from loopback import Reply, call
+from search_replace import EditsUnresolvedError
+from search_replace_langchain import (
+    SearchReplaceParser,
+    create_edit_tool,
+    few_shot_messages,
+    with_edit_retries,
+)
+
+A, B = ("a.py", "a = 1\n", "a = 2\n"), ("a.py", "b = 1\n", "b = 2\n")
+BAD = ("a.py", "b = 0\n", "b = 2\n")
+BEFORE, AFTER = "a = 1\nb = 1\n", "a = 2\nb = 2\n"
+
+
+@pytest.fixture
+def model(server):
+    return ChatOpenAI(model="scripted")
+
+
+@pytest.fixture(params=["sync", "async"])
+def invoke(request):
+    if request.param == "sync":
+        return lambda runnable, *args: runnable.invoke(*args)
+    return lambda runnable, *args: asyncio.run(runnable.ainvoke(*args))
+
+
+def text(root):
+    return (root / "a.py").read_text()
+
+
+@pytest.mark.skipif(find_spec("langchain") is not None, reason="langchain is installed")
+def test_the_middleware_says_what_it_needs():
+    with pytest.raises(ImportError, match="`agents` extra"):
+        _ = search_replace_langchain.SearchReplaceMiddleware
+
+
+def test_examples_with_braces_pass_through_a_template(model, server):
+    examples = [("Fix {this}.", block("a.js", "{}\n", "{a}\n"))]
+    prompt = ChatPromptTemplate([*few_shot_messages(examples=examples), ("user", "{task}")])
+    server.script("Hi.")
+    (prompt | model).invoke({"task": "Go."})
+    assert [content for _, content in server.sent()] == [*examples[0], "Go."]
+
+
+def test_retries(model, server, root, invoke):
+    class Counter(BaseCallbackHandler):
+        calls = 0
+
+        def on_chat_model_start(self, *args, **kwargs):
+            self.calls += 1
+
+    counter = Counter()
+    server.script(
+        Reply(block(*A), finish="length"),
+        f"<think>{block(*B)}</think>{block(*A)}{block(*BAD)}",
+        block(*B),
+    )
+    messages = [("system", "Mine."), *few_shot_messages(mode="tool"), ("user", "Go.")]
+    outcome = invoke(with_edit_retries(model, root), messages, {"callbacks": [counter]})
+    assert (text(root), outcome.paths, counter.calls) == (AFTER, ("a.py",), 3)
+    assert server.sent()[0][1].startswith("Mine.\n\nYou change code")
+    assert "the file: b = 1" in server.told()
+
+
+def test_retries_are_bounded(model, server, root, invoke):
+    server.script(block(*A) + block(*BAD), block(*BAD))
+    with pytest.raises(EditsUnresolvedError):
+        invoke(with_edit_retries(model, root, max_retries=1), "Go.")
+    assert text(root) == BEFORE
+
+
+def test_architect(model, server, root, invoke):
+    server.script("Raise a in a.py.", block(*A))
+    chain = with_edit_retries(
+        model, root, chat_mode="architect", editor_model=ChatOpenAI(model="editor")
+    )
+    assert invoke(chain, "Go.").reply == "Raise a in a.py."
+    assert (server.requests[1]["model"], text(root)) == ("editor", "a = 2\nb = 1\n")
+
+
+def test_tool(model, server, root, invoke):
+    tool = create_edit_tool(root)
+    server.script(call(BAD, A))
+    missed, applied = (
+        invoke(tool, each) for each in model.bind_tools([tool]).invoke("Go.").tool_calls
+    )
+    assert (missed.status, applied.status) == ("error", "success")
+    assert missed.content.endswith("Nothing was written.")
+    assert json.loads(json.dumps(applied.artifact))["paths"] == ["a.py"]
+    assert "must be unique" in server.requests[0]["tools"][0]["function"]["description"]
+
+
+def test_parser(model, server, root, invoke):
+    server.script(block(*A), block(*A) + block(*BAD), Reply(block(*A), finish="length"), block(*A))
+    plan = invoke(model | SearchReplaceParser(root, commit=False), "Go.")
+    chain = model | SearchReplaceParser(root)
+    for words in ("Send all of them again", "cut off"):
+        with pytest.raises(OutputParserException) as caught:
+            invoke(chain, "Go.")
+        assert words in caught.value.observation
+    assert text(root) == BEFORE
+    assert invoke(chain, "Go.").diff == plan.diff
+
+
+def test_parser_commits_once_when_streamed(model, server, root):
+    commits = []
+    server.script(block(*A) + "And more words after it.")
+    list((model | SearchReplaceParser(root, on_result=commits.append)).stream("Go."))
+    assert len(commits) == 1
+
+
+def test_parser_reads_every_text_block(root):
+    message = AIMessage([{"type": "text", "text": block(*edit)} for edit in (A, B)])
+    SearchReplaceParser(root).parse_result([ChatGeneration(message=message)])
+    assert text(root) == AFTER
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [{"stop_reason": "max_tokens"}, {"incomplete_details": {"reason": "max_output_tokens"}}],
+)
+def test_other_providers_say_cut_off_in_other_words(root, metadata):
+    with pytest.raises(OutputParserException, match="cut off"):
+        SearchReplaceParser(root).invoke(AIMessage(block(*A), response_metadata=metadata))

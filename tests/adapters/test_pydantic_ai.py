@@ -1,0 +1,330 @@
+"""What is particular to Pydantic AI."""
+
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ModelMessagesTypeAdapter,
+    ModelRetry,
+    Tool,
+    ToolDenied,
+    UnexpectedModelBehavior,
+)
+from pydantic_ai.capabilities import HandleDeferredToolCalls, Hooks, LocalWorkspace, ProcessHistory
+
+from helpers import block
+from loopback import Reply, call
+from search_replace import Editor, EditsUnresolvedError, UsageError, check_syntax
+from search_replace_pydantic_ai import (
+    EditEvent,
+    SearchReplace,
+    SearchReplaceToolset,
+    WorkspaceFiles,
+    edit_output,
+    few_shot_messages,
+    unresolved_edits,
+)
+
+MODEL = "openai-chat:scripted"
+A, B = ("a.py", "a = 1\n", "a = 2\n"), ("a.py", "b = 1\n", "b = 2\n")
+BAD = ("a.py", "b = 0\n", "b = 2\n")
+BEFORE, AFTER = "a = 1\nb = 1\n", "a = 2\nb = 2\n"
+
+
+def text(root):
+    return (root / "a.py").read_text()
+
+
+def stored(result):
+    return ModelMessagesTypeAdapter.validate_json(result.all_messages_json())
+
+
+def test_few_shot_messages_go_over_the_wire(server):
+    for mode, roles in (
+        ("text", ["user", "assistant"]),
+        ("tool", ["user", "assistant", "tool", "assistant"]),
+    ):
+        server.script("Hi.")
+        Agent(MODEL).run_sync("Go.", message_history=few_shot_messages(mode=mode))
+        assert [role for role, _ in server.sent()] == [*roles * 2, "user"]
+
+
+def test_history_processors_neither_see_nor_store_the_examples(server, root):
+    seen = []
+    server.script("Hi.")
+    capabilities = [
+        SearchReplace(root),
+        ProcessHistory(lambda messages: seen.extend(messages) or messages[-1:]),
+    ]
+    result = Agent(MODEL, capabilities=capabilities).run_sync("Go.")
+    assert "garden" in str(server.sent())
+    assert "garden" not in str([seen, result.all_messages()])
+
+
+@pytest.mark.parametrize("kind", ["capability", "output"])
+def test_run_stream_commits_once_on_the_final_text(server, root, kind):
+    commits = []
+    server.script(block(*A) + "That is all there is to it.")
+    if kind == "capability":
+        agent = Agent(MODEL, capabilities=[SearchReplace(root, on_result=commits.append)])
+    else:
+        agent = Agent(MODEL, output_type=edit_output(root, on_result=commits.append))
+
+    async def main():
+        async with agent.run_stream("Go.") as stream:
+            assert len([_ async for _ in stream.stream_output(debounce_by=None)]) > 5
+            await stream.get_output()
+
+    asyncio.run(main())
+    assert len(commits) == 1
+
+
+def test_run_stream_does_not_write_a_cut_off_reply(server, root):
+    server.script(Reply(block(*A), finish="length"))
+
+    async def main():
+        async with Agent(MODEL, capabilities=[SearchReplace(root)]).run_stream("Go.") as stream:
+            await stream.get_output()
+
+    with pytest.raises(UnexpectedModelBehavior) as caught:
+        asyncio.run(main())
+    assert "cut off" in str(unresolved_edits(caught.value))
+    assert text(root) == BEFORE
+
+
+@pytest.mark.parametrize("planned", [False, True])
+def test_validators_and_other_capabilities_object_before_the_write(server, root, planned):
+    objections = ["Again.", None, "Once more."]
+
+    def check(output):
+        if objections and (objection := objections.pop(0)):
+            raise ModelRetry(objection)
+        return output
+
+    hooks = Hooks(after_output_process=lambda ctx, *, output_context, output: check(output))
+    output = edit_output(root, commit=False) if planned else str
+    agent = Agent(
+        MODEL, output_type=output, retries={"output": 3}, capabilities=[hooks, SearchReplace(root)]
+    )
+    agent.output_validator(check)
+    server.script(block(*A), block(*A), block(*B))
+    agent.run_sync("Go.")
+    assert text(root) == "a = 1\nb = 2\n"
+
+
+def test_our_error_is_in_the_frameworks(server, root):
+    server.script(block(*BAD), block(*BAD))
+    with pytest.raises(UnexpectedModelBehavior) as caught:
+        Agent(MODEL, capabilities=[SearchReplace(root)]).run_sync("Go.")
+    assert unresolved_edits(caught.value).failures[0].cause == "not_found"
+    assert unresolved_edits(ValueError()) is None
+
+
+def test_blocks_beside_a_tool_call_do_not_vanish(server, root):
+    agent = Agent(
+        MODEL, tools=[Tool(lambda: "noon", name="clock")], capabilities=[SearchReplace(root)]
+    )
+    server.script(Reply(block(*A), [("clock", {})]), block(*A))
+    agent.run_sync("Go.")
+    assert "noon" in server.told()
+    assert "were not applied" in server.told()
+    assert text(root) == "a = 2\nb = 1\n"
+
+
+def test_results_come_as_events_and_metadata(server, root):
+    events = []
+
+    async def watch(ctx, stream):
+        events.extend([event async for event in stream if isinstance(event, EditEvent)])
+
+    server.script(call(BAD), call(B), "Done.")
+    agent = Agent(MODEL, capabilities=[SearchReplace(root, mode="tool")])
+    result = agent.run_sync("Go.", event_stream_handler=watch)
+    assert [event.status for event in events] == ["failed", "applied"]
+    assert events[0].failures[0]["cause"] == "not_found"
+    assert stored(result)[-2].parts[0].metadata["diff"] == events[1].diff
+    assert "diff" not in server.told()
+
+
+def test_edit_output(server, root):
+    server.script(block(*A) + block(*BAD), block(*B), block(*A) + block(*BAD), block(*B))
+    plan = Agent(MODEL, output_type=edit_output(root, commit=False)).run_sync("Go.").output
+    assert text(root) == BEFORE
+    outcome = Agent(MODEL, output_type=edit_output(root)).run_sync("Go.").output
+    assert (text(root), outcome.diff, len(outcome.failures)) == (AFTER, plan.diff, 1)
+
+
+def test_toolset(server, root):
+    agent = Agent(MODEL, toolsets=[SearchReplaceToolset(root)])
+    server.script(call(A, BAD), "All done!")
+    with pytest.raises(EditsUnresolvedError):
+        agent.run_sync("Go.")
+    assert text(root) == BEFORE
+    server.script(call(A, BAD), call(B), "Done.")
+    agent.run_sync("Go.")
+    assert "must be unique" in server.sent()[0][1]
+    assert text(root) == AFTER
+
+
+class TestPause:
+    @pytest.fixture(params=["capability", "toolset"])
+    def paused(self, request, server, root):
+        self.commits = []
+        options = {"approve": "pause", "on_result": self.commits.append}
+        edits = (
+            {"capabilities": [SearchReplace(root, mode="tool", **options)]}
+            if request.param == "capability"
+            else {"toolsets": [SearchReplaceToolset(root, **options)]}
+        )
+        self.agent = Agent(MODEL, output_type=[str, DeferredToolRequests], **edits)
+        server.script(call(A, BAD), call(B))
+        result = self.agent.run_sync("Go.")
+        assert text(root) == BEFORE
+        return result
+
+    def resume(self, paused, verdict, **more):
+        [approval] = paused.output.approvals
+        results = DeferredToolResults(approvals={approval.tool_call_id: verdict}, **more)
+        return self.agent.run_sync(message_history=stored(paused), deferred_tool_results=results)
+
+    def test_the_diff_shown_is_written_once(self, paused, server, root):
+        [shown] = json.loads(json.dumps(paused.output.metadata)).values()
+        server.script("Done.", "Done.")
+        self.resume(paused, True)
+        with pytest.raises(EditsUnresolvedError):
+            self.resume(paused, True, metadata=paused.output.metadata)
+        assert [commit.diff for commit in self.commits] == [shown["diff"]]
+        assert text(root) == AFTER
+
+    def test_a_file_that_changed_meanwhile_is_not_written(self, paused, server, root):
+        (root / "a.py").write_text(BEFORE + "c = 1\n")
+        server.script(call(B))
+        again = self.resume(paused, True)
+        assert "A file changed" in server.told()
+        assert isinstance(again.output, DeferredToolRequests)
+        assert self.commits == []
+
+    def test_a_refusal_goes_to_the_model_and_drops_the_edits(self, paused, server, root):
+        server.script(call(B), "Done.")
+        again = self.resume(paused, ToolDenied("Leave a alone."))
+        assert "Leave a alone." in server.told()
+        self.resume(again, True)
+        assert text(root) == "a = 1\nb = 2\n"
+
+
+def test_inline_approval(server, root):
+    handler = HandleDeferredToolCalls(
+        lambda ctx, requests: requests.build_results(approve_all=True)
+    )
+    server.script(call(A, B), "Done.")
+    Agent(
+        MODEL, capabilities=[SearchReplace(root, mode="tool", approve="pause"), handler]
+    ).run_sync("Go.")
+    assert text(root) == AFTER
+
+
+def test_text_mode_cannot_pause(root):
+    with pytest.raises(UsageError, match="Pass a function"):
+        SearchReplace(root, approve="pause")
+
+
+@pytest.mark.parametrize("kind", ["capability", "toolset"])
+def test_held_edits_survive_another_tools_pause(server, root, kind):
+    edits = (
+        {"capabilities": [SearchReplace(root, mode="tool")]}
+        if kind == "capability"
+        else {"toolsets": [SearchReplaceToolset(root)]}
+    )
+    shell = Tool(lambda: "ok", name="shell", requires_approval=True)
+    agent = Agent(MODEL, output_type=[str, DeferredToolRequests], tools=[shell], **edits)
+    server.script(call(A, BAD), Reply(calls=[("shell", {})]), call(B), "Done.")
+    paused = agent.run_sync("Go.")
+    results = paused.output.build_results(approve_all=True)
+    agent.run_sync(message_history=stored(paused), deferred_tool_results=results)
+    assert text(root) == AFTER
+
+
+@pytest.mark.parametrize("mode", ["text", "tool"])
+def test_workspace(server, root, mode):
+    (root.parent / "outside").write_text("hidden\n")
+    (root / "link").symlink_to("../outside")
+    (root / "a.py").write_bytes(b"a = 1\r\n")
+    edits = [("link", "hiden\n", "x\n"), ("link", "x\n", "x\n"), A, ("d/new.py", "", "n = 1\n")]
+    replies = [edits[:1], edits[1:]]
+    server.script(
+        *(call(*r) if mode == "tool" else "".join(block(*e) for e in r) for r in replies), "Done."
+    )
+    editor = Editor(WorkspaceFiles(), checks=[check_syntax])
+    Agent(
+        MODEL, capabilities=[LocalWorkspace(root), SearchReplace(editor, mode=mode, files=["a.py"])]
+    ).run_sync("Go.")
+    assert "outside the project's root" in server.told(1)
+    assert "hidden" not in str(server.requests)
+    assert ((root / "a.py").read_bytes(), (root / "d/new.py").read_text()) == (
+        b"a = 2\r\n",
+        "n = 1\n",
+    )
+
+
+def test_no_root_and_no_workspace_is_an_error(server):
+    server.script(block(*A))
+    with pytest.raises(UsageError, match="pass a root"):
+        Agent(MODEL, capabilities=[SearchReplace()]).run_sync("Go.")
+
+
+REPLAY = """
+import asyncio, sys
+from dbos import DBOS, SetWorkflowID
+from pydantic_ai import Agent
+from pydantic_ai.capabilities import LocalWorkspace
+from pydantic_ai.durable_exec.dbos import DBOSDurability
+from search_replace_pydantic_ai import SearchReplace
+
+root, mode, store, database = sys.argv[1:]
+DBOS(config={"name": "test", "system_database_url": f"sqlite:///{database}"})
+commits = []
+files = root if store == "disk" else None
+edits = SearchReplace(files, mode=mode, files=["a.py"], on_result=commits.append)
+capabilities = [LocalWorkspace(root), edits, DBOSDurability()]
+agent = Agent("openai-chat:scripted", name="coder", capabilities=capabilities)
+
+@DBOS.workflow()
+async def work():
+    return (await agent.run("Go.")).output
+
+async def main():
+    with SetWorkflowID("first"):
+        first = await work()
+    open(f"{root}/a.py", "w").write("a = 1\\nb = 1\\n")
+    steps = await DBOS.list_workflow_steps_async("first")
+    replay = await DBOS.fork_workflow_async("first", steps[-1]["function_id"] + 1)
+    assert await replay.get_result() == first
+    print("commits:", len(commits))
+
+DBOS.launch()
+asyncio.run(main())
+DBOS.destroy()
+"""
+
+
+@pytest.mark.parametrize(
+    ("mode", "store"), [("text", "disk"), ("tool", "disk"), ("tool", "workspace")]
+)
+def test_durable_replay_does_not_write_again(server, root, mode, store):
+    server.script(
+        *(
+            [call(A, BAD), call(B), "Done."]
+            if mode == "tool"
+            else [block(*A) + block(*BAD), block(*B)]
+        )
+    )
+    command = [sys.executable, "-c", REPLAY, root, mode, store, root.parent / "dbos.sqlite"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert "commits: 1" in done.stdout, done.stderr
+    assert text(root) == BEFORE

@@ -24,10 +24,10 @@ _MOST_NAMED = 200
 class Reader:
     """Reads under the same path rules as the edits, so that a denied file is never shown."""
 
-    def __init__(self, engine: Engine, map_tokens: int) -> None:
+    def __init__(self, engine: Engine, map_tokens: int = 1024) -> None:
         self._engine, self._map_tokens = engine, map_tokens
 
-    def _body(self, path: str) -> str:
+    def text(self, path: str) -> str:
         files = self._engine.files
         data = files.read(files.resolve(path))
         if data is None:
@@ -38,7 +38,7 @@ class Reader:
         texts, remarks = {}, []
         for path in paths:
             try:
-                texts[self._engine.files.resolve(path)] = self._body(path)
+                texts[self._engine.files.resolve(path)] = self.text(path)
             except (TargetError, PathEscapeError) as error:
                 remarks.append(f"{path} is not shown: {error}\n")
         return list_files(texts) + printable("".join(remarks))
@@ -50,7 +50,7 @@ class Reader:
         found = []
         for name in list(names)[:_MOST_NAMED]:
             with suppress(TargetError, PathEscapeError):
-                self._body(name)
+                self.text(name)
                 found.append(name)
         return found
 
@@ -59,7 +59,7 @@ class Reader:
         if not isinstance(path, str) or not isinstance(first, int):
             return "`path` must be a string, and `start_line` a number."
         try:
-            body = self._body(path)
+            body = self.text(path)
         except (TargetError, PathEscapeError) as error:
             return printable(f"Cannot show {path[:300]}: {error}")
         total, start = body.count("\n"), offset_of_line(body, first)

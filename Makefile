@@ -1,0 +1,37 @@
+# uv comes from PATH, or else is installed into .tools.
+LOCAL_UV := .tools/uv/bin/uv
+NEEDS_UV := $(if $(shell command -v uv),,$(LOCAL_UV))
+WITH_UV := PATH="$$PATH:$$PWD/.tools/uv/bin"
+UV := $(or $(NEEDS_UV),uv)
+
+.PHONY: demo test test-versions test-packages peers benchmark
+
+demo: $(NEEDS_UV)
+	@MODEL="$(MODEL)" $(UV) run --quiet --no-default-groups --group demo examples/demo.py
+
+test: $(NEEDS_UV)
+	$(UV) run ruff check
+	$(UV) run ruff format --check
+	$(UV) run mypy
+	$(UV) run lint-imports --no-logo
+	$(UV) run pytest -q -n auto
+
+test-versions: $(NEEDS_UV)
+	$(WITH_UV) bash .ci/versions
+
+test-packages: $(NEEDS_UV)
+	$(WITH_UV) bash .ci/packages
+
+peers: $(NEEDS_UV)
+	$(UV) venv --allow-existing --seed --python 3.11 .tools/peers
+	$(UV) pip install --python .tools/peers aider-chat==0.86.2 purepatch==0.1.1 apply-edit-block==0.1.0
+	.tools/peers/bin/pip install --ignore-requires-python search-replace-py==0.0.2
+
+benchmark: peers
+	$(UV) run benchmarks/edit_speed.py
+	$(UV) run benchmarks/edit_accuracy.py
+	$(UV) run benchmarks/commit_speed.py
+
+$(LOCAL_UV):
+	python3 -m venv .tools/uv && .tools/uv/bin/pip install --quiet uv \
+		|| python3 -m pip install --quiet --upgrade --target .tools/uv uv

@@ -1,0 +1,87 @@
+"""Feed mutated replies to every format. Prints each input that raises an error not of the kit's."""
+
+import argparse
+import json
+import random
+import time
+import traceback
+from pathlib import Path
+
+from search_replace import Editor, MemoryFiles, SearchReplaceError, find_original_update_blocks
+
+CASES = Path(__file__).parent.parent / "tests" / "core" / "cases.jsonl"
+ODDITIES = [
+    "",
+    " ",
+    "\t",
+    "\r",
+    "\n",
+    "\0",
+    "\ufeff",
+    "\ud800",
+    "\u2028",
+    "\xa0",
+    "\u0301",
+    *'`"\\/.-+@0',
+]
+
+
+def mutated(rng: random.Random, text: str, stock: list[str]) -> str:
+    lines = text.split("\n")
+    for _ in range(rng.randint(0, 4)):
+        at = rng.randrange(len(lines))
+        line, column = lines[at], rng.randint(0, len(lines[at]))
+        spliced = line[:column] + rng.choice(ODDITIES) + line[column + rng.randint(0, 2) :]
+        choices = [
+            [],
+            [line, line],
+            [line, rng.choice(stock)],
+            [rng.choice(lines)],
+            [spliced],
+            [line.strip()],
+        ]
+        lines = lines[:at] + rng.choice(choices) + lines[at + 1 :] or [""]
+    return "\n".join(lines)
+
+
+def check(files: dict[str, bytes], reply: str, format: str) -> None:
+    store = MemoryFiles(files)
+    try:
+        editor = Editor(store, format=format)
+        result = editor.apply(reply)
+        json.dumps(result.to_dict(), ensure_ascii=False).encode()
+        editor.undo(result)
+        list(find_original_update_blocks(reply, shell=True))
+    except SearchReplaceError as error:
+        assert error.retryable
+    assert {path: store.get(path) for path in store} == files
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    rng, deadline = random.Random(options.seed), time.monotonic() + options.seconds
+    cases = [json.loads(line) for line in CASES.read_bytes().splitlines()]
+    stock = [line for case in cases for line in case["reply"].split("\n")]
+    runs, seen = 0, set()
+    while time.monotonic() < deadline:
+        case, runs = rng.choice(cases), runs + 1
+        texts = {path: text for path, text in case["files"].items() if isinstance(text, str)}
+        if rng.random() < 0.4:
+            texts = {path: mutated(rng, text, stock) for path, text in texts.items()}
+        files = {path: text.encode(errors="surrogatepass") for path, text in texts.items()}
+        reply, format = mutated(rng, case["reply"], stock), rng.choice([case["format"], "auto"])
+        try:
+            check(files, reply, format)
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            if (place := (Path(frame.filename).name, frame.lineno)) not in seen:
+                seen.add(place)
+                print(ascii((place, error, format, files, reply)), flush=True)
+    print(f"{runs} replies, {len(seen)} distinct faults")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,20 @@
+"""Makes `pip install .` at the root install all three packages. The root has no code of its own."""
+
+from pathlib import Path
+
+from setuptools import setup
+
+PACKAGES = {
+    "search-replace-core": "core",
+    "search-replace-pydantic-ai": "pydantic_ai_adapter",
+    "search-replace-langchain[agents]": "langchain_adapter",
+}
+folder = Path(__file__).resolve().parent / "packages"
+
+setup(
+    name="search-replace-kit",
+    version="0.1.0",
+    python_requires=">=3.11",
+    packages=[],
+    install_requires=[f"{name} @ {(folder / path).as_uri()}" for name, path in PACKAGES.items()],
+)

@@ -75,6 +75,11 @@ def misquoted(case: Case) -> Case:
     return case._replace(search=case.search.replace(gone[0], stale), expected=case.text)
 
 
+def on_windows(case: Case) -> Case:
+    text, expected = (each.replace("\n", "\r\n") for each in (case.text, case.expected))
+    return case._replace(text=text, expected=expected)
+
+
 def indents(unit: str) -> Callable[[Case], Case]:
     return both(lambda t: re.sub(r"(?m)^(    )+", lambda m: unit * (len(m[0]) // 4), t))
 
@@ -89,11 +94,11 @@ DAMAGE: dict[str, Callable[[Case], Case]] = {
     "blank lines dropped": both(lambda text: re.sub(r"\n\n+", "\n", text)),
     "curly quotes": both(lambda text: text.replace("'", "\u2019")),
     "line numbers": numbered,
-    "CRLF file": lambda c: c._replace(text=c.text.replace("\n", "\r\n"), expected=c.expected.replace("\n", "\r\n")),
+    "CRLF file": on_windows,
     "sent twice": lambda case: case._replace(text=case.expected),
     "ambiguous": lambda case: case._replace(text=case.text * 2, expected=case.text * 2),
     "misquoted": misquoted,
-}  # fmt: skip
+}
 
 
 def ours(text: str, reply: str) -> str | None:

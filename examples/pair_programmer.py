@@ -109,11 +109,14 @@ class Chat:
         found = []
         for pattern in shlex.split(patterns):
             paths = sorted(self.root.glob(os.path.relpath(self.root / pattern, self.root)))
-            names = [path.relative_to(self.root).as_posix() for path in paths if path.is_file()]
+            names = [path.relative_to(self.root).as_posix() for path in paths if self.holds(path)]
             found += names
             if not names:
                 say(f"No file matches {pattern}.", "red")
         return found
+
+    def holds(self, path: Path) -> bool:
+        return path.is_file() and path.resolve().is_relative_to(self.root)
 
     def show_files(self, files: list[str]) -> None:
         self.files = list(dict.fromkeys(files))

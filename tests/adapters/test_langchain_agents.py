@@ -5,8 +5,13 @@ import json
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, after_model
-from langchain_core.messages import HumanMessage
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    after_model,
+)
+from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -136,6 +141,27 @@ def test_feedback_on_blocks_beside_a_tool_call_follows_its_result(server, root, 
     server.script(Reply(block(*A) + block(*BAD), [("clock", {})]), block(*B))
     invoke(build(SearchReplaceMiddleware(root, mode="text"), tools=[clock]), GO)
     assert [role for role, _ in server.sent()[-2:]] == ["tool", "user"]
+    assert text(root) == AFTER
+
+
+def test_a_stream_that_breaks_off_in_a_call_is_not_applied(root):
+    class Broken(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    mended = {"name": "apply_edits", "args": call(A).calls[0][1], "id": "1"}
+    reply = AIMessage("", tool_calls=[mended], response_metadata={"model_provider": "openai"})
+    agent = create_agent(
+        Broken(messages=iter([reply, "Done."])), middleware=[SearchReplaceMiddleware(root)]
+    )
+    with pytest.raises(EditsUnresolvedError, match="cut off"):
+        agent.invoke(GO)
+    assert text(root) == BEFORE
+
+
+def test_a_call_is_settled_even_if_another_middleware_ends_the_run(server, root, invoke):
+    server.script(call(A, B))
+    invoke(build(ModelCallLimitMiddleware(run_limit=1), SearchReplaceMiddleware(root)), GO)
     assert text(root) == AFTER
 
 

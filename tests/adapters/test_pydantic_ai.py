@@ -10,6 +10,7 @@ from pydantic_ai import (
     Agent,
     DeferredToolRequests,
     DeferredToolResults,
+    ModelHTTPError,
     ModelMessagesTypeAdapter,
     ModelRetry,
     Tool,
@@ -229,6 +230,61 @@ def test_inline_approval(server, root):
     assert text(root) == AFTER
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_invalid_call_fails_its_whole_reply(server, root, order):
+    server.script(Reply(calls=[*call(A).calls, ("apply_edits", '{"edits": [')][::order]), "Done.")
+    with pytest.raises(EditsUnresolvedError):
+        Agent(MODEL, capabilities=[SearchReplace(root, mode="tool")]).run_sync("Go.")
+    assert text(root) == BEFORE
+
+
+def test_structured_output_waits_for_the_edits(server, root):
+    final = ("final_result", {"response": 1})
+    server.script(Reply(calls=[*call(A, BAD).calls, final]), call(B), Reply(calls=[final]))
+    Agent(MODEL, output_type=int, capabilities=[SearchReplace(root, mode="tool")]).run_sync("Go.")
+    assert text(root) == AFTER
+    with pytest.raises(UsageError, match='mode="tool"'):
+        Agent(MODEL, output_type=int, capabilities=[SearchReplace(root)]).run_sync("Go.")
+
+
+def test_the_models_own_words_are_applied_whatever_a_validator_returns(server, root):
+    agent = Agent(MODEL, capabilities=[SearchReplace(root)])
+    agent.output_validator(lambda output: "A summary.")
+    server.script(block(*A) + block(*B))
+    assert (agent.run_sync("Go.").output, text(root)) == ("A summary.", AFTER)
+
+
+def test_a_callback_may_ask_for_more_after_the_write(server, root):
+    commits = []
+
+    def run_tests(result):
+        commits.append(result)
+        if len(commits) == 1:
+            raise ModelRetry("The tests fail.")
+
+    server.script(call(A, BAD), call(B), call(("a.py", "a = 2", "a = 1")), "Done.")
+    Agent(MODEL, capabilities=[SearchReplace(root, mode="tool", on_result=run_tests)]).run_sync(
+        "Go."
+    )
+    assert (text(root), len(commits[1].updated_edits)) == ("a = 1\nb = 2\n", 1)
+
+
+def test_edit_output_cannot_write_past_the_capability(server, root):
+    server.script(block(*A))
+    agent = Agent(
+        MODEL, output_type=edit_output(root), capabilities=[SearchReplace(root, chat_mode="ask")]
+    )
+    with pytest.raises(UsageError, match="commit=False"):
+        agent.run_sync("Go.")
+    assert text(root) == BEFORE
+
+
+def test_the_toolset_hides_no_other_error(server, root):
+    server.script(call(BAD))
+    with pytest.raises(ModelHTTPError):
+        Agent(MODEL, toolsets=[SearchReplaceToolset(root)]).run_sync("Go.")
+
+
 def test_text_mode_cannot_pause(root):
     with pytest.raises(UsageError, match="Pass a function"):
         SearchReplace(root, approve="pause")
@@ -246,7 +302,7 @@ def test_held_edits_survive_another_tools_pause(server, root, kind):
     server.script(call(A, BAD), Reply(calls=[("shell", {})]), call(B), "Done.")
     paused = agent.run_sync("Go.")
     results = paused.output.build_results(approve_all=True)
-    agent.run_sync(message_history=stored(paused), deferred_tool_results=results)
+    agent.run_sync("Go on.", message_history=stored(paused), deferred_tool_results=results)
     assert text(root) == AFTER
 
 

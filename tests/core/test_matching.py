@@ -33,6 +33,12 @@ LANDS = {
     "new underline": ("TBD\n", "TBD\n", "Changes\n=======\n\nOne.\n", "Changes\n=======\n\nOne.\n"),
     "mixed endings": ("a\r\nb\nc\r\nd\n", "a\nb\nc\n", "A\nb\nx\nc\ny\n", "A\r\nb\nx\nc\r\ny\r\nd\n"),
     "last line with no newline": ("a\nb", "b\n", "c\nd\n", "a\nc\nd"),
+    "a closing tag is really added": ("<a>\n  <b>\n    x\n</b>\n", "    x\n", "    x\n  </b>\n", "<a>\n  <b>\n    x\n  </b>\n</b>\n"),
+    "an outer brace is really appended": ("{\n  {\n  }\n", "", "}\n", "{\n  {\n  }\n}\n"),
+    "blank lines added on a loose match": ("a\nb\n", "a \n", "a\n\n", "a\n\nb\n"),
+    "REPLACE stands elsewhere too": ("  x\n  y \n", "  y\n", "  x\n", "  x\n  x\n"),
+    "retitled": ("Intro\n=====\n", "Intro\n=====\n", "Preface\n=======\n", "Preface\n=======\n"),
+    "honest comment": ("a()\nb()\nc()\n", "a()\nb()\n", "# Keep the order unchanged\nd()\n", "# Keep the order unchanged\nd()\nc()\n"),
     "stub body": ("def f():\n    pass\n", "    pass\n", "    ...\n", "def f():\n    ...\n"),
     "comment that trails off": ("a()\n", "a()\n", "# Waiting...\nb()\n", "# Waiting...\nb()\n"),
 }  # fmt: skip
@@ -70,6 +76,17 @@ REFUSED = {
     "gap into the next section": ("[a]\nx=1\n[b]\ny=1\nz=1\n", "[a]\ny=1\nz=1\n", "[a]\ny=1\nz=2\n", "not_found"),
     "second divider in code": ("x = 1\n", "x = 1\n", "x = 2\n=======\nx = 3\n", "unclear_divider"),
     "misquote after an underline": ("Install\n=======\n\nOld.\n", "Install\n=======\n\nOdd.\n", "Install\n=======\n\nNew.\n", "not_found"),
+    "re-indent across a gap": ("p()\nx()\nkeep()\ny()\nz()\n", "p()\nx()\ny()\nz()\n", "p()\nwith a:\n  x()\n  y()\nz()\n", "not_found"),
+    "dots into the next function": ("def a():\n  p\ndef b():\n  q\n", "def a():\n  ...\n  q\n", "def a():\n  ...\n  Q\n", "not_found"),
+    "the line goes on": ("t = 30 * 60\n", "t = 30\n", "t = 45\n", "unclear_fit"),
+    "doubled ending": ("let a = 1;\n", "let a = 1\n", "let a = 2;\n", "unclear_fit"),
+    "doubled assignment": ("r = await get(u)\n", "get(u)\n", "r = get(u, t)\n", "unclear_fit"),
+    "numbers only in REPLACE": ("a\n", "a\n", "1 | b\n", "unclear_fit"),
+    "a number that is content": ("a\nb\n", "1: a\n2: b\n", "a\n404: gone\n", "unclear_fit"),
+    "code after a dedented return": ("def f():\n    return 1\n", "return 1\n", "return 1\n\ndef g():\n    pass\n", "unclear_fit"),
+    "pass is no title": ("x\n", "x\n", "    pass\n=======\n    return 2\n", "unclear_divider"),
+    "placeholder far from the loss": ("a()\nb()\n", "a()\nb()\n", "b()\n# ... rest of file unchanged ...\n", "placeholder"),
+    "placeholder beside new code": ("a()\n", "a()\n", "# existing code unchanged\nb()\nc()\n", "placeholder"),
     "lone dots": ("def f():\n    a()\n    b()\n", "def f():\n    a()\n    b()\n", "def f(x):\n    ...\n", "placeholder"),
 }  # fmt: skip
 
@@ -106,6 +123,15 @@ def test_refused(text, search, replace, cause):
         "# Keep the existing logic here",
         "// (omitted for brevity)",
         "# unchanged",
+        "pass  # rest unchanged",
+        "z: 0, // ... other keys unchanged",
+        "# Rest of the code stays as it was",
+        "# existing validation logic remains intact",
+        "# the rest is the same",
+        "# Same as before, no changes needed",
+        "# ... (truncated)",
+        '"""... rest unchanged ..."""',
+        "(unchanged)",
     ],
 )
 def test_placeholders(comment):
@@ -117,6 +143,18 @@ def test_copies_meet_as_many_matches():
     files = MemoryFiles({"f": "a\nx\na\n"})
     Editor(files).apply(block("f", "a\n", "a\nb\n") * 2)
     assert files["f"] == "a\nb\nx\na\nb\n"
+
+
+def test_several_appends_sent_again_land_once():
+    files = MemoryFiles({"f": "a\n"})
+    for _ in range(2):
+        Editor(files).apply(block("f", "", "b\n") + block("f", "", "c\n"))
+    assert files["f"] == "a\nb\nc\n"
+
+
+def test_a_copy_does_not_go_to_a_look_alike():
+    with pytest.raises(ApplyError):
+        Editor(MemoryFiles({"f": "a\nx\n  a\n"})).plan(block("f", "a\n", "") * 2)
 
 
 def test_line_hint_and_first_settle_ambiguity():

@@ -28,6 +28,8 @@ BODY = "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n"
         ("src/my\\_file.py\n```\n", "src/my_file.py"),
         ("Makefile:\n```make\n", "Makefile"),
         ("bin/run\n```sh\n", "bin/run"),
+        ("**File: `a.py`**\n```\n", "a.py"),
+        ("\U0001f4c4 src/a.py:12\n```\n", "src/a.py"),
         (".env\n```\n", ".env"),
         ("données/日本語.py\n```\n", "données/日本語.py"),
     ],
@@ -42,6 +44,9 @@ def test_names(above, path):
         "Now update app.py",
         "Here is the change to src/app.py:",
         "Updating src/app.py",
+        "Modified src/a.py",
+        "Step 1 - src/a.py",
+        "```bash\ncat other.py\n```",
         "Done.",
         "### Solution",
         "Example:",
@@ -58,8 +63,14 @@ def test_prose_is_no_name(above):
 def test_name_does_not_carry_over_a_sentence_about_another_file():
     first = block("a.py", "x\n", "y\n")
     assert len(parse(f"{first}Also in a.py, near os.path:\n```\n{BODY}```\n").edits) == 2
-    with pytest.raises(MissingFilenameError):
-        parse(f"{first}Then do the same in `b.py`:\n```\n{BODY}```\n")
+    for prose in (
+        "Then in `b.py`:",
+        "### b.py\nHere too:",
+        "And tests/a.py:",
+        "Add to .gitignore:",
+    ):
+        with pytest.raises(MissingFilenameError):
+            parse(f"{first}{prose}\n```\n{BODY}```\n")
 
 
 def test_similar_names_resolve_but_never_for_a_creation():
@@ -107,6 +118,8 @@ def test_rows_that_are_content():
         "b.py\n```\n",
         "```python\nb.py\n",
         "b.py\n```\n<<<",
+        "Now the other.\n\nb.py\n```\n",
+        "b.py\n<<<<<<<\nold\n=======\nnew\n>>>>>>>\n",
     ],
 )
 def test_a_broken_block_fails_the_reply_with_its_line(tail):
@@ -121,6 +134,8 @@ def test_a_broken_block_fails_the_reply_with_its_line(tail):
         ("{draft}</think>\n{final}", 1),
         ("a.py\n<<<<<<< SEARCH\nhm\n</think>\n{final}", 1),
         ("Sure.\n<thinking>\n{draft}</thinking>\n{final}", 1),
+        ("{draft}No, instead.</think>Here:\n{final}", 1),
+        ("{final}It strips all up to </think>", 1),
         ("{final}I removed the `</think>` tag.", 1),
         ("{final}It now prints:\n```\n</think>\n```\n", 1),
         ("{final}Use `<<<<<<< SEARCH` to start one.", 1),

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from helpers import git, read_tree, write_tree
@@ -64,6 +64,7 @@ def stage(root, files):
 
 @settings(max_examples=settings().max_examples // 2)
 @given(tree_pairs(), st.sampled_from(["-U0", "-U1", "-U3"]), st.sampled_from(["udiff", "auto"]))
+@example(({"a.py": "\ufeff".encode()}, {"a.py": b""}), "-U3", "udiff")
 def test_git_diff_applies_and_git_applies_our_diff(repository, trees, context, format):
     before, after = trees
     new, old = stage(repository, after), stage(repository, before)

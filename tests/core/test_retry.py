@@ -122,6 +122,16 @@ def test_retries(replies, expected):
     assert Run(*replies).go() == expected.split()
 
 
+def test_a_creation_sent_again_replaces_the_held_one():
+    run = Run(change("", "n=1", "n.py") + BAD_B, change("", "n=2", "n.py") + B)
+    run.go()
+    assert run.files["n.py"] == "n = 2\n"
+
+
+def test_a_cut_off_answer_may_be_followed_by_a_shorter_one():
+    assert Run(CutOff("It sets a and"), "It sets three names.").go() == ["a1", "b1", "c1"]
+
+
 def test_a_missing_fix_is_named():
     run = Run(BAD_B + BAD_C, C, B)
     run.go()
@@ -220,7 +230,7 @@ def test_only_a_write_restores_the_budget():
     assert flow.on_reply(state, A).state.retries == 0
 
 
-HELD_V1 = """{"version": 1, "retries": 1, "problem": "...", "answered": false, "queued": [],
+HELD_V1 = """{"version": 1, "retries": 1, "problem": "...", "answered": false,
 "proposed": null, "slots": [
  {"edit": {"kind": "write", "path": "n.py", "text": "n", "overwrite": false}},
  {"edit": {"kind": "hunk", "path": "a.py", "search": "b = 0\\n", "replace": "b = 2\\n"},

@@ -70,10 +70,14 @@ CUT_OFF = (
 NO_EDITS = "Your reply has no edits in the required format, and this task needs some. Send them."
 USE_THE_TOOL = "Edits in the text of a reply are not applied. Send them by calling `apply_edits`."
 BESIDE_TOOL_CALLS = (
-    "The edits in your last reply were not applied, because it also called a tool. "
-    "Send them again in a reply with no tool calls."
+    "You sent edits in a reply that also called a tool, so they were not applied. "
+    "Send all your edits again in a reply with no tool calls."
 )
-QUEUED = "Received. It is applied together with this reply's last edit call: see that result."
+WAITING = "Received. It stands or falls with this reply's last edit call: see that result."
+NEVER_APPLIED = "Not applied: the run ended first."
+BROKEN_CALL = "An edit call of this reply is not valid JSON, so none was applied. Send them again."
+FINISH_LATER = "Send the final answer in a reply of its own, once the edits have been applied."
+OTHERS_RAN_FIRST = "The other tools that this reply called ran before this was written."
 STALE = (
     "A file changed while your edits were waiting, so nothing was written. "
     "Look at it again, then send all the edits again."

@@ -1,7 +1,7 @@
 """Record a result in git."""
 
 import threading
-from collections.abc import Callable
+from functools import partial
 
 from .errors import StorageError, UsageError
 from .types import ApplyResult
@@ -20,7 +20,7 @@ def git_commit(result: ApplyResult, *, message: str | None = None) -> str | None
         return None
     if result.root is None:
         raise UsageError("Only a result that was written to a folder can be committed to git.")
-    git = _runner(result.root)
+    git = partial(_git, result.root)
     with _index_lock:
         # These leave out what git ignores, and deleted files that it never knew.
         known = git("ls-files", "-z", "--cached", "--", *result.paths)
@@ -41,27 +41,26 @@ def git_commit(result: ApplyResult, *, message: str | None = None) -> str | None
 
 
 def require_repository(root: str) -> None:
-    _runner(root, "The root must be in a git repository")("rev-parse", "--show-toplevel")
+    try:
+        _git(root, "rev-parse", "--show-toplevel")
+    except StorageError as error:
+        raise UsageError(f"{root} is not in a git repository, or git cannot be run.") from error
 
 
 def _subject(paths: list[str]) -> str:
     return f"Edit {', '.join(paths)}" if len(paths) <= 3 else f"Edit {len(paths)} files"
 
 
-def _runner(
-    root: str, failure: str = "The edits were written, but not committed"
-) -> Callable[..., str]:
+def _git(root: str, *arguments: str) -> str:
     import subprocess
 
-    def git(*arguments: str) -> str:
-        command = ["git", "--literal-pathspecs", "-C", root, *arguments]
-        try:
-            done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
-        except OSError as error:
-            raise StorageError(f"{failure}: cannot run git ({error})") from error
-        if done.returncode:
-            said = (done.stderr or done.stdout).decode(errors="replace").strip()
-            raise StorageError(f"{failure}: git {arguments[0]} said: {said}")
-        return done.stdout.decode(errors="surrogateescape")
-
-    return git
+    failure = "The edits were written, but not committed"
+    command = ["git", "--literal-pathspecs", "-C", root, *arguments]
+    try:
+        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        raise StorageError(f"{failure}: cannot run git ({error})") from error
+    if done.returncode:
+        said = (done.stderr or done.stdout).decode(errors="replace").strip()
+        raise StorageError(f"{failure}: git {arguments[0]} said: {said}")
+    return done.stdout.decode(errors="surrogateescape")

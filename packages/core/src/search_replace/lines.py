@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 LOOKALIKES = {
@@ -130,12 +132,15 @@ def offset_of_line(text: str, number: int) -> int | None:
     return offset if remaining == 0 else None
 
 
+@cache
+def _distances() -> ModuleType:
+    return import_module("rapidfuzz.distance")  # Slow to import, so only when first needed.
+
+
 def common_edges(old: str, new: str) -> tuple[int, int]:
     """How many characters of whole lines the two share at the start, and then at the end."""
-    from rapidfuzz.distance import Postfix, Prefix
-
-    head = line_start(old, Prefix.similarity(old, new))
-    tail = min(Postfix.similarity(old, new), len(old) - head, len(new) - head)
+    head = line_start(old, _distances().Prefix.similarity(old, new))
+    tail = min(_distances().Postfix.similarity(old, new), len(old) - head, len(new) - head)
     if any(len(side) - tail > head and side[-tail - 1] != "\n" for side in (old, new)):
         tail = len(old) - line_end(old, len(old) - tail)
     return head, tail
@@ -150,14 +155,11 @@ class Run(NamedTuple):
 
 
 def align(old: Sequence[str], new: Sequence[str]) -> list[Run]:
-    from rapidfuzz.distance import Indel, Levenshtein
-
-    numbers: dict[str, int] = {}
-    left, right = ([numbers.setdefault(x, len(numbers)) for x in side] for side in (old, new))
+    distance = _distances()
     if len(old) * len(new) <= _EXACT_ALIGNMENT_BITS:
-        edits = Indel.editops(left, right)
+        edits = distance.Indel.editops(old, new)
     else:
-        edits = Levenshtein.editops(left, right, score_hint=64)
+        edits = distance.Levenshtein.editops(old, new, score_hint=64)
     runs, i, j = [], 0, 0
     for block in edits.as_matching_blocks():
         if block.a > i or block.b > j:

@@ -59,6 +59,8 @@ class Hunk:
     """Where `search` starts, counted from 1 in the file as it was before the reply."""
     anchors: tuple[str, ...] = ()
     """Lines that stand above the place, outermost first."""
+    heading: str | None = None
+    """A line that may stand above the place. It only chooses among several matches."""
     at_end: bool = False
     in_order: bool = False
     """The hunk belongs to a diff, so its file exists and it follows the hunk before it."""

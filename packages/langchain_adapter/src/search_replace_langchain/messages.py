@@ -49,6 +49,12 @@ def is_cut_off(metadata: dict[str, Any]) -> bool:
     return bool(metadata.get("incomplete_details")) or any(r in _CUT_OFF for r in reasons)
 
 
+def stopped_short(metadata: dict[str, Any]) -> bool:
+    """These providers always say why a reply ended, unless its stream broke off."""
+    said_why = any(metadata.get(key) for key in (*_REASON_KEYS, "status"))
+    return metadata.get("model_provider") in ("openai", "anthropic") and not said_why
+
+
 def reply_text(reply: BaseMessage | str) -> str:
     if isinstance(reply, str):
         return reply

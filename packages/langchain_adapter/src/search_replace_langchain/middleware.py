@@ -1,8 +1,8 @@
 """Everything in one line for `create_agent`: the rules, the examples, and the applying of edits.
 
 Nothing is written in the model's node or a tool's. A reply is settled afterwards, in one node:
-before the next model call, or at the end of the run. By then every guard has had its say, and
-parallel calls can land as one. The edit tool itself only records its arguments.
+before the next model call, or at the end of the run. By then the guards of both nodes have had
+their say, and parallel calls can land as one. The edit tool itself only records its arguments.
 """
 
 from collections.abc import Awaitable, Callable, Mapping
@@ -12,16 +12,16 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, Unpack
 from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
 from langchain.agents.middleware.types import ModelRequest, OmitFromInput, PrivateStateAttr
 from langchain.chat_models import init_chat_model
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.runtime import Runtime
 
-from search_replace.agent import ChatOptions, Flow, RunState, in_thread
+from search_replace.agent import ChatOptions, Flow, RunState, feedback, in_thread
 
 from .backend import Files, as_root
 from .messages import Model, model_name, to_messages
 from .runnable import asker
 from .tools import as_tool
-from .turn import FEEDBACK, MODEL_NAME, RECORDED, WAITING, Turn
+from .turn import FEEDBACK, MODEL_NAME, RECORDED, is_recorded, unsettled
 
 Update = dict[str, Any] | None
 
@@ -35,8 +35,13 @@ class Memory(TypedDict, total=False):
     """The id of the reply that is not settled yet."""
 
 
+def _gathered(old: list[Any] | None, new: list[Any] | None) -> list[Any]:
+    """Subagents that run in parallel each add theirs. None starts a run afresh."""
+    return [] if new is None else [*(old or []), *new]
+
+
 class EditState(AgentState[Any]):
-    edits: NotRequired[Annotated[list[dict[str, Any]], OmitFromInput]]
+    edits: NotRequired[Annotated[list[dict[str, Any]], OmitFromInput, _gathered]]
     """An account of each reply of this run that had edits."""
     search_replace: NotRequired[Annotated[dict[str, Memory], PrivateStateAttr]]
 
@@ -78,7 +83,9 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         return state.get("search_replace", {}).get(self._name, {})
 
     def before_agent(self, state: EditState, runtime: Runtime[Any]) -> Update:
-        return {**self._remember(state, {}), "edits": []}
+        dropped = {"content": feedback.NEVER_APPLIED, "artifact": None, "status": "error"}
+        left = [m.model_copy(update=dropped) for m in state["messages"] if is_recorded(m)]
+        return {**self._remember(state, {}), "edits": None, "messages": left}
 
     def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         flow = self._flow.for_model(model_name(self._editor or request.model))
@@ -119,21 +126,19 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
     def _settle(
         self, state: EditState, runtime: Runtime[Any], *, at_end: bool, is_async: bool
     ) -> Update:
-        memory, history = self._memory(state), state["messages"]
+        memory = self._memory(state)
         held = RunState.from_json(memory["state"]) if "state" in memory else RunState()
-        index = max((i for i, m in enumerate(history) if isinstance(m, AIMessage)), default=None)
-        reply = None if index is None else history[index]
-        if index is None or not isinstance(reply, AIMessage) or reply.id != memory.get("reply"):
+        editor = asker(self._editor, None, is_async=is_async) if self._editor else None
+        turn = unsettled(self._flow.with_editor(editor), state["messages"], memory.get("reply"))
+        if turn is None:
             if at_end and (error := self._flow.unresolved(held)):
                 raise error
             return None
-        editor = asker(self._editor, None, is_async=is_async) if self._editor else None
-        turn = Turn(self._flow.with_editor(editor), reply, history[index + 1 :])
         report = turn.settle(held, at_end=at_end)
         update = {**self._remember(state, {"state": report.state}), "messages": turn.answer(report)}
         if report.account:
             runtime.stream_writer({"search_replace": report.account})
-            update["edits"] = [*state.get("edits", []), report.account]
+            update["edits"] = [report.account]
         return {**update, "jump_to": "model"} if at_end and report.feedback else update
 
     def before_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
@@ -152,7 +157,7 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
 
 
 def _record(arguments: dict[str, Any]) -> tuple[str, Any]:
-    return WAITING, {RECORDED: arguments}
+    return feedback.WAITING, {RECORDED: arguments}
 
 
 def _read(

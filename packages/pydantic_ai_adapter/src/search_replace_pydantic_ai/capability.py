@@ -5,16 +5,24 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, Unpack, cast
 
-from pydantic_ai import CapabilityEvent, FunctionToolset, ModelResponse, RunContext
+from pydantic_ai import (
+    AgentRunResult,
+    CapabilityEvent,
+    DeferredToolRequests,
+    FunctionToolset,
+    ModelResponse,
+    RunContext,
+)
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, durable_operation
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
-from search_replace import Outcome, Plan
-from search_replace.agent import ChatOptions, Exchange, Flow, Report, Root
+from search_replace import Plan, UsageError
+from search_replace.agent import ChatOptions, Exchange, Flow, Report, Root, feedback
 
 from .messages import is_cut_off, last_request_text, prefixed, to_messages
-from .run import KEY, EditRun, Input, perform
+from .output import COMMITTING
+from .run import KEY, EditRun, Input, perform, status_of
 from .toolset import build_tools
 from .workspace import WorkspaceFiles, in_run
 
@@ -66,7 +74,7 @@ class SearchReplace(AbstractCapability[Any]):
         capability._flow = self._flow.for_model(
             writer if isinstance(writer, str) else writer.model_name
         )
-        capability._run = EditRun(ctx, capability._perform_and_tell)
+        capability._run = EditRun(ctx, capability._flow.edit_tool, capability._perform_and_tell)
         return capability
 
     def get_instructions(self) -> str:
@@ -96,6 +104,13 @@ class SearchReplace(AbstractCapability[Any]):
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         """This hook runs after the history processors, and what it adds is never stored."""
+        parameters = request_context.model_request_parameters
+        structured = (
+            parameters.output_mode in ("auto", "native", "prompted")
+            or not parameters.allow_text_output
+        )
+        if structured and self._flow.reads_text:
+            raise UsageError('An agent with structured output needs mode="tool".')
         messages, exchanges = request_context.messages, self._flow.examples
         if self._flow.shows_code:
             shown = await self._show(ctx, last_request_text(messages))
@@ -106,7 +121,7 @@ class SearchReplace(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
         self._response = response
-        if self._run and response.tool_calls and response.text and not self._flow.edit_tool:
+        if self._run and response.tool_calls and response.text and self._flow.reads_text:
             report = await self._run.take(ctx, {"beside_tool_calls": response.text}, response)
             if report.feedback:
                 ctx.enqueue(report.feedback)
@@ -115,17 +130,31 @@ class SearchReplace(AbstractCapability[Any]):
     async def wrap_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: Any
     ) -> Any:
+        if output_context.function_name == COMMITTING:
+            raise UsageError("Beside SearchReplace, use edit_output(..., commit=False).")
         output = await handler(output)
-        response = self._response
-        if ctx.partial_output or not (self._run and response) or isinstance(output, Outcome):
+        run, response = self._run, self._response
+        if ctx.partial_output or not (run and response):
             return output
         self._response = None
         given: Input = {}
+        if run.edit_calls(response) and status_of(response) != "applied":
+            if output_context.tool_call:
+                run.retry(ctx, feedback.FINISH_LATER)
+            return output  # A stream's text comes before its calls have run. See `after_run`.
         if isinstance(output, Plan):
             given = {"plan": output.to_json(), "cut_off": is_cut_off(response)}
-        elif output_context.tool_call is None and output_context.mode in ("text", "tool", "auto"):
-            text = output if isinstance(output, str) else response.text or ""
-            given = {"reply": text, "cut_off": is_cut_off(response)}
-        if feedback := (await self._run.take(ctx, given, response)).feedback:
-            self._run.retry(feedback)
+        elif output_context.tool_call is None:
+            # The model's own words, whatever a validator has made of them.
+            given = {"reply": response.text or "", "cut_off": is_cut_off(response)}
+        if problem := (await run.take(ctx, given, response)).feedback:
+            run.retry(ctx, problem)
         return output
+
+    async def after_run(
+        self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
+    ) -> AgentRunResult[Any]:
+        paused = isinstance(result.output, DeferredToolRequests)
+        if self._run and not paused and (error := self._run.unresolved(result.all_messages())):
+            raise error
+        return result

@@ -1,7 +1,9 @@
 """The core's exchanges as Pydantic AI messages, and what the core needs to know of those."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, Literal
 
 from pydantic_ai import (
@@ -71,7 +73,26 @@ def last_response(messages: Sequence[ModelMessage]) -> ModelResponse | None:
 
 
 def is_cut_off(response: ModelResponse | None) -> bool:
-    return response is not None and response.finish_reason in ("length", "content_filter", "error")
+    if response is None:
+        return False
+    stopped = response.state in ("interrupted", "incomplete")
+    return stopped or response.finish_reason in ("length", "content_filter", "error")
+
+
+def is_valid(call: ToolCallPart) -> bool:
+    try:
+        return (
+            isinstance(json.loads(call.args or "{}"), dict) if isinstance(call.args, str) else True
+        )
+    except ValueError:
+        return False
+
+
+def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
+    response = last_response(messages)
+    later = takewhile(lambda message: message is not response, reversed(messages))
+    answered = {getattr(part, "tool_call_id", None) for m in later for part in m.parts}
+    return [c for c in response.tool_calls if c.tool_call_id not in answered] if response else []
 
 
 def last_request_text(messages: Sequence[ModelMessage]) -> str:

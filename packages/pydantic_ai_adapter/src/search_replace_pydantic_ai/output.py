@@ -12,11 +12,14 @@ from search_replace.agent import Flow, Options, Root, RunState
 from .messages import is_cut_off
 from .workspace import WorkspaceFiles, in_run
 
+COMMITTING = "commit_edits"
+
 
 @dataclass
 class _Run:
     state: RunState = field(default_factory=RunState)
     failures: list[Failure] = field(default_factory=list)
+    seen: int = 0
     settled: dict[str, Outcome | Plan] = field(default_factory=dict)
 
 
@@ -51,9 +54,16 @@ def edit_output(
             return run.settled[text]
         last = ctx.messages[-1]
         reply = CutOff(text) if isinstance(last, ModelResponse) and is_cut_off(last) else text
-        step = await in_run(
-            ctx, lambda: flow.for_model(ctx.model.model_name).on_reply(run.state, reply)
-        )
+        own = flow.for_model(ctx.model.model_name)
+        # Text beside a tool call never comes here, so its edits would vanish unnoticed.
+        earlier = [
+            m for m in ctx.messages if isinstance(m, ModelResponse) and m.run_id == ctx.run_id
+        ]
+        beside = "\n".join(m.text or "" for m in earlier[run.seen :] if m.tool_calls)
+        run.seen = len(earlier)
+        step = await in_run(ctx, lambda: own.beside_tool_calls(run.state, beside))
+        if step.feedback is None:
+            step = await in_run(ctx, lambda: own.on_reply(run.state, reply))
         run.failures += step.failures
         if step.feedback:
             run.state = step.state
@@ -62,4 +72,5 @@ def edit_output(
         run.settled = {text: step.outcome(text, run.failures) if commit else step.plan}
         return run.settled[text]
 
+    apply_edits.__name__ = COMMITTING if commit else "plan_edits"
     return TextOutput(apply_edits)

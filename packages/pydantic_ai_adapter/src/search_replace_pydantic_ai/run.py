@@ -3,13 +3,21 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NoReturn, TypedDict
 
-from pydantic_ai import Agent, ModelMessage, ModelResponse, ModelRetry, RunContext, UserPromptPart
+from pydantic_ai import (
+    Agent,
+    ModelMessage,
+    ModelResponse,
+    ModelRetry,
+    RunContext,
+    ToolCallPart,
+    UserPromptPart,
+)
 from pydantic_ai.models import Model
 
 from search_replace import CutOff, EditsUnresolvedError, Plan
-from search_replace.agent import Flow, Report, RunState, Step
+from search_replace.agent import Flow, Report, RunState, Step, ToolSpec
 
-from .messages import from_dicts, is_cut_off, last_response
+from .messages import from_dicts, is_cut_off, is_valid, last_response, unanswered_calls
 from .workspace import in_run
 
 KEY = "search_replace"
@@ -21,8 +29,7 @@ class Input(TypedDict, total=False):
     reply: str
     beside_tool_calls: str
     plan: str
-    call: dict[str, Any]
-    queue: dict[str, Any]
+    calls: list[dict[str, Any]]
     approved: bool
     cut_off: bool
 
@@ -39,10 +46,8 @@ def take(flow: Flow, state: RunState, given: Input) -> Step:
     if "plan" in given:
         edits = Plan.from_json(given["plan"]).edits
         return flow.on_reply(state, CutOff()) if cut_off else flow.on_edits(state, edits)
-    if "call" in given:
-        return flow.on_calls(state, [given["call"]], cut_off=cut_off)
-    if "queue" in given:
-        return flow.queue(state, given["queue"])
+    if "calls" in given:
+        return flow.on_calls(state, given["calls"], cut_off=cut_off)
     return flow.decide(state, True) if "approved" in given else flow.finish(state)
 
 
@@ -63,41 +68,62 @@ async def perform(
 class EditRun:
     """The state also goes into the history, since resuming after a pause starts a new run."""
 
-    def __init__(self, ctx: RunContext[Any], perform: Perform) -> None:
-        resumed = (
-            ctx.prompt is None and (response := last_response(ctx.messages)) and response.tool_calls
-        )
+    def __init__(self, ctx: RunContext[Any], tool: ToolSpec | None, perform: Perform) -> None:
+        resumed = unanswered_calls(ctx.messages)
         self.state = _stored_state(ctx.messages) if resumed else RunState().to_json()
-        self._perform = perform
+        self._run_id, self._tool, self._perform = ctx.run_id, tool, perform
 
-    @property
-    def unresolved(self) -> EditsUnresolvedError | None:
-        return Flow.unresolved(RunState.from_json(self.state))
+    def edit_calls(self, response: ModelResponse | None) -> list[ToolCallPart]:
+        """A toolset's names may have been given a prefix."""
+        calls = response.tool_calls if response else []
+        return [call for call in calls if self._tool and call.tool_name.endswith(self._tool.name)]
+
+    def unresolved(self, messages: Sequence[ModelMessage]) -> EditsUnresolvedError | None:
+        """A call with invalid JSON never reaches the tool, so only the history shows it."""
+        replies = [m for m in messages if isinstance(m, ModelResponse) and m.run_id == self._run_id]
+        latest: list[ToolCallPart] = next(filter(None, map(self.edit_calls, reversed(replies))), [])
+        return Flow.unresolved(RunState.from_json(self.state), lost=not all(map(is_valid, latest)))
 
     async def take(
         self, ctx: RunContext[Any], given: Input, response: ModelResponse | None = None
     ) -> Report:
-        report = await self._perform(ctx, self.state, given)
-        changed, self.state = report.state != self.state, report.state
-        response = response or last_response(ctx.messages)
-        if response and (changed or report.account):
-            kept = {**(report.account or {}), "state": self.state}
-            response.metadata = {**(response.metadata or {}), KEY: kept}
+        response, before = response or last_response(ctx.messages), self.state
+        # A callback may raise after the write, and what was written must not stay held.
+        self.state, account = RunState().to_json(), None
+        try:
+            report = await self._perform(ctx, before, given)
+            self.state, account = report.state, report.account
+        finally:
+            if response and (account or self.state != before):
+                notes_on(response).update(account or {}, state=self.state)
         return report
 
-    def retry(self, feedback: str) -> NoReturn:
+    def retry(self, ctx: RunContext[Any], feedback: str) -> NoReturn:
         # If the agent's own budget ends first, this cause is how the caller finds the failures.
-        raise ModelRetry(feedback) from self.unresolved
+        raise ModelRetry(feedback) from self.unresolved(ctx.messages)
+
+
+def notes_on(response: ModelResponse) -> dict[str, Any]:
+    """The kit's part of a response's metadata, which is stored but never sent."""
+    response.metadata = response.metadata or {}
+    notes: dict[str, Any] = response.metadata.setdefault(KEY, {})
+    return notes
+
+
+def status_of(response: ModelResponse) -> str | None:
+    status: str | None = (response.metadata or {}).get(KEY, {}).get("status")
+    return status
 
 
 def _stored_state(messages: Sequence[ModelMessage]) -> str:
     """The latest state of this turn, which began with the run that had the user's prompt."""
     for index in reversed(range(len(messages))):
         message = messages[index]
-        if stored := (message.metadata or {}).get(KEY):
-            return str(stored["state"])
+        if stored := (message.metadata or {}).get(KEY, {}).get("state"):
+            return str(stored)
         same_run = index > 0 and message.run_id and message.run_id == messages[index - 1].run_id
-        if not same_run and any(isinstance(part, UserPromptPart) for part in message.parts):
+        resumes = any(hasattr(part, "tool_call_id") for part in message.parts)
+        if not (same_run or resumes) and any(isinstance(p, UserPromptPart) for p in message.parts):
             break
     return RunState().to_json()
 

@@ -1,5 +1,6 @@
 """The edit tool, and the tools that read."""
 
+import sys
 from collections.abc import Callable, Mapping
 from copy import copy
 from functools import partial
@@ -16,10 +17,10 @@ from pydantic_ai import (
 )
 
 from search_replace import UsageError
-from search_replace.agent import Flow, Options, Root, RunState, ToolSpec
+from search_replace.agent import Flow, Options, Root, RunState, ToolSpec, feedback
 
-from .messages import is_cut_off, last_response
-from .run import KEY, EditRun, Input, perform
+from .messages import is_cut_off, is_valid, last_response, unanswered_calls
+from .run import KEY, EditRun, Input, notes_on, perform, status_of
 from .workspace import WorkspaceFiles, in_run
 
 # The flow keeps the real budget. This one only has to outlast it, and to bound invalid JSON.
@@ -51,27 +52,37 @@ async def _read(
 async def _edit(run: EditRun | None, ctx: RunContext[Any], arguments: dict[str, Any]) -> ToolReturn:
     if run is None:
         raise UsageError("The edit tool works only inside an agent's run.")
-    report = await run.take(ctx, _input(run, ctx, arguments))
+    given = _input(run, ctx, arguments)
+    if given is None:
+        return ToolReturn(feedback.WAITING)
+    report = await run.take(ctx, given)
     if report.feedback:
-        run.retry(report.feedback)
+        run.retry(ctx, report.feedback)
     if report.account and report.is_proposal:
         raise ApprovalRequired(metadata={**report.account, KEY: run.state})
     return ToolReturn(report.message, metadata=report.account)
 
 
-def _input(run: EditRun, ctx: RunContext[Any], arguments: dict[str, Any]) -> Input:
+def _input(run: EditRun, ctx: RunContext[Any], arguments: dict[str, Any]) -> Input | None:
+    """The calls of one reply land together, so each but the last only waits, and gives None."""
     response = last_response(ctx.messages)
-    calls = response.tool_calls if response else []
-    own = next((call for call in calls if call.tool_call_id == ctx.tool_call_id), None)
-    if ctx.tool_call_approved and own and own.args_as_dict() == arguments:
+    calls = run.edit_calls(response)
+    own = [call for call in calls if call.tool_call_id == ctx.tool_call_id]
+    if response is None or not own:
+        return {"calls": [arguments]}
+    if not all(map(is_valid, calls)):
+        run.retry(ctx, feedback.BROKEN_CALL)
+    if ctx.tool_call_approved and own[-1].args_as_dict() == arguments:
         if isinstance(ctx.tool_call_metadata, dict) and KEY in ctx.tool_call_metadata:
             run.state = ctx.tool_call_metadata[KEY]
         if RunState.from_json(run.state).proposed:
             return {"approved": True}
-    # The calls of one reply land together, so each but the last only joins the queue.
-    if own and own is not [call for call in calls if call.tool_name == own.tool_name][-1]:
-        return {"queue": arguments}
-    return {"call": arguments, "cut_off": is_cut_off(response)}
+    waiting = notes_on(response).setdefault("waiting", [])
+    waiting.append(arguments)
+    shares_id = len(own) > 1 and len(waiting) < len(calls)
+    if own[-1] is not calls[-1] or shares_id:
+        return None
+    return {"calls": notes_on(response).pop("waiting"), "cut_off": is_cut_off(response)}
 
 
 class SearchReplaceToolset(FunctionToolset[Any]):
@@ -82,18 +93,18 @@ class SearchReplaceToolset(FunctionToolset[Any]):
     ) -> None:
         self._flow = Flow(WorkspaceFiles() if root is None else root, mode="tool", **options)
         self._run: EditRun | None = None
-        self._messages: list[ModelMessage] = []
+        self._ctx: RunContext[Any] | None = None
         super().__init__(build_tools(self._flow, None), id=id)
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         toolset = copy(self)
         flow = toolset._flow = self._flow.for_model(ctx.model.model_name)
-        toolset._run = EditRun(ctx, partial(perform, flow, None))
+        toolset._run = EditRun(ctx, flow.edit_tool, partial(perform, flow, None))
         toolset.tools = {**self.tools, **{t.name: t for t in build_tools(flow, toolset._run)}}
         return toolset
 
     async def for_run_step(self, ctx: RunContext[Any]) -> Self:
-        self._messages = ctx.messages
+        self._ctx = ctx
         return self
 
     async def get_instructions(self, ctx: RunContext[Any]) -> list[InstructionPart]:
@@ -101,14 +112,15 @@ class SearchReplaceToolset(FunctionToolset[Any]):
 
     async def __aexit__(self, *args: Any) -> bool | None:
         """A toolset has no other way to keep a failed edit from ending in "All done!"."""
-        error = self._run and self._run.unresolved
-        if error and not any(args) and not _is_paused(self._messages):
-            raise error
+        # `args` are None even while the run fails for another reason, which must not be hidden.
+        if self._run and self._ctx and sys.exception() is None:
+            error = self._run.unresolved(self._ctx.messages)
+            if error and not _is_paused(self._run, self._ctx.messages):
+                raise error
         return None
 
 
-def _is_paused(messages: list[ModelMessage]) -> bool:
+def _is_paused(run: EditRun, messages: list[ModelMessage]) -> bool:
     response = last_response(messages)
-    replies = [] if not messages or messages[-1] is response else messages[-1].parts
-    answered = {getattr(part, "tool_call_id", None) for part in replies}
-    return response is not None and any(c.tool_call_id not in answered for c in response.tool_calls)
+    ran = run.edit_calls(response) if response and status_of(response) == "failed" else []
+    return any(call not in ran for call in unanswered_calls(messages))

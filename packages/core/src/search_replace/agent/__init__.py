@@ -1,5 +1,6 @@
 """What every adapter shares. An adapter only translates between this and its framework."""
 
+from .. import feedback
 from ..files.paths import confine
 from ..files.store import SimpleStore
 from ..retry.state import RunState
@@ -22,6 +23,7 @@ __all__ = [
     "Step",
     "ToolSpec",
     "confine",
+    "feedback",
     "in_thread",
     "resolved",
 ]

@@ -58,7 +58,10 @@ class Flow(Setup):
             if unsent:
                 return self._fail(state, state.slots, feedback.USE_THE_TOOL)
         elif isinstance(text, CutOff) and (final or self.has_edits(text)):
-            return self._fail(state, state.slots, feedback.CUT_OFF)
+            step = self._fail(state, state.slots, feedback.CUT_OFF)
+            # If it had only prose, a shorter answer is enough to end the run.
+            outstanding = feedback.CUT_OFF if self.has_edits(text) else state.problem
+            return step._replace(state=replace(step.state, problem=outstanding))
         elif self._editor is not None:
             return self._delegate(state, text) if final else Step(state)
         elif self.has_edits(text):
@@ -77,15 +80,10 @@ class Flow(Setup):
             self._submit(state, lambda: self._engine.parse(edits)) if edits else self.finish(state)
         )
 
-    def queue(self, state: RunState, arguments: Mapping[str, Any]) -> Step:
-        """Take one of a reply's edit calls, to land with the rest of them."""
-        return Step(replace(state, queued=(*state.queued, dict(arguments))))
-
     def on_calls(
         self, state: RunState, calls: Sequence[Mapping[str, Any]], *, cut_off: bool = False
     ) -> Step:
-        """Take a reply's edit calls, with those that were queued, as one."""
-        calls = [*state.queued, *calls]
+        """Take a reply's edit calls, as one."""
         # If a proposal is still here, it was denied without this flow being told.
         state = RunState(retries=state.retries, answered=True) if state.proposed else state
         if cut_off:
@@ -119,11 +117,12 @@ class Flow(Setup):
         return Step(state)
 
     @staticmethod
-    def unresolved(state: RunState) -> EditsUnresolvedError | None:
-        outstanding = state.problem is not None or state.queued
-        return (
-            rules.unresolved(state, "The run ended with edits unresolved") if outstanding else None
-        )
+    def unresolved(state: RunState, *, lost: bool = False) -> EditsUnresolvedError | None:
+        """`lost` says that the framework kept some edits from ever reaching the flow."""
+        if lost and state.problem is None:
+            state = replace(state, problem="Some edits never reached the editor.")
+        why = "The run ended with edits unresolved"
+        return None if state.problem is None else rules.unresolved(state, why)
 
     def decide(self, state: RunState, verdict: Verdict) -> Step:
         """Take the user's answer to a proposal. What is written is that very plan, or nothing."""

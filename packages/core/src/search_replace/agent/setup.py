@@ -144,6 +144,10 @@ class Setup:
         return briefing.APPLY_TEXT
 
     @property
+    def reads_text(self) -> bool:
+        return self._config.mode == "text" and self._config.chat_mode != "ask"
+
+    @property
     def read_tools(self) -> list[tuple[ToolSpec, Callable[[Mapping[str, Any]], str]]]:
         """The tools that only read, each with the function from its arguments to its result."""
         offered = (

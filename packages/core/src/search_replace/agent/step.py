@@ -45,7 +45,7 @@ class Step(NamedTuple):
         return Outcome(**written, reply=str(reply), failures=tuple(failures))
 
     def report(self) -> Report:
-        message = feedback.applied(self.result) if self.result else self.feedback or feedback.QUEUED
+        message = feedback.applied(self.result) if self.result else self.feedback or ""
         return Report(self.state.to_json(), self.feedback, message, self._account())
 
     def _account(self) -> dict[str, Any] | None:

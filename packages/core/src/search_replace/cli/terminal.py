@@ -43,7 +43,11 @@ def show_diff(diff: str) -> None:
     in_header = False
     for line in visible(diff).split("\n")[:-1]:
         in_header = line.startswith("diff --git ") or (in_header and not line.startswith("@@"))
-        _write(click.style(line, fg=None if in_header else _COLOURS.get(line[:1]), bold=in_header))
+        _write(
+            click.style(
+                line, fg=None if in_header else _COLOURS.get(line[:1]), bold=in_header or None
+            )
+        )
 
 
 def _write(text: str, *, err: bool = False) -> None:

@@ -39,7 +39,8 @@ SECRET_FILES = (
     "**/.aws/credentials",
 )
 
-_VERSION_CONTROL = re.compile(r"\.(git|hg|svn)|(git|hg|svn)~\d+")
+_RESERVED = re.compile(rf"/(?:(?:\.(?:git|hg|svn)|(?:git|hg|svn)~\d+)/|{re.escape(OWN_PREFIX)})")
+_PLAIN = re.compile(r"(?:[\w/-]|\.(?=\w))*", re.ASCII)
 # HFS+ ignores these in a name.
 _INVISIBLE = dict.fromkeys(
     [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
@@ -50,6 +51,8 @@ _PATH_BYTES = 4095
 
 def _plainest(path: str) -> str:
     """The spelling that the most forgiving file system would take `path` for."""
+    if _PLAIN.fullmatch(path):
+        return path.lower()
     folded = unicodedata.normalize("NFC", path.translate(_INVISIBLE)).casefold()
     parts = folded.replace("\\", "/").split("/")
     return "/".join(part.partition(":")[0].rstrip(". ") or part for part in parts)
@@ -57,10 +60,7 @@ def _plainest(path: str) -> str:
 
 def is_reserved(path: str) -> bool:
     """Whether `path` passes through version control data or one of the kit's own files."""
-    return any(
-        _VERSION_CONTROL.fullmatch(part) or part.startswith(OWN_PREFIX)
-        for part in _plainest(path).split("/")
-    )
+    return _RESERVED.search(f"/{_plainest(path)}/") is not None
 
 
 def check_name(path: str) -> None:
@@ -119,16 +119,16 @@ class PathRules:
         self.deny = [unicodedata.normalize("NFC", pattern) for pattern in _listed(deny)]
         self._allowed = None if self.allow is None else _matcher(self.allow)
         self._denied = _matcher(self.deny)
-        self._denied_folded = _matcher([pattern.casefold() for pattern in self.deny])
+        folded = [pattern.casefold() for pattern in self.deny]
+        self._denied_folded = self._denied if folded == self.deny else _matcher(folded)
 
     def check(self, path: str) -> None:
         """Raise unless `path`, relative to the root, may be read and written."""
         if is_reserved(path):
             raise PathEscapeError(f"{path} is version control data, or reserved for the editor.")
-        if (
-            self._denied(path)
-            or self._denied_folded(_plainest(path))
-            or (self._allowed is not None and not self._allowed(path))
+        readings = {(self._denied, path), (self._denied_folded, _plainest(path))}
+        if any(denied(spelling) for denied, spelling in readings) or (
+            self._allowed is not None and not self._allowed(path)
         ):
             raise PathDeniedError(f"Access to {path} is denied by the project's path rules.")
 
@@ -150,6 +150,7 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
+        spec = GitIgnoreSpec.from_lines(patterns)
     except ValueError as error:
         raise UsageError(f"Bad path pattern: {error}") from error
+    return lambda path: spec.match_file(path)

@@ -11,20 +11,24 @@
 A block that is cut off or malformed fails the whole reply, so that none is lost unnoticed.
 """
 
+import dataclasses
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 
 from ..errors import MissingFilenameError, ParseError
 from ..lines import indent_of, join, split, with_lf
 from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, ParseResult, as_block
 from .fences import read_fence, shell_note
-from .names import MISSING_NAME, closest_known, mentioned_files, name_above, read_name
+from .names import MISSING_NAME, closest_known, mentions_other_file, name_above, read_name
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, Marker, scan
 
 _USUAL_WIDTH = 7
-_NEAR_MARKER = r"(?i)[\s`*>]*?(?:<{4,}\s*(?:search|original|find)|>{4,}\s*(?:replace|updated))"
+_NEAR_MARKER = (
+    r"(?i)[\s`*>]*?(?:<{4,}\s*(?:search|original|find)|>{4,}\s*(?:replace|updated)|<{7}\s*$)"
+)
 
 
 def parse_edit_blocks(
@@ -46,16 +50,16 @@ def parse(reply: str, fence: Fence = DEFAULT_FENCE, known: Sequence[str] = ()) -
     edits: list[Edit] = []
     notes: list[str] = []
     done = 0
+    named = cache(lambda prose: name_above(prose, fence, known))  # Most blocks repeat a heading.
     for opener, dividers, close in _blocks(lines):
         prose = lines[done : opener.line]
         notes += _read_prose(prose, done)
-        hunk = _hunk(lines, opener, dividers, close)
-        path = name_above(prose, fence, known) or _carried_over(edits, prose)
+        path = named(tuple(prose)) or _carried_over(edits, prose)
         if path is None:
             raise MissingFilenameError(f"Line {opener.line + 1}: {MISSING_NAME} {fence[0]}")
-        if hunk.search:
-            path = closest_known([path], known) or path
-        edits.append(Hunk(path, hunk.search, hunk.replace, line=hunk.line, divider=hunk.divider))
+        hunk = _hunk(path, lines, opener, dividers, close)
+        similar = closest_known([path], known) if hunk.search else None
+        edits.append(dataclasses.replace(hunk, path=similar) if similar else hunk)
         done = close.line + 1
     notes += _read_prose(lines[done:], done)
     _refuse_cut_off(lines[done:], len(lines), after_block=bool(edits))
@@ -123,8 +127,9 @@ def _stray(index: int, line: str) -> ParseError:
     )
 
 
-def _hunk(lines: list[str], opener: Marker, dividers: list[Marker], close: Marker) -> Hunk:
-    """The block's content, with no path yet."""
+def _hunk(
+    path: str, lines: list[str], opener: Marker, dividers: list[Marker], close: Marker
+) -> Hunk:
     margin = indent_of(lines[opener.line])
     width = len(opener.rule) if len(opener.rule) == len(close.rule) else _USUAL_WIDTH
     dividers = [d for d in dividers if indent_of(lines[d.line]) == margin] or dividers
@@ -143,11 +148,13 @@ def _hunk(lines: list[str], opener: Marker, dividers: list[Marker], close: Marke
     if not search.strip() and (replace.strip() or len(dividers) > 1):
         search, line = "", None
     divider = dividers[0].rule if len(dividers) > 1 else None
-    return Hunk("", search, replace, line=line, divider=divider)
+    return Hunk(path, search, replace, line=line, divider=divider)
 
 
 def _without_hints(old: list[str], new: list[str]) -> tuple[int | None, list[str]]:
     """Take Roo Code's header off SEARCH."""
+    if not old or not old[0].startswith((":", "-")):
+        return None, old
     hints = {}
     while old and (hint := re.fullmatch(r":(start|end)_line:\s*(\d{1,9})\s*", old[0])):
         hints[hint[1]], old = int(hint[2]), old[1:]
@@ -159,15 +166,17 @@ def _without_hints(old: list[str], new: list[str]) -> tuple[int | None, list[str
 
 
 def _unescaped(text: str) -> str:
+    if "\\" not in text:
+        return text
     return re.sub(r"(?m)^\\(?=<{7}|={7}|>{7}|-{7}|:(?:start|end)_line:)", "", text)
 
 
 def _carried_over(edits: list[Edit], prose: list[str]) -> str | None:
-    """The previous block's file, unless the sentence before this block turns to another."""
+    """The previous block's file, unless the prose before this block turns to another."""
     if not edits:
         return None
     path = edits[-1].path
-    return path if all(map(path.endswith, mentioned_files(prose))) else None
+    return None if mentions_other_file(prose, [path]) else path
 
 
 def _read_prose(lines: list[str], offset: int) -> list[str]:
@@ -177,7 +186,7 @@ def _read_prose(lines: list[str], offset: int) -> list[str]:
             raise _stray(offset + index, line)
     notes = []
     for line, following in pairwise(lines[:-1]):
-        fence = read_fence(line) if "```" in line else None
+        fence = read_fence(line) if "```" in line and line.strip(" `") else None
         if fence and fence.is_shell and not read_fence(following):
             notes.append(shell_note(following))
     return notes
@@ -196,8 +205,8 @@ def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
     in_marker = re.fullmatch(r"<+|(?:<{3,}|-{3,}) S(?:E(?:A(?:RC?)?)?)?", filled[-1])
     named = read_name(filled[-1]) is not None
     last_fence = read_fence(filled[-2] if named and len(filled) > 1 else filled[-1])
-    opens = last_fence and (
-        last_fence.info or (not named and len(filled) == 3 and read_name(filled[-2]))
-    )
+    fences = [line for line in filled if read_fence(line)]
+    left_open = len(fences) % 2 == 0 and fences[:1] == filled[:1]
+    opens = last_fence and (last_fence.info or (not named and left_open and read_name(filled[-2])))
     if in_marker or (after_block and opens):
         raise ParseError(f"Line {count}: the reply is cut off at the start of a block.")

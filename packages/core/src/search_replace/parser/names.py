@@ -1,7 +1,7 @@
 """Tell a file name from the prose, decoration and language tags around a block."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ..types import DEFAULT_FENCE, Fence
 from .fences import read_fence
@@ -22,8 +22,9 @@ _TAGS = (
     f"{_EXTENSIONS} {' '.join(SHELLS)} python python3 javascript typescript rust ruby kotlin "
     "golang csharp c++ c# perl haskell elixir dart r markdown text plaintext plain diff patch "
     "console make docker asp.net vb.net code output example usage result before after then and or "
-    "next also finally note fix change changes edit search replace and/or search/replace"
-)
+    "next also first second finally stdout stderr note fix change changes edit "
+    "search replace and/or search/replace"
+).split()
 # A name may hold spaces, but one that starts with these words, or holds the joiners, is prose.
 _OPENERS = (
     "add adjust also and apply change check create delete edit finally first fix here here's i "
@@ -33,10 +34,14 @@ _OPENERS = (
 _JOINERS = "the to in into for is are of on at with from this that called named file"
 _DECORATIONS = (
     r"(?:#{1,6}|//|--|>|[-*+](?= )|\d+[.)](?= ))\s*(.+)",
+    r"\*+(.+?)\*+",
     r"(?i)\**(?:new |create |update |edit )?(?:file ?name|file ?path|file|path)\**:\**\s*(.+)",
     r"(?i)(.+?)\s+\((?:new|new file|updated|modified|created?|continued|edited)\)",
-    r"(.+?)\s*:",
-    r"\*+(.+?)\*+",
+    r"(.+?)\s*:(?:\d+(?:-\d+)?)?",
+    r"\*\*(.+)",
+    r"__(.+\.[A-Za-z]+)__",
+    r"\[([^\[\]]+\.\w+)\]",
+    r"[\u2190-\u2bff\U0001f300-\U0001faff\ufe0f]+\s*(.+)",
     r"<!--(.+)-->",
     r"/\*(.+)\*/",
     r"<(?:path|file|filename)>(.+)</\w+>",
@@ -51,6 +56,8 @@ def forward_slashes(path: str) -> str:
 def read_name(line: str, known: Sequence[str] = ()) -> str | None:
     """The file that `line` names, if naming a file is all that it does."""
     name = bare = line.strip()
+    if re.fullmatch(r"\w[\w./-]*", name) and not name.startswith("__"):
+        return name if name in known or _is_name(name, quoted=False, decorated=False) else None
     if len(name) > _LONGEST_LINE:
         return None
     for _ in range(len(_DECORATIONS)):
@@ -72,7 +79,7 @@ def read_name(line: str, known: Sequence[str] = ()) -> str | None:
 
 
 def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
-    if name.lower() in _TAGS.split() or re.search(r"[`<>|*\"=;]|://|: |[.,!?]$|\(\)$", name):
+    if name.lower() in _TAGS or re.search(r"[`<>|*\"=;\uff1a]|://|: |[.,!?]$|\(\)$", name):
         return False
     words = name.split()
     if len(words) > 1:
@@ -81,7 +88,8 @@ def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
         lead = name.partition("/")[0].lower().split()
         prose = len(lead) > 1 and (
             lead[0] in _OPENERS.split()
-            or re.fullmatch(r"(updat|add|creat|edit|chang|modify|fix)ing", lead[0])
+            or re.fullmatch(r"(updat|add|creat|edit|chang|modify|fix)ing|\w+ed", lead[0])
+            or "-" in lead
             or not set(lead[:-1]).isdisjoint(_JOINERS.split())
         )
         return quoted or not prose
@@ -103,20 +111,30 @@ def name_above(
     lines: Sequence[str], fence: Fence = DEFAULT_FENCE, known: Sequence[str] = ()
 ) -> str | None:
     """The name that stands last in `lines`: inside a fence, on it or above it."""
-    for line in reversed(lines[-_LINES_ABOVE:]):
+    nearest, fences = list(reversed(lines[-_LINES_ABOVE - 1 :])), 0
+    for distance, line in enumerate(nearest[:_LINES_ABOVE]):
         if fenced := read_fence(line, fence):
-            if name := _name_on_fence(fenced.info[:_LONGEST_LINE], known):
+            fences += 1
+            if fenced.info and (name := _name_on_fence(fenced.info[:_LONGEST_LINE], known)):
                 return name
-        elif line.strip() and line.strip() not in _TAGS.split():
-            return read_name(line, known)
+        elif line.strip() and line.strip() not in _TAGS:
+            # This may be the last line of another block, unless a name is all that it holds.
+            opener = read_fence("".join(nearest[distance + 1 : distance + 2]), fence)
+            alone = opener and not opener.is_shell and re.fullmatch(r"\S+\.\w+", line.strip())
+            ends_block = fences > 1 or (fences and opener and opener.info)
+            return read_name(line, known) if alone or not ends_block else None
     return None
 
 
-def mentioned_files(lines: Sequence[str]) -> set[str]:
-    """The base names of the files that the last sentence of `lines` speaks of."""
-    prose = [line for line in lines[-_LINES_ABOVE:] if line.strip() and not read_fence(line)]
-    pattern = rf"(?<![\w-])[\w-]+\.(?:{_EXTENSIONS.replace(' ', '|')})\b(?!\()|\b[A-Z][a-z]+file\b"
-    return set(re.findall(pattern, prose[-1][-_LONGEST_LINE:])) if prose else set()
+def mentions_other_file(prose: Sequence[str], paths: Collection[str]) -> bool:
+    """Whether `prose` speaks of a file that is none of `paths`."""
+    pattern = (
+        rf"(?<![\w./-])(?:[\w./-]*\w\.(?:{_EXTENSIONS.replace(' ', '|')})|\.\w*(?:ignore|env|rc)"
+        r"|(?:Make|Docker|Gem|Rake|Proc)file)\b(?!\()"
+    )
+    text = forward_slashes("\n".join(line for line in prose if not read_fence(line)))
+    names = {"/" + name.removeprefix("./") for name in re.findall(pattern, text[-_LONGEST_LINE:])}
+    return any(not any(f"/{path}".endswith(name) for path in paths) for name in names)
 
 
 def closest_known(names: Sequence[str], known: Sequence[str]) -> str | None:

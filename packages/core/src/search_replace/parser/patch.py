@@ -9,9 +9,10 @@
 """
 
 import re
+from dataclasses import dataclass, field
 
 from ..errors import MissingFilenameError, ParseError
-from ..lines import join, split, with_lf
+from ..lines import join, real, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
 from .hunks import marked_lines, sides, without_margin, without_trailing_empties
 from .names import forward_slashes
@@ -90,33 +91,55 @@ def read_section(verb: str, path: str, body: list[str], number: int = 1) -> list
     return chunks
 
 
-def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
-    chunks: list[Edit] = []
-    anchors: list[str] = []
-    marked: list[str] = []
+@dataclass
+class _Chunk:
+    number: int
+    anchors: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    heading: str | None = None
+    """What follows the line numbers that some models carry over from unified diffs."""
+    at_end: bool = False
 
-    def finish(*, at_end: bool = False) -> None:
-        if lines := without_trailing_empties(marked):
-            search, replace = sides(lines)
-            chunks.append(
-                Hunk(path, search, replace, anchors=tuple(anchors), at_end=at_end, in_order=True)
-            )
-            anchors.clear()
-        marked.clear()
 
+def _read_chunks(body: list[str], number: int) -> list[_Chunk]:
+    chunks = [_Chunk(number)]
     for index, line in enumerate(body, number):
-        if line.startswith("@@"):
-            finish()
-            # Models carry over the line numbers of a unified diff, which are no anchor.
-            anchor = re.sub(r"^ ?-\d[\d,]* \+\d[\d,]* ?@@.*|@@$", "", line[2:].rstrip())
-            anchors += [anchor.removeprefix(" ")] if anchor.strip(" .") else []
+        if chunks[-1].at_end or (line.startswith("@@") and any(chunks[-1].lines)):
+            chunks.append(_Chunk(index))
+        chunk = chunks[-1]
+        if numbered := re.match(r"@@ ?-\d[\d,]* \+\d[\d,]* ?@@(.*)", line):
+            chunk.heading = numbered[1].strip()
+        elif line.startswith("@@"):
+            anchor = line[2:].rstrip().removesuffix("@@").removeprefix(" ")
+            chunk.anchors += [anchor] if anchor.strip(" .") else []
         elif line.rstrip() == "*** End of File":
-            finish(at_end=True)
+            chunk.at_end = True
         elif line.startswith("*** "):
             raise ParseError(f"Line {index}: `{line[:80]}` does not belong in an update.")
         elif not line.startswith("\\ No newline"):
-            marked.append(line)
-    finish()
-    if anchors:
-        raise ParseError(f"Line {number + len(body) - 1}: this chunk has no lines.")
-    return chunks
+            chunk.lines.append(line)
+    return [chunk for chunk in chunks if chunk.anchors or any(chunk.lines)]
+
+
+def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
+    hunks: list[Hunk] = []
+    for chunk in _read_chunks(body, number):
+        search, replace = sides(without_trailing_empties(chunk.lines))
+        if not search and (not replace or chunk.heading is not None):
+            raise ParseError(f"Line {chunk.number}: this chunk needs lines that show its place.")
+        anchors, before = tuple(chunk.anchors), hunks[-1] if hunks else None
+        if before and before.search == before.replace and before.search.strip() and not anchors:
+            anchors = (*before.anchors, real(hunks.pop().search)[-1])  # It only points the way.
+        heading = chunk.heading or None
+        hunks.append(
+            Hunk(
+                path,
+                search,
+                replace,
+                anchors=anchors,
+                heading=heading,
+                at_end=chunk.at_end,
+                in_order=True,
+            )
+        )
+    return list(hunks)

@@ -26,9 +26,10 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
             continue
         if re.match(rf"\s*<{_TAG}>", line):
             start, opened = index, True
-        # A tag in the middle of a sentence, or in a code sample, is being talked about.
-        closing = re.search(rf"^\s*</{_TAG}>|</{_TAG}>\s*$", line)
-        in_sample = "".join(lines[index + 1 : index + 2]).strip() == "```"
+        # A tag after a word and a space, in quotes, or alone in a fence is being talked about.
+        closing = re.search(rf"(?:^\s*|[.!?:] +|(?<![\s`'\"(]))</{_TAG}>", line)
+        beside = [x[:3] for x in lines[max(0, index - 1) : index + 2 : 2]]
+        in_sample = beside == ["```", "```"] and index - 3 not in content
         if closing and (opened or not (in_sample or re.search(f"<{_TAG}>", line))):
             lines[start : index + 1] = [""] * (index - start) + [line[closing.end() :]]
             start, opened = index + 1, False

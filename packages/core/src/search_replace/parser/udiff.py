@@ -11,12 +11,14 @@ from itertools import pairwise
 from ..errors import MissingFilenameError, ParseError
 from ..lines import join, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
+from .fences import FenceLine, read_fence
 from .hunks import MARKS, marked_lines, sides, without_margin, without_trailing_empties
-from .names import name_above
+from .names import mentions_other_file, name_above
 from .reasoning import without_reasoning
 from .udiff_header import Header, read_header, starts_header
 
 _RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
+_BULLET_OR_RULE = r"[-+] +\S|-{2,}\s*$"
 
 
 def parse(reply: str) -> Parsed:
@@ -38,7 +40,9 @@ class _Reader:
     lines: list[str]
     complete: bool
     at: int = 0
-    fenced: bool = False
+    fence: FenceLine | None = None
+    """The fence that is open."""
+    prose_start: int = 0
     files: list[tuple[Header, list[Hunk]]] = field(default_factory=list)
 
     def read(self) -> None:
@@ -46,14 +50,26 @@ class _Reader:
             line = self.lines[self.at]
             if starts_header(self.lines, self.at):
                 self._read_file()
-            elif line.startswith("@@") and (self.fenced or self.files or re.match(_RANGES, line)):
+            elif line.startswith("@@") and (self.fence or self.files or re.match(_RANGES, line)):
                 self._read_hunk()
             else:
-                self.fenced ^= line.startswith("```")
-                self.at += 1
+                self._read_prose(line)
         last = next((line for line in reversed(self.lines) if line.strip()), "")
-        if self.files and (last.startswith("--- ") or (self.fenced and last.startswith("```"))):
+        if self.files and (last.startswith("--- ") or (self.fence and last.startswith("```"))):
             raise self._cut_off()
+
+    def _read_prose(self, line: str) -> None:
+        self.at += 1
+        if line.startswith("```") and (fence := read_fence(line)):
+            self.fence = None if self.fence else fence
+            return
+        in_diff = self.fence is not None and self.fence.info in ("diff", "patch")
+        after_diff = self.fence is None and not re.match(_BULLET_OR_RULE, line)
+        if self.files and line.startswith(("+", "-")) and (in_diff or after_diff):
+            raise ParseError(
+                f"Line {self.at}: this changed line is in no hunk. Start each hunk with `@@`, and "
+                "each of its context lines with a space, fences too."
+            )
 
     def _cut_off(self) -> ParseError:
         return ParseError(f"Line {len(self.lines)}: the diff is cut off.")
@@ -61,6 +77,9 @@ class _Reader:
     def _read_file(self) -> None:
         header, self.at = read_header(self.lines, self.at)
         self.files.append((header, []))
+        while self.at < len(self.lines) and not self.lines[self.at]:
+            self.at += 1
+        self.prose_start = self.at
         following = "".join(self.lines[self.at : self.at + 1])
         if header.expects_hunks and self.at == len(self.lines):
             raise self._cut_off()
@@ -72,7 +91,8 @@ class _Reader:
         opens_fence = start and self.lines[start - 1].startswith("```")
         if opens_fence and (name := name_above(self.lines[max(0, start - 4) : start])):
             self.files.append((Header(name, name), []))
-        if not self.files:
+        prose = self.lines[self.prose_start : start]
+        if not self.files or mentions_other_file(prose, [self.files[-1][0].path]):
             raise MissingFilenameError(
                 f"Line {start + 1}: this hunk has no `--- path` and `+++ path` lines above it."
             )
@@ -81,9 +101,14 @@ class _Reader:
         self.at += self.lines[start].startswith("@@")
         body, exact = self._read_body(counts)
         header, hunks = self.files[-1]
+        self.prose_start = self.at
+        if header.old is None and counts and len(body) < counts[1] and not self.fence:
+            raise ParseError(f"Line {self.at + 1}: every line of a new file must start with `+`.")
         if body:
             first = int(ranges[1]) if ranges else None
-            hunks.append(_hunk(header, body, first, exact=exact, number=start + 1))
+            heading = re.match(r"@@.*?@@ +(\S.*)", self.lines[start].rstrip())
+            hunk = _hunk(header, body, first, exact=exact, number=start + 1)
+            hunks.append(replace(hunk, heading=heading[1] if heading else None))
 
     def _read_body(self, counts: tuple[int, int] | None) -> tuple[list[str], bool]:
         """The hunk's lines, and whether they are as many as its counts say."""
@@ -101,28 +126,34 @@ class _Reader:
         exact = counted_end is not None and counted_end >= start + len(body)
         if self.at == len(self.lines):
             short = counts is not None and (old < counts[0] or new < counts[1])
-            if short or not body or (self.fenced and not (exact and self.complete)):
+            if short or not body or (self.fence and not (exact and self.complete)):
                 raise self._cut_off()
         return (self.lines[start:counted_end] if exact else body), exact
 
     def _ends_hunk(self, left: tuple[int, int] | None) -> bool:
         line = self.lines[self.at]
-        if line.startswith(("@@", "```", "diff --git ")):
+        if line.startswith(("@@", "diff --git ")):
             return True
+        if line.startswith("```") and (fence := read_fence(line)):
+            return self.fence is None or fence.closes(self.fence)
         if starts_header(self.lines, self.at):
             # A removed "-- x" above an added "++ y" looks the same, but no hunk follows it.
             before_hunk = "".join(self.lines[self.at + 2 : self.at + 3]).startswith("@@")
-            return left == (0, 0) or (before_hunk and left != (1, 1))
-        if self.fenced:
+            old, new = (x[4:].rstrip() for x in self.lines[self.at : self.at + 2])
+            paths = "/dev/null" in (old, new) or (
+                old.removeprefix("a/") == new.removeprefix("b/") and "." in old
+            )
+            return left == (0, 0) or paths or (before_hunk and left != (1, 1))
+        if self.fence:
             return False
         spent = left is not None and max(left) <= 0
         if line.startswith((*MARKS, "\\")):
             return spent and line == "-- "  # The signature of a mailed patch.
         if not line.strip() and not spent:
             return False
-        return not self._goes_on()
+        return not self._goes_on(counted=left is not None and not spent)
 
-    def _goes_on(self) -> bool:
+    def _goes_on(self, *, counted: bool) -> bool:
         """Whether an unmarked line in a bare diff has changed lines after it, and so is context."""
         paragraph = False
         for index in range(self.at, min(self.at + 50, len(self.lines))):
@@ -130,7 +161,7 @@ class _Reader:
             if line.startswith(("@@", "```")) or starts_header(self.lines, index):
                 break
             if line.startswith(("+", "-")):
-                return not re.match(r"[-+] \S|-{2,} ?$", line)  # Not a bullet or a rule.
+                return counted or not re.match(_BULLET_OR_RULE, line)
             if paragraph and not line:
                 break
             paragraph = paragraph or (not line.startswith(" ") and bool(line))

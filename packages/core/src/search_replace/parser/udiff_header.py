@@ -60,10 +60,17 @@ def read_header(lines: list[str], start: int) -> tuple[Header, int]:
     if not (old or new):
         raise MissingFilenameError(f"Line {start + 1}: this diff names no file.")
     if old and new and old != new and not renamed:
-        # `diff -u a.py.orig a.py` compares two copies of one file. Anything else is a move.
-        renamed = not (old.startswith(new) or old.partition("/")[2] == new.partition("/")[2] != "")
+        # `diff -u a.py.orig a.py` compares two copies of one file.
+        prefixed = lines[at - 1].startswith("+++ b/")
+        same_below_top = not prefixed and old.partition("/")[2] == new.partition("/")[2] != ""
+        renamed = not (old.startswith(new) or same_below_top)
         if new.startswith(old + "."):
             new, renamed = old, False
+        if renamed and not prefixed:
+            raise ParseError(
+                f"Line {start + 1}: `---` and `+++` name different files. Give one path twice, "
+                "or to move a file, write `--- a/old` and `+++ b/new`."
+            )
     blob = re.match(r"([0-9a-f]{7,64})\.\.", fields.get("index", ""))
     created_mode = fields.get("new file mode", _PLAIN_MODE)
     mode = fields.get("new mode") or (None if created_mode == _PLAIN_MODE else created_mode)

@@ -5,16 +5,18 @@ A listing replaces the file, so one that may have been cut short is refused.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..errors import MissingFilenameError, ParseError
 from ..lines import join, split, with_lf
 from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, WriteFile
 from .fences import FenceLine, read_fence, shell_note
-from .names import mentioned_files, name_above
+from .names import mentions_other_file, name_above, read_name
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, scan
 
+_LINES_ABOVE = 4
 _PROSE_FILES = (".md", ".mdx", ".markdown", ".rst", ".txt")
 
 
@@ -31,18 +33,18 @@ def parse(reply: str, fence: Fence = DEFAULT_FENCE) -> Parsed:
     lines = without_reasoning(split(with_lf(reply)), fenced_lines)
     files: dict[str, Edit] = {}
     notes, nameless = [], []
-    previous: tuple[str, _Listing] | None = None
     done = 0
-    for listing in _listings(lines, fence):
+    for listing, following in pairwise([*_listings(lines, fence), None]):
+        assert listing
         where = f"Line {listing.start + 1}"
         if listing.end is None:
             raise ParseError(f"{where}: this listing is cut off. Expected {listing.fence.closer}")
         prose = lines[done : listing.start + 1]
         files |= _withdrawals(prose)
         path = name_above(prose, fence)
-        if previous and _may_continue(*previous, listing, prose, named=path is not None):
+        if path and listing.fence.mark == "```" and _may_continue(path, listing, lines, following):
             raise ParseError(
-                f"{where}: this fence may belong to the text of {previous[0]}. "
+                f"Line {listing.end + 1}: this fence may belong to the text of {path}. "
                 "Put a file that holds fences inside a longer fence (````)."
             )
         body = [
@@ -57,8 +59,11 @@ def parse(reply: str, fence: Fence = DEFAULT_FENCE) -> Parsed:
             notes.append(shell_note("".join(body[:1])))
         else:
             notes.append(f"{where}: a code block with no file name was passed over.")
-            nameless += [where] if mentioned_files(prose) - _base_names(files) else []
-        previous, done = (path, listing) if path else None, listing.end + 1
+            meant = mentions_other_file(
+                [*prose[-_LINES_ABOVE:], *filter(read_name, body[:1])], files
+            )
+            nameless += [where] if meant else []
+        done = listing.end + 1
     files |= _withdrawals(lines[done:])
     if files and nameless:
         raise MissingFilenameError(
@@ -66,10 +71,6 @@ def parse(reply: str, fence: Fence = DEFAULT_FENCE) -> Parsed:
             "Put the path alone on the line above the fence."
         )
     return Parsed(list(files.values()), tuple(notes), "whole")
-
-
-def _base_names(files: dict[str, Edit]) -> set[str]:
-    return {path.rpartition("/")[2] for path in files}
 
 
 def _listings(lines: list[str], custom: Fence) -> Iterator[_Listing]:
@@ -91,20 +92,25 @@ def _listings(lines: list[str], custom: Fence) -> Iterator[_Listing]:
 
 
 def _may_continue(
-    path: str, before: _Listing, listing: _Listing, prose: list[str], *, named: bool
+    path: str, listing: _Listing, lines: list[str], following: _Listing | None
 ) -> bool:
-    """Whether what closed `before` may have opened a bare inner fence, which `listing` closes."""
-    if listing.fence.info or listing.fence.mark != before.fence.mark:
+    """Whether what closed `listing` may instead have opened a bare fence inside the file."""
+    end = listing.end or 0
+    below = "".join(lines[end + 1 : end + 2]).strip()
+    touches, is_prose = bool(below), path.lower().endswith(_PROSE_FILES)
+    if following is None:
+        return touches and (is_prose or lines[end - 1].rstrip().endswith(":"))
+    if following.fence.info or following.fence.mark != listing.fence.mark:
         return False
-    touches = bool(prose[0].strip())
-    if path.lower().endswith(_PROSE_FILES):
-        return touches or not named
-    return touches and not named and not prose[0].rstrip().endswith(":")
+    if not re.search(r"[./]|file$", name_above(lines[end + 1 : following.start + 1]) or ""):
+        return touches or is_prose
+    return touches and (is_prose or bool(listing.fence.info))
 
 
 def _refuse_other_formats(path: str, listing: _Listing, body: list[str]) -> None:
     is_diff = listing.fence.info == "diff" and not path.endswith((".diff", ".patch"))
-    if is_diff or any(marker.kind == "open" for marker in scan(body[:1], ANY_DIALECT)):
+    suspect = body[:1] if path.lower().endswith(_PROSE_FILES) else body[:_LINES_ABOVE]
+    if is_diff or any(marker.kind == "open" for marker in scan(suspect, ANY_DIALECT)):
         raise ParseError(
             f"Line {listing.start + 1}: this is a partial edit. Send the complete text of {path}."
         )

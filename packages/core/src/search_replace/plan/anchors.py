@@ -26,7 +26,6 @@ def scopes(document: Document, anchors: tuple[str, ...]) -> list[Scope]:
     for depth, anchor in enumerate(anchors):
         within = [(line_end(body, start) if depth else 0, end) for start, end in found]
         starts = sorted({at for start, end in within for at in _lines(body, anchor, start, end)})
-        starts = starts or _lines(body, anchor, within[0][0], len(body))
         if not starts:
             raise Refusal("not_found", detail=f"Failed to find context `{anchor.strip()[:120]}`.")
         if len(starts) > _MOST_SCOPES:
@@ -45,14 +44,19 @@ def _lines(body: str, anchor: str, start: int, end: int) -> list[int]:
 
 
 def _end_of_block(body: str, start: int) -> int:
-    """The next line that is no deeper and closes nothing; for a heading, the next heading."""
+    """Where the anchor's section or indented block ends. A line that heads neither has the rest."""
     below = line_end(body, start)
     line = body[start:below]
     depth = len(indent_of(line))
-    if heading := re.match(r"\[|#+ ", line):
+    following = re.compile(r"(?m)^([ \t]*)(?!(public|private|protected):)[^\s{#]").search(
+        body, below
+    )
+    if heading := re.match(r"\[(?=.*\]\s*$)|##+ ", line):
         pattern = rf"(?m)^{re.escape(heading[0])}"
+    elif following and len(following[1]) > depth:
+        not_an_end = r"[\s{})\]#]|//|end\b|(public|private|protected):"
+        pattern = rf"(?m)^[ \t]{{0,{depth}}}(?!{not_an_end})."
     else:
-        pattern = rf"(?m)^[ \t]{{0,{depth}}}[^\s{{}}\])]"
+        return len(body)
     end = re.compile(pattern).search(body, below)
-    # A line with nothing under it still points at the line that follows.
-    return max(end.start(), line_end(body, below)) if end else len(body)
+    return end.start() if end else len(body)

@@ -42,12 +42,15 @@ def _is_content(new: list[str], at: int, old: list[str], divider: str) -> bool:
     """Whether this row makes sense in the new text: by a title, or in a merge conflict."""
 
     def is_title(index: int) -> bool:
-        line = new[index].strip() if 0 <= index < len(new) else ""
-        return 0 < len(line) <= len(divider) and not re.search(r"[=;(){}:]", line)
+        line = new[index].rstrip() if 0 <= index < len(new) else ""
+        capital = line[:1].isalnum() and not line[:1].islower()
+        fits = len(line) == len(divider) or (capital and len(line) < len(divider))
+        return fits and not re.search(r"^\s|[=;(){}:]", line)
 
+    had_row = any(re.fullmatch(r"={3,}", line) for line in old)
     overlines = is_title(at + 1) and new[at + 2 : at + 3] == [divider]
     starts_section = at < 2 or not new[at - 2].strip() or new[at - 2] == divider
-    underlines = is_title(at - 1) and starts_section and (at < len(new) - 1 or divider in old)
+    underlines = is_title(at - 1) and starts_section and (at < len(new) - 1 or had_row)
     in_conflict = any(line.startswith("<<<<<<< ") for line in new[:at]) and any(
         line.startswith(">>>>>>> ") for line in new[at:]
     )

@@ -84,8 +84,10 @@ class Document:
         flags = text.crlf
         if flags is not None or crlf is not None:
             flags = self._spliced_flags(start, old, new, crlf)
-        body = "".join((text.body[:start], new, text.body[end:]))
-        self.text = text._replace(body=body, crlf=flags)
+        body = text.body[:start]
+        body += new  # CPython grows the string in place, which saves a copy of the file.
+        body += text.body[end:]
+        self.text = Text(body, text.codec, text.newline, text.final_newline, flags)
         self._record(start, end, len(new), edit)
 
     def rewrite(self, text: Text, edit: int) -> None:
@@ -116,8 +118,9 @@ class Document:
         regions, growth = self.regions, length - (end - start)
         first = bisect_left(regions, start, key=lambda region: region.end)
         last = bisect_right(regions, end, key=lambda region: region.start)
-        low = min([start, *(region.start for region in regions[first:last])])
-        high = max([end, *(region.end for region in regions[first:last])])
+        low, high = start, end
+        if first < last:
+            low, high = min(start, regions[first].start), max(end, regions[last - 1].end)
         old_low, old_high = low - self._shift_after(first), high - self._shift_after(last)
         for region in regions[last:]:
             region.start += growth

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from ..lines import back, forward, indent_of, keys, line_end, line_start, terminated
-from ..strategies import whitespace
+from ..lines import back, forward, indent_of, line_end, line_start, real, terminated
+from ..strategies import gutter, whitespace
 from ..strategies.match import Match
 from ..types import Hunk
 from . import diagnose, dividers, placeholders
@@ -61,6 +61,8 @@ def apply(
     if not pending:
         line = document.old_line_number(span[0])
         return Landed(span, f"was skipped: it is already applied at line {line}", places)
+    if located.rung != "gutter" and gutter.only_in(hunk.replace, hunk.search):
+        raise diagnose.unclear_fit(document, pending[0])
     start, end = line_start(body, pending[0].start), pending[-1].end
     pieces, offset = [], start
     for match in pending:
@@ -86,9 +88,10 @@ def apply_verbatim(document: Document, hunk: Hunk, number: int) -> Landed | None
     plain = prepared(document, hunk)
     start = document.old_line_now_at(hunk.line or 1)
     text = document.text
-    if start is None or not text.body.startswith(plain.search, start):
+    search = plain.search if text.body else ""  # To git, a lone BOM is a line.
+    if start is None or not text.body.startswith(search, start):
         return None
-    end = start + len(plain.search)
+    end = start + len(search)
     text.codec.encode(plain.replace)
     if start == 0 and text.codec.name == "utf-8" and (hunk.search or not text.body):
         bom = codecs.BOM_UTF8 if hunk.replace.startswith(_BOM) else b""
@@ -129,14 +132,19 @@ def _insertion(document: Document, hunk: Hunk) -> Match:
     if at is None:
         count = document.original.body.count("\n")
         raise Refusal("not_found", detail=f"The file has only {count} lines.")
-    wanted = keys(new)
-    ends_file = at == len(body) and keys(body[back(body, at, len(wanted)) :]) == wanted
-    done = bool(wanted) and (ends_file or keys(body[at : forward(body, at, len(wanted))]) == wanted)
+    wanted = real(new)
+    ends_file = at == len(body) and ends_with(body, new)
+    done = ends_file or (bool(wanted) and real(body[at : forward(body, at, len(wanted))]) == wanted)
     if not done and hunk.line == 1 and hunk.match == "lines" and wanted:
         # `@@ -0,0` is also how a model starts a file that it takes to be new.
         for start, end in islice(whitespace.spans(body, wanted[0]), 1):
             raise diagnose.unclear_fit(document, Match(start, end, None))
     return Match(at, at, new, done)
+
+
+def ends_with(body: str, lines: str) -> bool:
+    wanted = real(lines)
+    return bool(wanted) and real(body[back(body, len(body), len(wanted)) :]) == wanted
 
 
 def _under_anchor(document: Document, hunk: Hunk) -> int:
@@ -149,6 +157,8 @@ def _under_anchor(document: Document, hunk: Hunk) -> int:
         len(indent_of(text.lstrip("\n")))
         for text in (body[start:end], body[end : forward(body, end, 1)], hunk.replace)
     )
-    if new <= depth < below:  # The lines would come between a header and its block.
+    in_brackets = body.count("(", start, end) > body.count(")", start, end)
+    unfinished = in_brackets or body[end : forward(body, end, 1)].strip() == "{"
+    if new <= depth < below or unfinished:  # The lines would come between a header and its block.
         raise diagnose.unclear_fit(document, Match(start, forward(body, end, 1), None))
     return end

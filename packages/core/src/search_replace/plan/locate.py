@@ -4,16 +4,18 @@ The first rung that finds anything decides. Several matches are never passed to 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ..lines import added_keys, back, has_word, line_end, line_start
-from ..strategies import LADDERS, exact, gutter, whitespace
+from ..lines import added_keys, back, has_word, indent_of, line_end, line_start
+from ..strategies import LADDERS, gutter, whitespace
 from ..strategies.match import Match, Strategy, line_occurrences
 from ..types import Hunk
 from . import diagnose
 from .anchors import Scope, scopes
 from .document import Document
+from .refusal import Refusal
 
 _MOST_REPORTED = 10
 
@@ -26,14 +28,16 @@ class Located(NamedTuple):
 
 
 def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
-    """Where `hunk` goes, or None. The reply holds `copies` of this very hunk."""
+    """Where `hunk` goes, or None. The reply holds `copies` of it, or 0 if one has landed."""
     body = document.text.body
     if hunk.match == "all":
         return _everywhere(body, hunk)
     most = max(copies, _MOST_REPORTED) + 1
-    rung, matches = _anchored(document, hunk) if hunk.anchors else _climb(body, hunk, most)
+    rung, matches = _climb(document, hunk, most)
     if not matches:
         return None
+    if not copies and rung != "exact" and not matches[0].done:
+        raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or meant for a look-alike?
     if len(matches) == 1:
         _refuse_second_landing(document, hunk, rung, matches[0])
     elif chosen := _singled_out(document, hunk, rung, matches):
@@ -45,14 +49,20 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
     return Located(rung, matches)
 
 
-def _find(strategy: Strategy, body: str, hunk: Hunk, start: int, end: int) -> Iterator[Match]:
-    for match in strategy(body[start:end], hunk.search, hunk.replace):
+def _find(strategy: Strategy, body: str, hunk: Hunk, start: int) -> Iterator[Match]:
+    for match in strategy(body[start:], hunk.search, hunk.replace):
         yield match._replace(start=match.start + start, end=match.end + start)
 
 
-def _climb(body: str, hunk: Hunk, most: int, start: int = 0) -> tuple[str, list[Match]]:
+def _climb(document: Document, hunk: Hunk, most: int) -> tuple[str, list[Match]]:
+    body = document.text.body
+    within = scopes(document, hunk.anchors) if hunk.anchors else None
     for rung, strategy in LADDERS[hunk.match].items():
-        if matches := list(islice(_find(strategy, body, hunk, start, len(body)), most)):
+        if within is None:
+            matches = list(islice(strategy(body, hunk.search, hunk.replace), most))
+        else:
+            matches = _in_scopes(strategy, body, hunk, within)
+        if matches:
             return rung, matches
     return "", []
 
@@ -65,36 +75,26 @@ def _everywhere(body: str, hunk: Hunk) -> Located | None:
     return Located("exact", matches) if matches else None
 
 
-def _anchored(document: Document, hunk: Hunk) -> tuple[str, list[Match]]:
-    """The matches in the anchor's own block, or failing that anywhere below it."""
-    body, found = document.text.body, scopes(document, hunk.anchors)
-    for rung, strategy in (("exact", exact.find), ("whitespace", whitespace.find)):
-        matches = {match for scope in found for match in _in_scope(strategy, body, hunk, scope)}
-        if matches:
-            return rung, sorted(matches, key=lambda match: match.start)
-    rung, below = _climb(body, hunk, _MOST_REPORTED + 1, found[0].start)
-    if any(not match.done for match in below) and added_keys(hunk.search, hunk.replace):
-        for scope in found:
-            for start, _ in whitespace.spans(body[scope.start : scope.end], hunk.replace):
-                raise diagnose.perhaps_applied(document, scope.start + start, below[0])
-    return rung, below
-
-
-def _in_scope(strategy: Strategy, body: str, hunk: Hunk, scope: Scope) -> list[Match]:
-    found = islice(_find(strategy, body, hunk, scope.start, len(body)), _MOST_REPORTED + 1)
-    matches = [match for match in found if match.start < scope.end]
-    right_below = [match for match in matches if match.start <= line_end(body, scope.start)]
-    return right_below[-1:] or matches
+def _in_scopes(strategy: Strategy, body: str, hunk: Hunk, within: list[Scope]) -> list[Match]:
+    """The matches that start in an anchor's block or on the line after it, or span the anchor."""
+    matches: set[Match] = set()
+    for scope in within:
+        above = back(body, scope.start, hunk.search.count("\n") - 1)
+        found = islice(_find(strategy, body, hunk, above), 2 * _MOST_REPORTED)
+        inside = [match for match in found if match.end > scope.start and match.start <= scope.end]
+        at_anchor = [match for match in inside if match.start <= line_end(body, scope.start)]
+        matches.update(at_anchor if len(at_anchor) == 1 else inside)
+    return sorted(matches, key=lambda match: match.start)
 
 
 def _singled_out(document: Document, hunk: Hunk, rung: str, matches: list[Match]) -> Match | None:
-    """The match that a line number, the end of the file or a diff's order points at."""
+    """The match that a line number, a heading, the end of the file or a diff's order points at."""
     body, strategy = document.text.body, LADDERS[hunk.match][rung]
 
     def first_two(start: int) -> list[Match]:
         if hunk.anchors:
             return [match for match in matches if match.start >= start][:2]
-        return list(islice(_find(strategy, body, hunk, start, len(body)), 2))
+        return list(islice(_find(strategy, body, hunk, start), 2))
 
     line = hunk.line or (gutter.first_number(hunk.search) if rung == "gutter" else None)
     if line and (start := document.old_line_now_at(line)) is not None:
@@ -105,6 +105,11 @@ def _singled_out(document: Document, hunk: Hunk, rung: str, matches: list[Match]
         for match in first_two(back(body, len(body), hunk.search.count("\n"))):
             if not body[match.end :].strip():
                 return match
+    if hunk.heading:
+        with suppress(Refusal):
+            under = _in_scopes(strategy, body, hunk, scopes(document, (hunk.heading,)))
+            if len(under) == 1:
+                return under[0]
     if hunk.in_order and document.cursor and len(later := first_two(document.cursor)) == 1:
         return later[0]
     return None
@@ -113,7 +118,10 @@ def _singled_out(document: Document, hunk: Hunk, rung: str, matches: list[Match]
 def _refuse_second_landing(document: Document, hunk: Hunk, rung: str, match: Match) -> None:
     """Catch an edit that is in already, and now finds a look-alike of the lines it replaced."""
     body = document.text.body
-    if match.done or (rung == "exact" and hunk.line is None):
+    same_depth = rung == "whitespace" and indent_of(hunk.search) == indent_of(
+        body[match.start : match.end]
+    )
+    if match.done or ((rung == "exact" or same_depth) and hunk.line is None):
         return
     if not any(map(has_word, added_keys(hunk.search, hunk.replace))):
         return

@@ -1,9 +1,10 @@
 """Run a reply's edits in order, each on the result of the last, and gather what happened."""
 
 import posixpath
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from ..errors import PathDeniedError, PathEscapeError, TargetError
@@ -51,14 +52,20 @@ class Planner:
         self._files, self._settings = files, settings
         self._overlay = Overlay(files, settings.encoding)
         self._known = known_files.KnownFiles(files, chat_files)
+        self._resolve = cache(files.resolve)
         self._copies: Counter[Edit] = Counter()
         self._landed: set[Edit] = set()
+        self._appended: defaultdict[str, str] = defaultdict(str)
+        """All that the reply appends to each file. Only together can they be seen to be there."""
         self._notes: list[str] = []
         self._failures: list[Failure] = []
         self._edits_of: dict[str, list[int]] = {}
 
     def run(self, edits: Sequence[Edit], notes: Sequence[str] = ()) -> Plan | list[Failure]:
         self._copies.update(edits)
+        for edit in edits:
+            if isinstance(edit, Hunk) and _appends(edit):
+                self._appended[edit.path] += terminated(with_lf(edit.replace))
         used = [self._attempt(edit, number) for number, edit in enumerate(edits, 1)]
         changes = self._overlay.changes()
         for change in changes:
@@ -70,9 +77,15 @@ class Planner:
             tuple(changes), diff, tuple(map(printable, (*notes, *self._notes))), tuple(used)
         )
 
+    def exists(self, path: str) -> bool:
+        try:
+            return self._overlay.get(self._resolve(path)) is not None
+        except (TargetError, PathEscapeError):
+            return False
+
     def footprint(self, hunk: Hunk) -> Footprint | None:
         try:
-            document = self._existing(self._files.resolve(hunk.path)).document
+            document = self._existing(self._resolve(hunk.path)).document
             hunk = hunks.prepared(document, hunk)
             landed = hunks.apply(document, hunk, 0, copies=1, take_first=False)
         except (Refusal, TargetError, PathEscapeError):
@@ -101,11 +114,11 @@ class Planner:
             self._notes.append(f"{edit.path}: edit {number} {remark}.")
 
     def _apply(self, edit: Edit, number: int) -> Edit:
-        if isinstance(edit, Hunk) and changes_nothing(edit):
+        if isinstance(edit, Hunk) and _changes_nothing(edit):
             self._note(edit, number, "was skipped: it changes nothing")
             return edit
         _refuse_invalid_text(edit)
-        path = self._files.resolve(edit.path, follow=isinstance(edit, Hunk | WriteFile))
+        path = self._resolve(edit.path, follow=isinstance(edit, Hunk | WriteFile))
         match edit:
             case Hunk():
                 if (
@@ -141,18 +154,22 @@ class Planner:
             else self._existing(path)
         )
         document = content.document
-        if hunk in self._landed and self._copies[hunk] == 0:
+        repeated = hunk in self._landed
+        if repeated and self._copies[hunk] == 0:
             return  # It went in together with its copies.
-        from_git = hunk.blob and hunk not in self._landed and content.has_git_id(hunk.blob)
+        from_git = hunk.blob and not repeated and content.has_git_id(hunk.blob)
         if from_git and hunks.apply_verbatim(document, hunk, number):
             self._landed.add(hunk)
             return
         ready = hunks.prepared(document, hunk)
-        copies = 1 if hunk in self._landed else self._copies[hunk]
+        if _appends(hunk) and hunks.ends_with(document.original.body, self._appended[hunk.path]):
+            self._note(hunk, number, "was skipped: it is already applied at the end")
+            return
+        copies = 0 if repeated else self._copies[hunk]
         landed = hunks.apply(
             document, ready, number, copies=copies, take_first=self._settings.take_first
         )
-        if landed is None and hunk in self._landed:
+        if landed is None and repeated:
             self._note(hunk, number, "was skipped: it repeats an earlier edit")
         elif landed is None:
             raise self._miss(content, ready, path)
@@ -200,7 +217,7 @@ class Planner:
         self._overlay.put(path, None)
 
     def _move(self, edit: MoveFile, path: str) -> str:
-        content, target = self._existing(path), self._files.resolve(edit.to, follow=False)
+        content, target = self._existing(path), self._resolve(edit.to, follow=False)
         if target != path:
             if self._overlay.get(target):
                 raise Refusal("file_exists", detail=target)
@@ -236,7 +253,11 @@ class Planner:
         )
 
 
-def changes_nothing(hunk: Hunk) -> bool:
+def _appends(hunk: Hunk) -> bool:
+    return not (hunk.search or hunk.anchors or hunk.line or hunk.divider)
+
+
+def _changes_nothing(hunk: Hunk) -> bool:
     plain = hunk.final_newline is None and hunk.divider is None
     return plain and bool(hunk.search) and hunk.search == hunk.replace
 

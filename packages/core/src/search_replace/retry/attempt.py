@@ -17,7 +17,7 @@ class Setback(NamedTuple):
 
 
 def attempt(engine: Engine, state: RunState, parsed: Parsed, *, holds: bool) -> Plan | Setback:
-    slots = merge(state.slots, parsed.edits, lambda hunk: engine.planner().footprint(hunk))
+    slots = merge(state.slots, parsed.edits, engine.planner)
     edits = {at: slot for at, slot in enumerate(slots) if not isinstance(slot, Failure)}
     outcome = engine.planner().run(list(edits.values()), parsed.notes)
     if isinstance(outcome, Plan) and len(edits) == len(slots):

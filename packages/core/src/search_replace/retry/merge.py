@@ -9,24 +9,22 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from ..lines import added_keys, has_word, keys
-from ..plan.planner import Footprint
+from ..plan.planner import Footprint, Planner
 from ..types import Edit, Failure, Hunk, MoveFile, as_block
 from .state import Slot
 
 _WRONG_PATH = ("missing_file", "outside_root", "denied", "bad_target", "not_found", "file_exists")
 
 
-def merge(
-    slots: Sequence[Slot], new: Sequence[Edit], footprint: Callable[[Hunk], Footprint | None]
-) -> list[Slot]:
+def merge(slots: Sequence[Slot], new: Sequence[Edit], planner: Callable[[], Planner]) -> list[Slot]:
     """The slots with `new` in their places. A failure that got no answer stays."""
     if not slots:
         return list(new)
-    merger = _Merger(slots, new, cache(footprint))
+    merger = _Merger(slots, new, cache(lambda hunk: planner().footprint(hunk)))
     merger.pair(_is_same_edit)
     merger.pair(_makes_failed_change)
     others = merger.unplaced()
-    merger.pair(_is_twin)
+    merger.pair(lambda slot, edit: _is_twin(slot, edit, planner().exists))
     merger.supersede(others)
     merger.fix_by_file()
     return merger.result()
@@ -59,14 +57,18 @@ def _makes_failed_change(slot: Slot, new: Edit) -> bool:
     return slot.cause in _WRONG_PATH and _change(slot.edit) == _change(new)
 
 
-def _is_twin(slot: Slot, new: Edit) -> bool:
+def _is_twin(slot: Slot, new: Edit, exists: Callable[[str], bool]) -> bool:
     old = _edit(slot)
     if _path(old) != _path(new) or type(old) is not type(new):
         return False
     if isinstance(old, Hunk) and isinstance(new, Hunk):
         same = (old.search.rstrip("\n"), old.anchors) == (new.search.rstrip("\n"), new.anchors)
         placed_alike = isinstance(slot, Failure) or old.line == new.line
-        return same and placed_alike and bool(old.search or old.replace == new.replace)
+        return (
+            same
+            and placed_alike
+            and bool(old.search or old.replace == new.replace or not exists(new.path))
+        )
     return True
 
 

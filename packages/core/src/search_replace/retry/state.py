@@ -24,8 +24,6 @@ class RunState:
     """The last feedback, for as long as what it asks for is outstanding."""
     answered: bool = False
     """Whether some reply's edits were written, or put to the user."""
-    queued: tuple[dict[str, Any], ...] = ()
-    """The arguments of tool calls that wait for the last call of their reply."""
     proposed: str | None = None
     """The digest of the plan that the slots make, while the user is asked about it."""
 
@@ -41,7 +39,7 @@ class RunState:
         with stored(text, "held edits", _VERSION) as data:
             slots = tuple(_slot_from_dict(slot, n) for n, slot in enumerate(data["slots"], 1))
             del data["version"]
-            data.update(slots=slots, queued=tuple(data["queued"]))
+            data["slots"] = slots
             return cls(**data)
 
 
@@ -67,8 +65,7 @@ def after_success(state: RunState, *, wrote: bool) -> RunState:
 
 
 def unresolved(state: RunState, why: str) -> EditsUnresolvedError:
-    problem = state.problem or "The last edit call of a reply did not run."
-    message = f"{why}. The edits outstanding were not written. The last problem:\n\n{problem}"
+    message = f"{why}. The edits outstanding were not written. The last problem:\n\n{state.problem}"
     return EditsUnresolvedError(message, failures=failures_of(state))
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
+from ..lines import indent_of, real
 from . import whitespace
 from .match import Match
 
@@ -26,11 +27,22 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
             return
         places.append(found)
     earliest, latest = _chain(places, backwards=False), _chain(places, backwards=True)
-    if earliest:
+    if earliest and not any(_leaves_block(text, *pair) for pair in pairwise(earliest)):
         yield _spliced(text, earliest)
         # Any other reading lies between these two, so if they change the same lines, all do.
-        if _changing(text, earliest) != _changing(text, latest):
-            yield _spliced(text, latest)
+        if others := [match for match in _changing(text, latest) if match not in earliest]:
+            yield others[0]._replace(replacement=None)
+
+
+def _leaves_block(text: str, above: Match, below: Match) -> bool:
+    """Whether `...` under a header reaches into the body of a later one."""
+    header = real(text[above.start : above.end])[-1]
+    first = real(text[below.start : below.end])[0]
+    depth = len(indent_of(header))
+    if not header.rstrip().endswith((":", "{")) or len(indent_of(first)) <= depth:
+        return False
+    next_header = rf"(?m)^[ \t]{{0,{depth}}}(?!el(se|if)|except|finally|catch)\w"
+    return re.search(next_header, text[above.end : below.start]) is not None
 
 
 def _chain(places: list[list[Match]], *, backwards: bool) -> list[Match]:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..lines import indent_of, line_end, line_start
+from ..lines import indent_of
 from .match import MOST_REPEATS, Match, occurrences
 
+_NEAR = 1000
+"""How much of the rest of a line is looked at."""
 _OPERATORS = frozenset("=<>!&|+-*/%^~")
 
 
@@ -51,21 +53,41 @@ def find_in_block(text: str, search: str, replace: str) -> Iterator[Match]:
     old_first, new_first = search.partition("\n")[0], replace.partition("\n")[0]
     same_last_line = search.split("\n")[-2:] == replace.split("\n")[-2:]
     for match in find_in_string(text, search, replace):
-        before = text[line_start(text, match.start) : match.start]
+        before = text[max(0, match.start - _NEAR) : match.start].rpartition("\n")[2]
         same_start = old_first == new_first and (search.count("\n") > 1 or not indent_of(before))
-        commented_out = re.fullmatch(r"\s*(#+|//+|--|;+|/?\*+)\s*", before[-200:]) and re.search(
-            r"[=(;]|^\s*(import|from|return)\b", old_first
+        after = _after(text, match).strip()
+        commented_out = re.fullmatch(r"\s*(#+|//+|--|;+|/?\*+)\s*", before) and re.search(
+            r"[=(;]|^\s*(import|from|return)\b|^\s*[\w-]+: ", old_first
         )
         risky = (
             commented_out
             or (before.strip() and (grows or shrinks) and not same_start)
-            or (shrinks and not same_last_line and _after(text, match).strip())
+            or (after and shrinks and not same_last_line)
+            or (before.strip() and " = " in new_first and "=" not in old_first)
+            or (after and re.search(r" (#|//) ", replace) and not re.search(r" (#|//) ", search))
+            or _repeats(before.strip(), after, search.strip(), replace.strip())
+            # It took the line to end here, and changed that end: `30` to `45` in `30 * 60`.
+            or (not before.strip() and _goes_on(after) and _ending(search) != _ending(replace))
         )
         yield match._replace(replacement=None) if risky else match
 
 
+def _repeats(before: str, after: str, search: str, replace: str) -> bool:
+    """Whether REPLACE has a part of the line that SEARCH left out, and would double it."""
+    starts = before and replace.startswith(before) and not search.startswith(before)
+    return bool(starts or (after and replace.endswith(after) and not search.endswith(after)))
+
+
+def _goes_on(after: str) -> bool:
+    return not re.match(r"[;,]? *($|#|//|/\*|--)", after)
+
+
+def _ending(text: str) -> list[str]:
+    return re.findall(r"\w+|\S", text[-200:])[-1:]
+
+
 def _after(text: str, match: Match) -> str:
-    return text[match.end : line_end(text, match.end)]
+    return text[match.end : match.end + _NEAR].partition("\n")[0]
 
 
 def _is_word(character: str) -> bool:

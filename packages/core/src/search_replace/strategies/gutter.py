@@ -25,6 +25,10 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
         set(map(indent_of, unnumbered)) <= set(map(indent_of, numbered))
         and not any(re.match(r"\s*[\d+]*\s*[|\u2502\u2192]", line) for line in unnumbered)
     )
+    # A number far from those of SEARCH is the line's own, as in `404: "gone"`.
+    first, reach = first_number(search) or 0, (search + replace).count("\n")
+    numbers = [int(found[1]) for found in map(gutter.match, real(replace)) if found]
+    certain = certain and all(abs(number - first) <= reach for number in numbers)
     for match in whitespace.find_exact_first(text, old, new):
         yield match if certain else match._replace(replacement=None)
 
@@ -33,6 +37,13 @@ def first_number(search: str) -> int | None:
     gutter = _gutter(search)
     found = gutter and gutter.match(search)
     return int(found[1]) if found else None
+
+
+def only_in(replace: str, search: str) -> bool:
+    """Whether REPLACE is numbered as a viewer would do it, although SEARCH is not."""
+    if not replace.lstrip()[:1].isdigit() or "|" in search or re.search(r"(?m)^ *\d", search):
+        return False
+    return all(re.match(r" *\d+( \||\u2192)", line) for line in real(replace))
 
 
 def _gutter(search: str) -> re.Pattern[str] | None:

@@ -107,8 +107,11 @@ def _lost_on_first_line(
         return False
     if len(levels) > 1:
         return all(left == right for left, right in levels[1:])
-    if sent or len(new) < 2 or indent_of(new[0]) or not indent_of(new[1]):
+    if sent or len(new) < 2 or indent_of(new[0]):
         return False
+    if not indent_of(new[1]):
+        # Nothing follows a `return` at its own depth, so these lines are meant for another.
+        return None if re.match(r"(return|raise)\b", new[0]) and not _opens_block(new[0]) else False
     # One quoted line fits both readings, so the second new line has to decide.
     second, depth = _width(indent_of(new[1])), _width(actual)
     if _opens_block(new[0]):

@@ -1,5 +1,6 @@
 """What a strategy yields, and the rule that keeps an edit from landing twice."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
@@ -48,15 +49,22 @@ def shape(lines: list[str]) -> list[int]:
     return [(step > 0) - (step < 0) for step in _steps(lines)]
 
 
+def _closes(line: str) -> bool:
+    return not has_word(line) or bool(re.match(r"\s*(</|[)\]}]|(end\w*|fi|done|esac)\b)", line))
+
+
 def _nested_alike(found: list[str], new: list[str]) -> bool:
     """Only its exact depth tells an added closing brace from the outer one that was there."""
     steps = zip(new[1:], _steps(found), _steps(new), strict=True)
-    return shape(found) == shape(new) and all(has_word(line) or a == b for line, a, b in steps)
+    return shape(found) == shape(new) and all(a == b or not _closes(line) for line, a, b in steps)
 
 
 def lies_inside(text: str, start: int, end: int, new: str) -> bool:
     """Whether `new` adds real lines around `text[start:end]`, and the file has them already."""
-    old_keys, new_keys = squeeze(text[start:end]), squeeze(new)
+    old = text[start:end]
+    if new.count("\n") <= len(real(old)):
+        return False
+    old_keys, new_keys = squeeze(old), squeeze(new)
     if not old_keys or len(new_keys) <= len(old_keys):
         return False
     for offset in islice(line_occurrences(new_keys, old_keys), MOST_REPEATS):

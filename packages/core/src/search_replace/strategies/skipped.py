@@ -1,10 +1,11 @@
 """SEARCH leaves out some of the file's lines, and the change is clear of what it left out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..lines import Run, align, forward, has_word, indent_of, join, keys, split
+from ..lines import Run, align, forward, has_word, indent_of, join, keys, real, split
 from . import whitespace
 from .fit import fit
 from .match import Match
@@ -23,7 +24,7 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
     starts = [low + at for at, _ in islice(whitespace.spans(text[low:high], old[0]), _MOST_STARTS)]
     if len(starts) == _MOST_STARTS:
         return
-    changes = [run for run in align(old, new) if not run.same]
+    changes = [run for run in align(real(search), real(replace)) if not run.same]
     for start in starts:
         window = split(text[start : forward(text, start, 2 * reach, only_real=False)])
         filled = [index for index, line in enumerate(window) if line.strip()]
@@ -41,7 +42,9 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
         wide_start, end = whitespace.with_blank_edges(text, start, end, search)
         above = text.count("\n", wide_start, start)
         fitted = fit(text, wide_start, end, search, replace, [above + at for at in quoted])
-        yield Match(wide_start, end, fitted)
+        left_out = Counter(window[at] for at in filled[: places[-1]] if at not in quoted)
+        if fitted is None or left_out <= Counter(split(fitted)):
+            yield Match(wide_start, end, fitted)
 
 
 def _in_order(wanted: list[str], found: list[str]) -> list[int] | None:
@@ -84,6 +87,6 @@ def _leaves_its_scope(places: list[int], lines: list[str]) -> bool:
     for above, below in pairwise(places):
         depth = len(indent_of(lines[below]))
         for line in lines[above + 1 : below]:
-            if len(indent_of(line)) < depth or re.fullmatch(r"\[.*\]\s*", line):
+            if len(indent_of(line)) < depth or re.fullmatch(r"\[.*\]\s*|##+ .*", line):
                 return True
     return False

@@ -15,8 +15,9 @@ _MOST_TOKENS = 64
 
 def find(text: str, search: str, replace: str) -> Iterator[Match]:
     for start, end in spans(text, search):
+        low, high = with_blank_edges(text, start, end, replace if replace.strip() else search)
         start, end = with_blank_edges(text, start, end, search)
-        if text[start:end].strip("\n") == replace.strip("\n") != search.strip("\n"):
+        if text[min(low, start) : max(high, end)] == replace:
             yield Match(start, end, replace, done=True)
             continue
         fitted = fit(text, start, end, search, replace)

@@ -54,7 +54,7 @@ def check(files: dict[str, bytes], reply: str, format: str) -> None:
         list(find_original_update_blocks(reply, shell=True))
     except SearchReplaceError as error:
         assert error.retryable
-    assert {path: store.get(path) for path in store} == files
+    assert {path: store.read_bytes(path) for path in store} == files
 
 
 def main() -> None:

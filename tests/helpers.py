@@ -37,7 +37,7 @@ def edited(text, search, replace, *, path="f.py", **options):
     """`text` after one block."""
     files = MemoryFiles({path: text})
     Editor(files, **options).apply(block(path, search, replace))
-    return files.get(path) if isinstance(text, bytes) else files.get(path).decode()
+    return files.read_bytes(path) if isinstance(text, bytes) else files.read_bytes(path).decode()
 
 
 def git(root, *arguments, input=None):

@@ -79,7 +79,7 @@ noise = st.lists(
 def test_bytes_outside_the_edit_never_change(head, tail, newline):
     files = MemoryFiles({"f": head + b"\nOLD" + newline + tail})
     Editor(files).apply(block("f", "OLD\n", "NEW\n"))
-    assert files.get("f") == head + b"\nNEW" + newline + tail
+    assert files.read_bytes("f") == head + b"\nNEW" + newline + tail
 
 
 PIECES = [

@@ -70,7 +70,7 @@ def test_git_diff_applies_and_git_applies_our_diff(repository, trees, context, f
     new, old = stage(repository, after), stage(repository, before)
     files = MemoryFiles(before)
     result = Editor(files, format=format).apply(git(repository, "diff", "-M", context, old, new))
-    assert {path: files.get(path) for path in files} == after
+    assert {path: files.read_bytes(path) for path in files} == after
     git(repository, "apply", "--allow-empty", input=result.diff.encode())
     assert files_of(repository) == after
 

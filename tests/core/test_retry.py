@@ -36,7 +36,9 @@ class Run:
         return reply(self.files) if callable(reply) else reply
 
     def go(self, root=None):
-        self.outcome = edit_with_retries(self.ask, REQUEST, root or self.files, **self.options)
+        self.outcome = edit_with_retries(
+            self.ask, REQUEST, self.files if root is None else root, **self.options
+        )
         assert not self.replies
         return self.files["a.py"].replace(" = ", "").split()
 

@@ -347,10 +347,10 @@ def test_a_store_with_no_transactions_is_rolled_back():
     files = dict(BEFORE)
 
     class Flaky(SimpleStore):
-        def get(self, path):
+        def read_bytes(self, path):
             return files.get(path)
 
-        def put(self, path, data):
+        def write_bytes(self, path, data):
             if path == "old.bin" and data is None:
                 disk_full()
             files.pop(path) if data is None else files.update({path: data})

@@ -73,15 +73,20 @@ BESIDE_TOOL_CALLS = (
     "You sent edits in a reply that also called a tool, so they were not applied. "
     "Send all your edits again in a reply with no tool calls."
 )
-WAITING = "Received. It stands or falls with this reply's last edit call: see that result."
-NEVER_APPLIED = "Not applied: the run ended first."
-BROKEN_CALL = "An edit call of this reply is not valid JSON, so none was applied. Send them again."
-FINISH_LATER = "Send the final answer in a reply of its own, once the edits have been applied."
-OTHERS_RAN_FIRST = "The other tools that this reply called ran before this was written."
 STALE = (
     "A file changed while your edits were waiting, so nothing was written. "
     "Look at it again, then send all the edits again."
 )
+
+
+class Notice:
+    """What an adapter tells the model about the order of events in its framework."""
+
+    WAITING = "Received. It stands or falls with this reply's last edit call: see that result."
+    NEVER_APPLIED = "Not applied: the run ended first."
+    BROKEN_CALL = "One edit call is not valid JSON, so none was applied. Send them again."
+    FINISH_LATER = "Send the final answer in a reply of its own, once the edits have been applied."
+    OTHERS_RAN_FIRST = "The other tools that this reply called ran before this was written."
 
 
 def changed(paths: Sequence[str]) -> str:

@@ -47,7 +47,7 @@ class BackendFiles(SimpleStore):
             *(posixpath.join("/", name.replace(os.sep, "/")) for name in (actual, self.root))
         )
 
-    def get(self, path: str) -> bytes | None:
+    def read_bytes(self, path: str) -> bytes | None:
         # Not `read`, which pages and drops carriage returns.
         [response] = self._backend.download_files([posixpath.join(self._prefix, path)])
         if response.error == "file_not_found":
@@ -55,7 +55,7 @@ class BackendFiles(SimpleStore):
         _raise_for(response)
         return bytes(response.content)
 
-    def put(self, path: str, data: bytes | None) -> None:
+    def write_bytes(self, path: str, data: bytes | None) -> None:
         full = posixpath.join(self._prefix, path)
         _raise_for(
             self._backend.delete(full)

@@ -15,7 +15,7 @@ from langchain.chat_models import init_chat_model
 from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.runtime import Runtime
 
-from search_replace.agent import ChatOptions, Flow, RunState, feedback, in_thread
+from search_replace.agent import ChatOptions, Flow, Notice, RunState, in_thread
 
 from .backend import Files, as_root
 from .messages import Model, model_name, to_messages
@@ -83,7 +83,7 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         return state.get("search_replace", {}).get(self._name, {})
 
     def before_agent(self, state: EditState, runtime: Runtime[Any]) -> Update:
-        dropped = {"content": feedback.NEVER_APPLIED, "artifact": None, "status": "error"}
+        dropped = {"content": Notice.NEVER_APPLIED, "artifact": None, "status": "error"}
         left = [m.model_copy(update=dropped) for m in state["messages"] if is_recorded(m)]
         return {**self._remember(state, {}), "edits": None, "messages": left}
 
@@ -157,7 +157,7 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
 
 
 def _record(arguments: dict[str, Any]) -> tuple[str, Any]:
-    return feedback.WAITING, {RECORDED: arguments}
+    return Notice.WAITING, {RECORDED: arguments}
 
 
 def _read(

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from langgraph.func import task
 from langgraph.types import interrupt
 
-from search_replace.agent import Flow, Report, RunState, Step, feedback, resolved
+from search_replace.agent import Flow, Notice, Report, RunState, Step, resolved
 
 from .messages import is_cut_off, reply_text, stopped_short
 
@@ -81,7 +81,7 @@ class Turn:
         """New messages, and the last recorded call's message rewritten with the real result."""
         late = not report.feedback and len(self._reply.tool_calls) > len(self._recorded)
         fields = {
-            "content": report.message + f"\n{feedback.OTHERS_RAN_FIRST}" * late,
+            "content": report.message + f"\n{Notice.OTHERS_RAN_FIRST}" * late,
             "artifact": report.account,
             "status": "error" if report.feedback else "success",
         }

@@ -18,7 +18,7 @@ from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
 from search_replace import Plan, UsageError
-from search_replace.agent import ChatOptions, Exchange, Flow, Report, Root, feedback
+from search_replace.agent import ChatOptions, Exchange, Flow, Notice, Report, Root
 
 from .messages import is_cut_off, last_request_text, prefixed, to_messages
 from .output import COMMITTING
@@ -140,7 +140,7 @@ class SearchReplace(AbstractCapability[Any]):
         given: Input = {}
         if run.edit_calls(response) and status_of(response) != "applied":
             if output_context.tool_call:
-                run.retry(ctx, feedback.FINISH_LATER)
+                run.retry(ctx, Notice.FINISH_LATER)
             return output  # A stream's text comes before its calls have run. See `after_run`.
         if isinstance(output, Plan):
             given = {"plan": output.to_json(), "cut_off": is_cut_off(response)}

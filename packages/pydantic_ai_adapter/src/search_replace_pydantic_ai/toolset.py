@@ -17,7 +17,7 @@ from pydantic_ai import (
 )
 
 from search_replace import UsageError
-from search_replace.agent import Flow, Options, Root, RunState, ToolSpec, feedback
+from search_replace.agent import Flow, Notice, Options, Root, RunState, ToolSpec
 
 from .messages import is_cut_off, is_valid, last_response, unanswered_calls
 from .run import KEY, EditRun, Input, notes_on, perform, status_of
@@ -54,7 +54,7 @@ async def _edit(run: EditRun | None, ctx: RunContext[Any], arguments: dict[str, 
         raise UsageError("The edit tool works only inside an agent's run.")
     given = _input(run, ctx, arguments)
     if given is None:
-        return ToolReturn(feedback.WAITING)
+        return ToolReturn(Notice.WAITING)
     report = await run.take(ctx, given)
     if report.feedback:
         run.retry(ctx, report.feedback)
@@ -71,7 +71,7 @@ def _input(run: EditRun, ctx: RunContext[Any], arguments: dict[str, Any]) -> Inp
     if response is None or not own:
         return {"calls": [arguments]}
     if not all(map(is_valid, calls)):
-        run.retry(ctx, feedback.BROKEN_CALL)
+        run.retry(ctx, Notice.BROKEN_CALL)
     if ctx.tool_call_approved and own[-1].args_as_dict() == arguments:
         if isinstance(ctx.tool_call_metadata, dict) and KEY in ctx.tool_call_metadata:
             run.state = ctx.tool_call_metadata[KEY]

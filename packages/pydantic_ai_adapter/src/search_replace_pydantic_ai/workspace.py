@@ -34,13 +34,13 @@ class WorkspaceFiles(SimpleStore):
             )
         )
 
-    def get(self, path: str) -> bytes | None:
+    def read_bytes(self, path: str) -> bytes | None:
         try:
             return _wait(_current().read_bytes(path))
         except FileNotFoundError:
             return None
 
-    def put(self, path: str, data: bytes | None) -> None:
+    def write_bytes(self, path: str, data: bytes | None) -> None:
         _wait(_current().remove(path) if data is None else _current().write_bytes(path, data))
 
     @contextmanager

@@ -1,6 +1,6 @@
 """What every adapter shares. An adapter only translates between this and its framework."""
 
-from .. import feedback
+from ..feedback import Notice
 from ..files.paths import confine
 from ..files.store import SimpleStore
 from ..retry.state import RunState
@@ -15,6 +15,7 @@ __all__ = [
     "EditOptions",
     "Exchange",
     "Flow",
+    "Notice",
     "Options",
     "Report",
     "Root",
@@ -23,7 +24,6 @@ __all__ = [
     "Step",
     "ToolSpec",
     "confine",
-    "feedback",
     "in_thread",
     "resolved",
 ]

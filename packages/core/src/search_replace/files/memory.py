@@ -1,14 +1,14 @@
 """Files held in a dictionary."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, MutableMapping
 
 from .codec import decode
 from .paths import confine
 from .store import SimpleStore, unfit
 
 
-class MemoryFiles(SimpleStore):
-    """A store for tests, previews and sandboxes. `files[path]` is text, and `get` gives bytes."""
+class MemoryFiles(SimpleStore, MutableMapping[str, str]):
+    """A store for tests, previews and sandboxes: a mapping from paths to their text."""
 
     def __init__(self, files: Mapping[str, str | bytes] | None = None) -> None:
         super().__init__()
@@ -17,34 +17,37 @@ class MemoryFiles(SimpleStore):
             self[path] = content
 
     def __getitem__(self, path: str) -> str:
-        return decode(self._files[confine(path)])[0]
+        return decode(self._files[path])[0]
 
     def __setitem__(self, path: str, content: str | bytes) -> None:
-        self.put(confine(path), content.encode() if isinstance(content, str) else content)
+        self._files[confine(path)] = content.encode() if isinstance(content, str) else content
+
+    def __delitem__(self, path: str) -> None:
+        del self._files[path]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.keys())
+        return iter(self.names())
+
+    def __len__(self) -> int:
+        return len(self._files)
 
     def __contains__(self, path: object) -> bool:
         return path in self._files
 
-    def keys(self) -> list[str]:
+    def names(self) -> list[str]:
         return list(self._files)
 
-    def names(self) -> Iterable[str]:
-        return self.keys()
-
-    def get(self, path: str) -> bytes | None:
+    def read_bytes(self, path: str) -> bytes | None:
         return self._files.get(path)
 
-    def put(self, path: str, data: bytes | None) -> None:
+    def write_bytes(self, path: str, data: bytes | None) -> None:
         if data is None:
-            del self._files[path]
+            del self[path]
         else:
-            self._files[path] = data
+            self[path] = data
 
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
-        for name in () if path in self._files else self.keys():
+        for name in () if path in self._files else self.names():
             if name.startswith(path + "/"):
                 raise unfit(IsADirectoryError())
             if path.startswith(name + "/"):

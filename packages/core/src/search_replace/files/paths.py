@@ -150,7 +150,6 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     try:
-        spec = GitIgnoreSpec.from_lines(patterns)
+        return GitIgnoreSpec.from_lines(patterns).match_file
     except ValueError as error:
         raise UsageError(f"Bad path pattern: {error}") from error
-    return lambda path: spec.match_file(path)

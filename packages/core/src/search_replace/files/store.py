@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 from ..errors import StaleFileError, StorageError, TargetError
@@ -40,8 +40,7 @@ class Store(ABC):
         """Make all the changes or none. StaleFileError unless each `before` still holds."""
 
     @abstractmethod
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Keep other writers out."""
 
     def recover(self) -> tuple[str, ...]:
@@ -56,23 +55,23 @@ class Store(ABC):
 class SimpleStore(Store):
     """A store with no transactions of its own. A write that fails is rolled back file by file.
 
-    Subclasses supply `get` and `put`.
+    Subclasses supply `read_bytes` and `write_bytes`.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
 
     @abstractmethod
-    def get(self, path: str) -> bytes | None:
+    def read_bytes(self, path: str) -> bytes | None:
         """The file's bytes, or None if there is no such file."""
 
     @abstractmethod
-    def put(self, path: str, data: bytes | None) -> None:
+    def write_bytes(self, path: str, data: bytes | None) -> None:
         """Write the file, or with None delete it."""
 
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
         try:
-            data = self.get(path)
+            data = self.read_bytes(path)
         except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
             raise unfit(error) from error
         if data is not None and len(data) > limit:
@@ -81,14 +80,14 @@ class SimpleStore(Store):
 
     def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
         for change in changes:
-            if self.get(change.path) != change.before:
+            if self.read_bytes(change.path) != change.before:
                 raise stale(change.path)
         begun: list[FileChange] = []
         try:
             # Deletions go last, so that a move which is cut short leaves two copies and not none.
             for change in sorted(changes, key=lambda change: change.after is None):
                 begun.append(change)
-                self.put(change.path, change.after)
+                self.write_bytes(change.path, change.after)
         except BaseException as error:
             self._roll_back(begun, error)
             if isinstance(error, OSError):
@@ -100,8 +99,8 @@ class SimpleStore(Store):
         left = []
         for change in reversed(changes):
             try:
-                if self.get(change.path) != change.before:
-                    self.put(change.path, change.before)
+                if self.read_bytes(change.path) != change.before:
+                    self.write_bytes(change.path, change.before)
             except Exception:
                 left.append(change.path)
         if left:

@@ -121,6 +121,13 @@ def test_a_terminal_that_only_has_ascii(root):
     assert run(root, "apply", reply=REPLY, PYTHONIOENCODING="ascii")[1].endswith("'\\xe9'\n")
 
 
+def test_a_locale_that_only_has_ascii(root):
+    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert run(root, "apply", reply=REPLY, **locale)[0] == 0
+    assert "in this locale" in run(root, "apply", reply=block("é.py", "", "x\n"), **locale)[1]
+    assert read_tree(root) == AFTER
+
+
 def test_prompt(root):
     _, out, _ = run(root, "prompt", "a.py", "--format", "patch")
     assert "*** Begin Patch" in out

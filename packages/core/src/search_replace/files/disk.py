@@ -32,7 +32,12 @@ class DiskFiles(Store):
         self._fsync, self._lock_timeout = fsync, lock_timeout
 
     def resolve(self, path: str) -> str:
-        return system.resolve(self.root, path)
+        try:
+            return system.resolve(self.root, path)
+        except UnicodeEncodeError as error:
+            raise TargetError(
+                f"its name cannot be written in this locale ({error.encoding})"
+            ) from error
 
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
         full = os.path.join(self.root, path)

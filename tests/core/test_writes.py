@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -198,8 +199,9 @@ def platform(request, monkeypatch):
     """The Windows branches, as far as they run here."""
     if request.param == "windows":
         monkeypatch.setattr(system, "on_windows", lambda: True)
-        for name in ("fchown", "fchmod", "listxattr"):
-            monkeypatch.delattr(os, name)
+        missing = ("fchown", "fchmod", "listxattr", "O_NOFOLLOW", "O_NONBLOCK")
+        portable = {name: value for name, value in vars(os).items() if name not in missing}
+        monkeypatch.setattr(system, "os", SimpleNamespace(**portable))
     return request.param
 
 

@@ -6,8 +6,9 @@ Lines that the model left alone keep the file's bytes, and so do the lines that 
 from collections.abc import Sequence
 from itertools import takewhile
 
-from ..lines import LOOKALIKES, Run, align, back, forward, indent_of, join, split
-from .indentation import Surroundings, reindent
+from ..lines import LOOKALIKES, back, forward, indent_of, join, real, split
+from .indentation import Quote, Reading, Standing, Style, as_sent, readings
+from .nesting import TAB, oddities, usual_step
 
 _SAMPLE_LINES = 20
 
@@ -24,17 +25,31 @@ def fit(
         quoted = [index for index, line in enumerate(found) if line.strip()]
     places = _places(old, found, quoted)
     pairs = {i: found[place] for i, place in places.items() if old[i].strip()}
-    runs = align(_blanked(old), _blanked(new))
-    around = Surroundings(
-        above=text[back(text, start, 1) : start].partition("\n")[0],
-        sample=text[back(text, start, _SAMPLE_LINES) : forward(text, end, _SAMPLE_LINES)],
-    )
-    placed = reindent(old, _undamaged(new, old, pairs), pairs, runs, around)
-    return None if placed is None else join(_weave(found, places, runs, placed))
+    quote = Quote(old, _undamaged(new, old, pairs), pairs)
+    if not quote.filled or all(sent == actual for sent, actual in quote.levels):
+        return join(_weave(found, places, as_sent(quote)))
+    above = real(text[back(text, start, _SAMPLE_LINES) : start])
+    below = real(text[end : forward(text, end, _SAMPLE_LINES)])
+    sample = [*above, *pairs.values(), *below]
+    style = Style(above, usual_step(sample) or TAB, "\t" in "".join(map(indent_of, sample)))
+    results: dict[str, Standing] = {}
+    for reading in readings(quote, style):
+        result = join(_weave(found, places, reading))
+        results[result] = min(reading.standing, results.get(result, reading.standing))
 
+    def odd(span: str) -> int:
+        return oddities([*above, *real(span), *below[:1]], style.step)
 
-def _blanked(lines: list[str]) -> list[str]:
-    return [line if line.strip() else "" for line in lines]
+    def doubt(result: str) -> tuple[int, Standing, int]:
+        return odd(result), results[result], len(set(pairs.values()).difference(real(result)))
+
+    ranked = sorted(results, key=doubt) if len(results) > 1 else list(results)
+    if not ranked or any(doubt(rival) == doubt(ranked[0]) for rival in ranked[1:2]):
+        return None
+    best, standing = ranked[0], results[ranked[0]]
+    if standing is Standing.UNLIKELY and odd(best) > odd(text[start:end]):
+        return None
+    return None if standing is Standing.OBJECTION else best
 
 
 def _places(old: list[str], found: list[str], quoted: Sequence[int]) -> dict[int, int]:
@@ -67,8 +82,9 @@ def _trailing(line: str) -> str:
     return line[len(line.rstrip(" \t")) :]
 
 
-def _weave(found: list[str], places: dict[int, int], runs: list[Run], new: list[str]) -> list[str]:
+def _weave(found: list[str], places: dict[int, int], reading: Reading) -> list[str]:
     """The kept lines, the new lines, and between them the file's lines that SEARCH left out."""
+    new, runs, _ = reading
     out: list[str] = []
     taken = 0
 

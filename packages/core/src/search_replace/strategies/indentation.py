@@ -1,191 +1,216 @@
-"""Give new lines the file's indentation, by learning how the model's differs from it.
+"""The ways to give new lines the file's indentation, when the model's differs from it.
 
-Each quoted line shows one level: the indent as sent, and as the file has it. Where the levels do
-not settle a new line's place, the answer is None, since indentation can change what code means.
+Each quoted line shows one level: the indent as sent, and as the file has it. Several accidents can
+explain the same levels, and each is a reading. One that leaves a new line's place open is dropped.
 """
 
-import re
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from enum import IntEnum
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from ..lines import Run, indent_of, real
+from ..lines import Run, align, indent_of
 from .match import shape
+from .nesting import TAB, leaves_open, oddities, usual_step, width
 
-_TAB = 4
-
-
-class Surroundings(NamedTuple):
-    above: str
-    """The real line above the match."""
-    sample: str
-    """Enough of the file to show its indentation step."""
+Convert: TypeAlias = Callable[[str], str | None]
 
 
-def reindent(
-    old: list[str], new: list[str], pairs: dict[int, str], runs: list[Run], around: Surroundings
-) -> list[str] | None:
-    """`new`, its changed lines indented for the file. `pairs` gives `old`'s real file lines."""
-    levels = [(indent_of(old[i]), indent_of(line)) for i, line in pairs.items()]
-    filled = [line for line in new if line.strip()]
-    if not filled or all(sent == actual for sent, actual in levels):
-        return new
-    if _fits_already(filled, levels):
-        return new if _meant_as_it_is(filled, list(pairs.values()), around.above) else None
-    lost_first = _lost_on_first_line(filled, levels, around)
-    if lost_first is None:
-        return None
-    convert = _converter(levels, filled, around)
-    placed = list(new)
-    for run in runs:
-        changed = [] if run.same else [j for j in run.new if new[j].strip()]
-        replaced = [i for i in run.old if i in pairs]
-        for position, j in enumerate(changed):
-            sent = indent_of(new[j])
-            if lost_first:
-                leads = run.old.start <= min(pairs) and sent == levels[0][0]
-                indent: str | None = levels[0][1] if leads else sent
-            elif len(changed) == len(replaced) and indent_of(old[replaced[position]]) == sent:
-                indent = indent_of(pairs[replaced[position]])
-            else:
-                indent = convert(sent)
-                if indent is None:
-                    indent = _between_equals(sent, run, old, pairs)
-            if indent is None:
-                return None
-            placed[j] = indent + new[j][len(sent) :]
-        one_for_one = len(changed) == len(replaced)
-        reshaped = shape([new[j] for j in changed]) != shape([placed[j] for j in changed])
-        if reshaped and not (lost_first or one_for_one):
-            return None
-    return placed
+class Quote(NamedTuple):
+    old: list[str]
+    new: list[str]
+    pairs: dict[int, str]
+    """The file's line for each real line of `old`."""
+
+    @property
+    def levels(self) -> list[tuple[str, str]]:
+        return [(indent_of(self.old[i]), indent_of(line)) for i, line in self.pairs.items()]
+
+    @property
+    def filled(self) -> list[str]:
+        return [line for line in self.new if line.strip()]
+
+    def runs(self) -> list[Run]:
+        old, new = ([line if line.strip() else "" for line in x] for x in (self.old, self.new))
+        return align(old, new)
 
 
-def _width(indent: str) -> int:
-    return len(indent.expandtabs(_TAB))
+class Style(NamedTuple):
+    """The file, near the match."""
+
+    above: list[str]
+    step: int
+    tabs: bool
 
 
-def _step(lines: list[str]) -> int | None:
-    """The usual increase in indentation from one line to the next."""
-    widths = [_width(indent_of(line)) for line in lines]
-    steps = Counter(after - before for before, after in pairwise(widths) if after - before > 1)
-    return max(steps, key=lambda step: (steps[step], -step), default=None)
+class Standing(IntEnum):
+    PLAIN = 0
+    UNLIKELY = 1
+    """It loses a tie, and is written only if the code then nests as well as it did."""
+    OBJECTION = 2
+    """It is never written, but refutes any reading that nests worse."""
 
 
-def _opens_block(line: str) -> bool:
-    line = re.sub(r"\s+(#|//)\s.*", "", line[:500]).strip()
-    return (
-        sum(map(line.count, "([{")) > sum(map(line.count, ")]}"))
-        or line.endswith((":", "{", "(", "[", ">", "\\", "=", "|", " do", " then"))
-        or line.startswith(("- ", "* "))
-        or bool(re.match(r"(if|else|for|while|def|class|function|case|begin)\b[^;]*$", line))
+class Reading(NamedTuple):
+    lines: list[str]
+    """REPLACE, with its changed lines indented for the file."""
+    runs: list[Run]
+    standing: Standing = Standing.PLAIN
+
+
+def as_sent(quote: Quote) -> Reading:
+    return Reading(quote.new, quote.runs())
+
+
+def readings(quote: Quote, style: Style) -> Iterator[Reading]:
+    (sent, actual), *others = quote.levels
+    yield from _only_search_is_off(quote)
+    if width(sent) < width(actual) and all(left == right for left, right in others):
+        yield from _lost_on_first_line(quote, style)
+        if not sent and (others or _jumps_to_file_depth(quote)):
+            return
+    for convert in _converters(quote, style):
+        yield from _converted(quote, convert)
+
+
+def _only_search_is_off(quote: Quote) -> Iterator[Reading]:
+    (sent, actual), first = quote.levels[0], indent_of(quote.filled[0])
+    misquoted = {
+        line for i, line in quote.pairs.items() if indent_of(quote.old[i]) != indent_of(line)
+    }
+    if sent != first == actual or not misquoted.isdisjoint(quote.new):
+        old = list(quote.old)
+        for i, line in quote.pairs.items():
+            old[i] = _at(indent_of(line), old[i])
+        standing = Standing.OBJECTION if first == sent else Standing.PLAIN
+        yield Reading(quote.new, quote._replace(old=old).runs(), standing)
+
+
+def _lost_on_first_line(quote: Quote, style: Style) -> Iterator[Reading]:
+    """The quote starts at its first word, and the lines after it are the file's as they stand."""
+    (sent, actual), *others = quote.levels
+    first, *rest = quote.filled
+    if indent_of(first) != sent:
+        return
+    runs = quote.runs()
+    lines = list(quote.new)
+    lines[lines.index(first)] = _at(actual, first)
+    start = min(quote.pairs)
+    inserted = first != quote.old[start] and quote.pairs[start] in rest
+    if not inserted or _joins(style, _at(actual, first), rest[0]):
+        yield Reading(lines, runs, Standing.UNLIKELY)
+    if others and not inserted:
+        # The lines that follow it may have been given the same wrong depth.
+        lines = list(lines)
+        for j in (j for run in runs if run.old.start <= start + 1 for j in run.new):
+            if lines[j].strip() and indent_of(lines[j]) == sent:
+                lines[j] = _at(actual, lines[j])
+        yield Reading(lines, runs)
+
+
+def _jumps_to_file_depth(quote: Quote) -> bool:
+    """Whether REPLACE starts at the margin and then, for no reason, is as deep as the file."""
+    first, *rest = quote.filled
+    if not rest or (jump := width(rest[0]) - width(first)) <= 0:
+        return False
+    if not set(quote.pairs.values()).isdisjoint(rest):
+        return jump > TAB or oddities([first, rest[0]], jump) > 0
+    return not leaves_open(first) and oddities([first, rest[0]], min(jump, TAB)) > 0
+
+
+def _joins(style: Style, line: str, below: str) -> bool:
+    above = style.above[-1:]
+    return not oddities([*above, line, below], style.step) and all(
+        width(each) <= width(line) for each in above
     )
 
 
-def _fits_already(new: list[str], levels: list[tuple[str, str]]) -> bool:
-    """Whether only SEARCH is off, and REPLACE starts at the file's own depth."""
-    sent, actual = (min(side, key=_width) for side in zip(*levels, strict=True))
-    shallowest = min(map(indent_of, new), key=_width)
-    return shallowest == actual != sent and indent_of(new[0]) == levels[0][1] != levels[0][0]
+def _converted(quote: Quote, convert: Convert) -> Iterator[Reading]:
+    old, new, pairs = quote
+    lines, runs = list(new), quote.runs()
+    for run in runs:
+        changed = [] if run.same else [j for j in run.new if new[j].strip()]
+        replaced = [i for i in run.old if i in pairs]
+        one_for_one = len(changed) == len(replaced)
+        for position, j in enumerate(changed):
+            sent = indent_of(new[j])
+            if one_for_one and indent_of(old[replaced[position]]) == sent:
+                indent: str | None = indent_of(pairs[replaced[position]])
+            elif (indent := convert(sent)) is None:
+                indent = _between_equals(sent, run, quote)
+            if indent is None:
+                return
+            lines[j] = _at(indent, new[j])
+        if not one_for_one and shape([new[j] for j in changed]) != shape(
+            [lines[j] for j in changed]
+        ):
+            return
+    yield Reading(lines, runs)
 
 
-def _meant_as_it_is(new: list[str], found: list[str], above: str) -> bool:
-    """Tell that from a block that is off as a whole and also moves its lines by the same amount."""
-    if not set(new).isdisjoint(found):
-        return True
-    return _width(indent_of(above)) <= _width(indent_of(found[0]))
+def _at(indent: str, line: str) -> str:
+    return indent + line[len(indent_of(line)) :]
 
 
-def _lost_on_first_line(
-    new: list[str], levels: list[tuple[str, str]], around: Surroundings
-) -> bool | None:
-    """Whether just the first line lost its indent, as when a quote starts at its first word."""
-    sent, actual = levels[0]
-    if _width(sent) >= _width(actual):
-        return False
-    if len(levels) > 1:
-        return all(left == right for left, right in levels[1:])
-    if sent or len(new) < 2 or indent_of(new[0]):
-        return False
-    if not indent_of(new[1]):
-        # Nothing follows a `return` at its own depth, so these lines are meant for another.
-        return None if re.match(r"(return|raise)\b", new[0]) and not _opens_block(new[0]) else False
-    # One quoted line fits both readings, so the second new line has to decide.
-    second, depth = _width(indent_of(new[1])), _width(actual)
-    if _opens_block(new[0]):
-        step = _step(real(around.sample))
-        if second <= depth or second == step:
-            return False
-        return True if second - depth == step else None
-    if new[1].lstrip().startswith(tuple(".+-*|&?:,")):
-        return None
-    return True if second <= depth else None
-
-
-def _converter(
-    levels: list[tuple[str, str]], new: list[str], around: Surroundings
-) -> Callable[[str], str | None]:
-    """A function from the model's indents to the file's."""
+def _converters(quote: Quote, style: Style) -> list[Convert]:
+    """Functions from the model's indents to the file's."""
     seen: dict[str, set[str]] = {}
-    for sent, actual in levels:
+    for sent, actual in quote.levels:
         seen.setdefault(sent, set()).add(actual)
     known = {sent: min(actuals) for sent, actuals in seen.items() if len(actuals) == 1}
     if len(known) < len(seen):
-        return known.get
-    sample = real(around.sample)
-    file_step = _step(sample) or _TAB
-    tabs = "\t" in ("".join(known.values()) or "".join(map(indent_of, sample)))
-    model_tabs = "\t" in "".join([*known, *map(indent_of, new)])
-    scale = _scale(known, _step(new), file_step, same_style=tabs == model_tabs)
-
-    def convert(indent: str) -> str | None:
-        if indent in known:
-            return known[indent]
-        width = _width(indent)
-        level = min(known, key=lambda sent: (_width(sent) > width, abs(_width(sent) - width)))
-        if _off_by_one(known, width, file_step) and not tabs:
-            return indent
-        if scale is None:
-            return None
-        if scale == 1 and tabs == model_tabs and indent.startswith(level):
-            return known[level] + indent[len(level) :]
-        target = _width(known[level]) + (width - _width(level)) * scale
-        if target < 0 or target.denominator != 1:
-            return None
-        whole, rest = divmod(int(target), _TAB)
-        return "\t" * whole + " " * rest if tabs else " " * int(target)
-
-    return convert
+        return [known.get]
+    tabs = "\t" in "".join(known.values()) if any(known.values()) else style.tabs
+    if not tabs and _a_column_off(known, style.step):
+        shift = partial(_scaled, known, Fraction(1), tabs)
+        return [lambda sent: shift(sent) if sent in known or width(sent) % style.step else sent]
+    scales = _scales(known, quote.filled, style.step, tabs=tabs)
+    return [partial(_scaled, known, scale, tabs) for scale in scales] or [known.get]
 
 
-def _scale(
-    known: dict[str, str], model_step: int | None, file_step: int, *, same_style: bool
-) -> Fraction | None:
-    """File columns for each of the model's columns, if that is one number throughout."""
-    widths = sorted((_width(sent), _width(actual)) for sent, actual in known.items())
+def _a_column_off(known: dict[str, str], step: int) -> bool:
+    """As in a sloppy diff, whose new lines may well be right."""
+    slips = {abs(width(sent) - width(actual)) for sent, actual in known.items()}
+    return max(slips) == 1 and all(width(actual) % step == 0 for actual in known.values())
+
+
+def _scales(known: dict[str, str], new: list[str], step: int, *, tabs: bool) -> set[Fraction]:
+    """How many of the file's columns each of the model's may stand for."""
+    widths = sorted((width(sent), width(actual)) for sent, actual in known.items())
     if len(widths) > 1:
         ratios = {Fraction(b[1] - a[1], b[0] - a[0] or -1) for a, b in pairwise(widths)}
-        return ratios.pop() if len(ratios) == 1 and min(ratios) > 0 else None
+        return ratios if len(ratios) == 1 and min(ratios) > 0 else set()
     sent, actual = widths[0]
-    if model_step is None:
-        return Fraction(1) if same_style or not sent else Fraction(actual, sent)
-    by_steps = Fraction(file_step, model_step)
-    return by_steps if not same_style or (sent and sent * by_steps == actual) else Fraction(1)
+    model_tabs = "\t" in "".join([*known, *map(indent_of, new)])
+    units = [TAB] if model_tabs else [2, 3, 4, 8]
+    scales = {Fraction(step, unit) for unit in units if sent * step == actual * unit > 0}
+    if tabs == model_tabs:
+        return scales | {Fraction(1)}
+    if unit := TAB if model_tabs else usual_step(new):
+        return scales | {Fraction(step, unit)}
+    return scales or {Fraction(step, 2), Fraction(step, 4)}
 
 
-def _off_by_one(known: dict[str, str], width: int, file_step: int) -> bool:
-    """Whether the quoted lines are a column off, as in a sloppy diff, and this line is not."""
-    slips = {abs(_width(sent) - _width(actual)) for sent, actual in known.items()}
-    on_grid = all(_width(actual) % file_step == 0 for actual in known.values())
-    return max(slips) == 1 and on_grid and width % file_step == 0
+def _scaled(known: dict[str, str], scale: Fraction, tabs: bool, indent: str) -> str | None:
+    if indent in known:
+        return known[indent]
+    depth = width(indent)
+    level = min(known, key=lambda sent: (width(sent) > depth, abs(width(sent) - depth)))
+    if scale == 1 and tabs == ("\t" in indent) and indent.startswith(level):
+        return known[level] + indent[len(level) :]
+    target = width(known[level]) + (depth - width(level)) * scale
+    if target < 0 or target.denominator != 1:
+        return None
+    whole, rest = divmod(int(target), TAB)
+    return "\t" * whole + " " * rest if tabs else " " * int(target)
 
 
-def _between_equals(sent: str, run: Run, old: list[str], pairs: dict[int, str]) -> str | None:
+def _between_equals(sent: str, run: Run, quote: Quote) -> str | None:
     """The indent of the quoted lines in and beside this change, if they all agree."""
-    near = [i for i in range(run.old.start - 1, run.old.stop + 1) if i in pairs]
-    levels = {(indent_of(old[i]), indent_of(pairs[i])) for i in near}
+    near = [i for i in range(run.old.start - 1, run.old.stop + 1) if i in quote.pairs]
+    levels = {(indent_of(quote.old[i]), indent_of(quote.pairs[i])) for i in near}
     if len(near) > 1 and len(levels) == 1 and min(levels)[0] == sent:
         return min(levels)[1]
     return None

@@ -1,4 +1,4 @@
-"""Find the edit format that a model holds best: python choose_format.py openai:gpt-5
+"""Find the edit format that a model holds best: python choose_format.py openai:gpt-6.1-sol
 
 Runs twelve small editing tasks in each format, in memory. That is sixty requests, and up to
 three more for each reply that fails. The sample is small, so it shows large differences only.

@@ -38,11 +38,15 @@ SCRIPT = [REPLY.format(quoted="discount_amount"), REPLY.format(quoted="discount_
 def with_pydantic_ai(root: Path, options: ChatOptions) -> None:
     replies = iter(SCRIPT)
     script = FunctionModel(lambda messages, info: ModelResponse([TextPart(next(replies))]))
-    # Chat completions, as in LangChain, so that OPENAI_BASE_URL may name any compatible server.
-    model = MODEL.replace("openai:", "openai-chat:") if MODEL else script
-    Agent(model, retries={"output": 3}, capabilities=[SearchReplace(root, **options)]).run_sync(
-        TASK
-    )
+    edits = SearchReplace(root, **options)
+    Agent(pydantic_ai_name() or script, retries={"output": 3}, capabilities=[edits]).run_sync(TASK)
+
+
+def pydantic_ai_name() -> str | None:
+    """Servers that stand in for OpenAI mostly speak chat completions alone."""
+    if MODEL and "OPENAI_BASE_URL" in os.environ:
+        return MODEL.replace("openai:", "openai-chat:")
+    return MODEL
 
 
 def with_langchain(root: Path, options: ChatOptions) -> None:

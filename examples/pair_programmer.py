@@ -1,4 +1,4 @@
-"""A pair programmer for the terminal: python pair_programmer.py openai:gpt-5 [FILES]
+"""A pair programmer for the terminal: python pair_programmer.py openai:gpt-6.1-sol [FILES]
 
 Type a request, or one of these:
 

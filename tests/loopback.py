@@ -1,9 +1,11 @@
-"""A scripted chat-completions server on 127.0.0.1, so that real clients go over the wire."""
+"""A scripted OpenAI server on 127.0.0.1, so that real clients go over the wire."""
 
 import json
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import responses_api
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if responses := self.path.endswith("/responses"):
+            request = responses_api.as_chat(request)
         self.server.requests.append(request)
         if problem := unanswered_calls(request["messages"]):
             return self.send(400, "application/json", json.dumps({"error": {"message": problem}}))
@@ -80,6 +84,11 @@ class Handler(BaseHTTPRequestHandler):
             for index, (name, a) in enumerate(reply.calls)
         ]
         finish = reply.finish or ("tool_calls" if calls else "stop")
+        if responses:
+            body = responses_api.response(number, request["model"], reply.text, calls, finish)
+            if request.get("stream"):
+                return self.send(200, "text/event-stream", responses_api.stream(body))
+            return self.send(200, "application/json", json.dumps(body))
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
         common = {"id": f"reply_{number}", "created": 1, "model": request["model"]}
         if not request.get("stream"):

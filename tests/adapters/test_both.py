@@ -26,11 +26,14 @@ class Harness:
     """One framework's agent behind a common face."""
 
     def __init__(self, framework, mode, how, server):
-        self.framework, self.mode, self.how, self.server = framework, mode, how, server
+        self.framework, self.mode, self.server = framework, mode, server
+        self.how, _, self.api = how.partition("-")
         self.commits = []
 
     def model(self, name):
-        return f"openai-chat:{name}" if self.framework == "pydantic" else ChatOpenAI(model=name)
+        if self.framework == "pydantic":
+            return f"openai-{self.api or 'chat'}:{name}"
+        return ChatOpenAI(model=name, use_responses_api=self.api == "responses")
 
     def build(self, root, *, model="scripted", **options):
         options = {"mode": self.mode, "on_result": self.commits.append, **options}
@@ -92,7 +95,7 @@ def mode(request):
     return request.param
 
 
-@pytest.fixture(params=["sync", "async", "stream"])
+@pytest.fixture(params=["sync", "async", "stream", "sync-responses", "stream-responses"])
 def agent(request, framework, mode, server):
     return Harness(framework, mode, request.param, server)
 

@@ -46,12 +46,16 @@ def say(text: str, colour: str | None = None) -> None:
     click.secho(shown, fg=None if os.environ.get("NO_COLOR") else colour)
 
 
-def approve(plan: Plan) -> bool | str:
+async def approve(plan: Plan) -> bool | str:
+    """Async, so that it runs on the main thread, the only one that Ctrl-C interrupts."""
     for line in plan.diff.replace("\r\n", "\n").split("\n")[:-1]:
         say(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
     for note in plan.notes:
         say(note, "yellow")
-    answer = input("Apply? [y]es, [n]o, or say what to do instead: ").strip()
+    try:
+        answer = input("Apply? [y]es, [n]o, or say what to do instead: ").strip()
+    except KeyboardInterrupt:
+        raise Declined from None
     if answer.lower() in ("y", "yes"):
         return True
     if answer.lower() in ("", "n", "no"):

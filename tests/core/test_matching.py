@@ -93,6 +93,7 @@ REFUSED = {
     "a number that is content": ("a\nb\n", "1: a\n2: b\n", "a\n404: gone\n", "unclear_fit"),
     "a new header that would nest worse if shifted": ("x = 1\n    a()\n    b()\n", "a()\nb()\n", "def f():\n    a()\n    b()\n", "unclear_fit"),
     "REPLACE may be at the file's depth already": ("def f():\n    x = 1\n        a()\n    b()\n", "    a()\nb()\n", "    if x:\n        a()\n    b()\n", "unclear_fit"),
+    "two readings, both odd": ("def f():\n    a = g(1,\n    return a\n", "a = g(1,\n", "a = g(1,\n          2)\n    if a:\n        b()\n", "unclear_fit"),
     "a new first line without its indent": ("def f():\n    if a:\n        b()\n    d()\n", "d()\n", "c()\n        e()\n    d()\n", "unclear_fit"),
     "pass is no title": ("x\n", "x\n", "    pass\n=======\n    return 2\n", "unclear_divider"),
     "placeholder far from the loss": ("a()\nb()\n", "a()\nb()\n", "b()\n# ... rest of file unchanged ...\n", "placeholder"),

@@ -3,7 +3,7 @@
 Lines that the model left alone keep the file's bytes, and so do the lines that it never quoted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from ..lines import LOOKALIKES, back, forward, indent_of, join, real, split
@@ -40,16 +40,20 @@ def fit(
     def odd(span: str) -> int:
         return oddities([*above, *real(span), *below[:1]], style.step)
 
-    def doubt(result: str) -> tuple[int, Standing, int]:
-        return odd(result), results[result], len(set(pairs.values()).difference(real(result)))
+    return _best(results, text[start:end], odd)
 
-    ranked = sorted(results, key=doubt) if len(results) > 1 else list(results)
-    if not ranked or any(doubt(rival) == doubt(ranked[0]) for rival in ranked[1:2]):
+
+def _best(results: dict[str, Standing], original: str, odd: Callable[[str], int]) -> str | None:
+    """The result that nests best. If it had a rival, it must nest no worse than `original`."""
+    if list(results.values()) in ([], [Standing.PLAIN]):
+        return min(results, default=None)
+    lines = set(real(original))
+    doubts = {r: (odd(r), results[r], len(lines.difference(real(r)))) for r in results}
+    least = min(doubts.values())
+    best, *tied = (result for result, doubt in doubts.items() if doubt == least)
+    if tied or results[best] is Standing.OBJECTION or odd(best) > odd(original):
         return None
-    best, standing = ranked[0], results[ranked[0]]
-    if standing is Standing.UNLIKELY and odd(best) > odd(text[start:end]):
-        return None
-    return None if standing is Standing.OBJECTION else best
+    return best
 
 
 def _places(old: list[str], found: list[str], quoted: Sequence[int]) -> dict[int, int]:

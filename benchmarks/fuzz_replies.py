@@ -1,8 +1,9 @@
-"""Feed mutated replies to every format. Prints each input that raises an error not of the kit's."""
+"""Feed mutated replies to every format. Prints each input that hangs or raises a foreign error."""
 
 import argparse
 import json
 import random
+import signal
 import time
 import traceback
 from pathlib import Path
@@ -57,7 +58,12 @@ def check(files: dict[str, bytes], reply: str, format: str) -> None:
     assert {path: store.read_bytes(path) for path in store} == files
 
 
+def hung(*_: object) -> None:
+    raise RuntimeError("no answer in five seconds")
+
+
 def main() -> None:
+    signal.signal(signal.SIGALRM, hung)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
@@ -73,10 +79,12 @@ def main() -> None:
             texts = {path: mutated(rng, text, stock) for path, text in texts.items()}
         files = {path: text.encode(errors="surrogatepass") for path, text in texts.items()}
         reply, format = mutated(rng, case["reply"], stock), rng.choice([case["format"], "auto"])
+        signal.alarm(5)
         try:
             check(files, reply, format)
         except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
+            frames = traceback.extract_tb(error.__traceback__)
+            frame = [frame for frame in frames if frame.name != hung.__name__][-1]
             if (place := (Path(frame.filename).name, frame.lineno)) not in seen:
                 seen.add(place)
                 print(ascii((place, error, format, files, reply)), flush=True)

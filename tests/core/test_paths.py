@@ -96,6 +96,17 @@ def test_absolute_paths_work_inside_the_root_only(root):
             Editor(root).apply([Hunk(str(path), "", "x\n")])
 
 
+@pytest.mark.parametrize("slashes", ["/", "//", "///"])
+def test_leading_slashes_count_as_one(root, slashes):
+    files = MemoryFiles()
+    assert Editor(files).apply([WriteFile(f"{slashes}d/new", "x")]).paths == ("d/new",)
+    with pytest.raises(PathDeniedError):
+        Editor(files, deny=["/d/new"]).apply([DeleteFile(f"{slashes}d/new")])
+    link = slashes + str(root / "alias").lstrip("/")
+    with pytest.raises(PathDeniedError):
+        Editor(root, deny=["/alias"]).apply([Hunk(link, "a\n", "b\n")])
+
+
 def test_a_link_stays_a_link(root):
     Editor(root).apply(block("alias", "a\n", "b\n") + block("a.py", "b\n", "c\n"))
     assert (root / "alias").is_symlink()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import TargetError
-from .paths import PathRules, check_name
+from .paths import PathRules, check_name, normalized
 from .store import Store
 
 
@@ -27,7 +27,7 @@ class Guarded(NamedTuple):
             return actual
         folder, name = posixpath.split(path)
         unfollowed = posixpath.normpath(posixpath.join(self.store.resolve(folder or "."), name))
-        written = posixpath.normpath(path).removeprefix(f"{self.store.root}/")
+        written = normalized(path).removeprefix(f"{self.store.root}/")
         for rules in self.rules:
             rules.check(unfollowed)
             rules.check(actual if written.startswith(("/", "../")) or ":/" in written else written)

@@ -98,14 +98,19 @@ def outside_root(path: str) -> PathEscapeError:
     return PathEscapeError(f"{path} is outside the project's root.")
 
 
+def normalized(path: str) -> str:
+    """`normpath` alone keeps two leading slashes."""
+    return posixpath.normpath(re.sub("^/+", "/", path))
+
+
 def confine(path: str, root: str = "/") -> str:
     """`path` relative to `root` and without `.` or `..`, for a store that has no links."""
-    if posixpath.isabs(path):
-        prefix = root.rstrip("/") + "/"
-        if not (posixpath.normpath(path) + "/").startswith(prefix):
+    normal = normalized(path)
+    if posixpath.isabs(normal):
+        prefix = normalized(root).rstrip("/") + "/"
+        if not (normal + "/").startswith(prefix):
             raise outside_root(path)
-        return posixpath.normpath(path)[len(prefix) :] or "."
-    normal = posixpath.normpath(path)
+        return normal[len(prefix) :] or "."
     if normal.partition("/")[0] == "..":
         raise outside_root(path)
     return normal

@@ -64,21 +64,22 @@ class Flow(Setup):
             return step._replace(state=replace(step.state, problem=outstanding))
         elif self._editor is not None:
             return self._delegate(state, text) if final else Step(state)
-        elif self.has_edits(text):
-            return self._submit(state, lambda: self._engine.parse(text))
+        elif (read := self._edits_in(text)) is not None:
+            return self._submit(state, read)
         return self.finish(state) if final else Step(state)
 
     def has_edits(self, text: str) -> bool:
         """Malformed ones count."""
-        try:
-            return bool(self._engine.parse(str(text)).edits)
-        except ParseError:
-            return True
+        return self._edits_in(text) is not None
+
+    def _edits_in(self, text: str) -> Parsed | ParseError | None:
+        read = _parsed(lambda: self._engine.parse(str(text)))
+        return read if isinstance(read, ParseError) or read.edits else None
 
     def on_edits(self, state: RunState, edits: Sequence[Edit]) -> Step:
-        return (
-            self._submit(state, lambda: self._engine.parse(edits)) if edits else self.finish(state)
-        )
+        if not edits:
+            return self.finish(state)
+        return self._submit(state, _parsed(lambda: self._engine.parse(edits)))
 
     def on_calls(
         self, state: RunState, calls: Sequence[Mapping[str, Any]], *, cut_off: bool = False
@@ -89,16 +90,16 @@ class Flow(Setup):
         if cut_off:
             return self._fail(state, state.slots, feedback.CUT_OFF)
         if self.edit_tool is briefing.APPLY_EDITS:
-            return self._submit(state, lambda: self._engine.parse(_tool_edits(calls)))
+            return self._submit(state, _parsed(lambda: self._engine.parse(_tool_edits(calls))))
         texts = [call.get("text") for call in calls]
         if not all(isinstance(text, str) and text.strip() for text in texts):
             return self._fail(state, state.slots, "`text` is required, and must be a string.")
         text = "\n\n".join(map(str, texts))
         if self._editor is not None:
             return self._delegate(state, text)
-        if not self.has_edits(text):
+        if (read := self._edits_in(text)) is None:
             return self._fail(state, state.slots, feedback.NO_EDITS)
-        return self._submit(state, lambda: self._engine.parse(text))
+        return self._submit(state, read)
 
     def beside_tool_calls(self, state: RunState, text: str) -> Step:
         """For a framework that cannot apply the text of a reply which also calls a tool."""
@@ -165,11 +166,9 @@ class Flow(Setup):
             return self._fail(state, (), feedback.editor_failed("It sent no edits."))
         return self.finish(state)
 
-    def _submit(self, state: RunState, parse: Callable[[], Parsed]) -> Step:
-        try:
-            parsed = parse()
-        except ParseError as error:
-            problem = feedback.malformed(str(error), len(rules.held_edits(state)))
+    def _submit(self, state: RunState, parsed: Parsed | ParseError) -> Step:
+        if isinstance(parsed, ParseError):
+            problem = feedback.malformed(str(parsed), len(rules.held_edits(state)))
             return self._fail(state, state.slots, problem)
         result = None
         if self._config.approve or not self._commits:
@@ -216,6 +215,13 @@ class Flow(Setup):
         return Step(
             rules.after_failure(state, slots, problem, self._config.max_retries), problem, failures
         )
+
+
+def _parsed(parse: Callable[[], Parsed]) -> Parsed | ParseError:
+    try:
+        return parse()
+    except ParseError as error:
+        return error
 
 
 def _tool_edits(calls: Sequence[Mapping[str, Any]]) -> Parsed:

@@ -27,18 +27,20 @@ class Reader:
     def __init__(self, engine: Engine, map_tokens: int = 1024) -> None:
         self._engine, self._map_tokens = engine, map_tokens
 
-    def text(self, path: str) -> str:
-        files = self._engine.files
-        data = files.read(files.resolve(path))
+    def read(self, path: str) -> tuple[str, str]:
+        """The file's resolved path, and its text."""
+        actual = self._engine.files.resolve(path)
+        data = self._engine.files.read(actual)
         if data is None:
             raise TargetError("it does not exist")
-        return Text.from_bytes(data, self._engine.settings.encoding).body
+        return actual, Text.from_bytes(data, self._engine.settings.encoding).body
 
     def listing(self, paths: Sequence[str]) -> str:
         texts, remarks = {}, []
         for path in paths:
             try:
-                texts[self._engine.files.resolve(path)] = self.text(path)
+                actual, text = self.read(path)
+                texts[actual] = text
             except (TargetError, PathEscapeError) as error:
                 remarks.append(f"{path} is not shown: {error}\n")
         return list_files(texts) + printable("".join(remarks))
@@ -50,7 +52,7 @@ class Reader:
         found = []
         for name in list(names)[:_MOST_NAMED]:
             with suppress(TargetError, PathEscapeError):
-                self.text(name)
+                self.read(name)
                 found.append(name)
         return found
 
@@ -59,7 +61,7 @@ class Reader:
         if not isinstance(path, str) or not isinstance(first, int):
             return "`path` must be a string, and `start_line` a number."
         try:
-            body = self.text(path)
+            _, body = self.read(path)
         except (TargetError, PathEscapeError) as error:
             return printable(f"Cannot show {path[:300]}: {error}")
         total, start = body.count("\n"), offset_of_line(body, first)

@@ -156,11 +156,11 @@ def _read(file: IO[bytes]) -> bytes:
 def prompt(files: tuple[str, ...], root: str, format: str) -> None:
     """Print the rules, the examples and FILES, to paste to a model."""
     with exit_on_error():
-        engine, texts = engine_of(Editor(root)), {}
+        reader, texts = Reader(engine_of(Editor(root))), {}
         for path in files:
             try:
-                given = _from_root(path, root)
-                texts[engine.files.resolve(given)] = Reader(engine).text(given)
+                actual, text = reader.read(_from_root(path, root))
+                texts[actual] = text
             except (TargetError, PathEscapeError) as error:
                 raise UsageError(f"Cannot show {path}: {error}") from error
         taught = get_format(format)

@@ -51,7 +51,7 @@ def _best(results: dict[str, Standing], original: str, odd: Callable[[str], int]
     doubts = {r: (odd(r), results[r], len(lines.difference(real(r)))) for r in results}
     least = min(doubts.values())
     best, *tied = (result for result, doubt in doubts.items() if doubt == least)
-    if tied or results[best] is Standing.OBJECTION or odd(best) > odd(original):
+    if tied or results[best] is Standing.OBJECTION or least[0] > odd(original):
         return None
     return best
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
-from ..lines import back, forward, has_word, indent_of, real, squeeze
+from ..lines import back, forward, has_word, real, squeeze
+from .nesting import width
 
 # Only a REPLACE made of one repeated line holds its SEARCH more often than this.
 MOST_REPEATS = 64
@@ -40,8 +41,7 @@ def line_occurrences(text: str, part: str) -> Iterator[int]:
 
 
 def _steps(lines: list[str]) -> list[int]:
-    widths = [len(indent_of(line).expandtabs(4)) for line in lines]
-    return [after - before for before, after in pairwise(widths)]
+    return [after - before for before, after in pairwise(map(width, lines))]
 
 
 def shape(lines: list[str]) -> list[int]:

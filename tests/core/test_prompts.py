@@ -2,7 +2,7 @@ import pytest
 
 import search_replace as kit
 from search_replace import Editor, MemoryFiles, get_format, list_files
-from search_replace.formats import NAMES
+from search_replace.formats.registry import NAMES
 from search_replace.prompts import choose_fence
 from search_replace.prompts.examples import SCENES
 

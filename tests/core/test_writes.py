@@ -18,7 +18,7 @@ import pytest
 from helpers import block, read_tree, write_tree
 from search_replace import Editor, Plan, StaleFileError, StorageError, UsageError
 from search_replace.agent import SimpleStore
-from search_replace.files import system
+from search_replace.files.disk import syscalls as system
 from search_replace.types import DeleteFile, Hunk, MoveFile, WriteFile
 
 BEFORE = {"a.txt": b"a\n", "d/b.txt": b"b\r\n", "gone.txt": b"g\n", "old.bin": b"\0\1"}

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .agent.loop import aedit_with_retries, edit_with_retries
     from .apply import apply_diff, apply_edits
-    from .checks import check_syntax
-    from .editor import Editor
+    from .checks.syntax import check_syntax
+    from .editor.editor import Editor
     from .errors import (
         ApplyError,
         EditsUnresolvedError,
@@ -21,12 +21,13 @@ if TYPE_CHECKING:
         StorageError,
         UsageError,
     )
+    from .files.git import git_commit
     from .files.memory import MemoryFiles
     from .files.paths import SECRET_FILES
-    from .formats import Format, get_format
-    from .git import git_commit
+    from .formats.registry import Format, get_format
+    from .formats.routing import format_for
     from .parser import all_fences, find_original_update_blocks, parse_edit_blocks
-    from .plan.value import Plan
+    from .plan.plan import Plan
     from .prompts import (
         EditBlockFencedPrompts,
         FewShotExampleMessages,
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
         render_prompt,
         render_system_prompt,
     )
-    from .routing import format_for
     from .types import (
         DEFAULT_FENCE,
         ApplyResult,
@@ -95,8 +95,8 @@ __all__ = [
 
 # Where the names live, lightest first. A program loads only as much of the kit as it uses.
 _HOMES = (
-    *("types", "errors", "checks", "routing", "git", "files.paths", "files.memory", "parser"),
-    *("prompts", "plan.value", "formats", "editor", "apply", "fuzzy", "agent.loop"),
+    *("types", "errors", "checks", "files.git", "files.paths", "files.memory", "parser"),
+    *("prompts", "plan.plan", "formats", "editor", "apply", "fuzzy", "agent.loop"),
 )
 
 if not TYPE_CHECKING:

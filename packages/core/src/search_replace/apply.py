@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
-from .editor import Editor, apply, engine_of
+from .editor.editor import Editor, apply, engine_of
 from .errors import ApplyError, ParseError
 from .files.memory import MemoryFiles
-from .formats import Format, get_format
-from .lines import join, split, terminated
+from .formats.registry import Format, get_format
+from .text.lines import join, split, terminated
 from .types import DEFAULT_FENCE, ApplyResult, EditBlock, Fence
 
 __all__ = [

@@ -1,8 +1,8 @@
 """search-replace-py's similarity functions. Here similarity gives hints and never replaces."""
 
 from .apply import replace_most_similar_chunk
-from .lines import align, back, forward, keys, terminated
-from .plan.diagnose import closest
+from .matching.diagnose import closest
+from .text.lines import align, back, forward, keys, terminated
 
 __all__ = ["find_similar_lines", "replace_closest_edit_distance"]
 

@@ -1,14 +1,14 @@
 """What every adapter shares. An adapter only translates between this and its framework."""
 
-from ..feedback import Notice
 from ..files.paths import confine
 from ..files.store import SimpleStore
-from ..retry.state import RunState
+from ..formats.feedback import Notice
 from ..threads import in_thread, resolved
-from .briefing import Exchange, ToolSpec
 from .flow import Flow
 from .options import ChatOptions, EditOptions, Options, Root
+from .retry.state import RunState
 from .step import Report, Step
+from .tools.specs import Exchange, ToolSpec
 
 __all__ = [
     "ChatOptions",

@@ -10,19 +10,19 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Literal, Self, TypeAlias, Unpack
 
-from .. import feedback
 from ..errors import EditsUnresolvedError, ParseError, StaleFileError, UsageError
+from ..formats import feedback
 from ..parser import edits_from_tool
-from ..plan.value import Plan
-from ..retry import state as rules
-from ..retry.attempt import Setback, attempt
-from ..retry.state import RunState, Slot
+from ..plan.plan import Plan
 from ..threads import resolved
 from ..types import ApplyResult, CutOff, Edit, Failure, Outcome, Parsed
-from . import briefing
 from .options import ChatOptions, Root, Verdict
-from .setup import Message, Setup
+from .prompt import Message, Setup
+from .retry import state as rules
+from .retry.attempt import Setback, attempt
+from .retry.state import RunState, Slot
 from .step import Step
+from .tools import specs as briefing
 
 Ask: TypeAlias = Callable[[list[Message]], str | Awaitable[str]]
 

@@ -7,7 +7,7 @@ from ..threads import in_thread
 from ..types import Outcome
 from .flow import Ask, Flow
 from .options import ChatOptions, Root
-from .setup import Message
+from .prompt import Message
 
 
 def edit_with_retries(

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
-from ..editor import Editor
+from ..editor.editor import Editor
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES
 from ..files.store import Store
-from ..formats import Format
-from ..plan.value import Plan
+from ..formats.registry import Format
+from ..plan.plan import Plan
 from ..types import ApplyResult, Failure
 
 Root: TypeAlias = str | os.PathLike[str] | Store | Editor

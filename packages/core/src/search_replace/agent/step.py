@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from .. import feedback
-from ..engine import preview
-from ..plan.value import Plan
-from ..retry.state import RunState
+from ..editor.engine import preview
+from ..formats import feedback
+from ..plan.plan import Plan
 from ..types import ApplyResult, Failure, Outcome
+from .retry.state import RunState
 
 
 class Report(NamedTuple):

@@ -7,8 +7,8 @@ from typing import IO
 
 import click
 
-from ..agent.reading import Reader
-from ..editor import Editor, apply, engine_of
+from ..agent.tools.reading import Reader
+from ..editor.editor import Editor, apply, engine_of
 from ..errors import (
     ApplyError,
     LimitError,
@@ -18,8 +18,8 @@ from ..errors import (
     TargetError,
     UsageError,
 )
-from ..formats import NAMES, get_format
-from ..git import git_commit, require_repository
+from ..files.git import git_commit, require_repository
+from ..formats.registry import NAMES, get_format
 from ..prompts import list_files
 from ..types import ApplyResult, Edit, Limits, as_block, printable
 from .terminal import decode_reply, progress_bar, say, show_diff

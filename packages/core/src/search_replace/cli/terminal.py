@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ..errors import TargetError, UsageError
-from ..files.codec import decode
+from ..text.codec import decode
 
 # Everything that could move the cursor, start an escape sequence or reorder what is shown.
 _UNSAFE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)"

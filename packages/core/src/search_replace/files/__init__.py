@@ -1,1 +1,1 @@
-"""The only room that reads or writes files."""
+"""Every read and write of a project: path rules, ignore files, the walker, stores and git."""

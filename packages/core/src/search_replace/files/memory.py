@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, MutableMapping
 
-from .codec import decode
+from ..text.codec import decode
 from .paths import confine
 from .store import SimpleStore, unfit
 

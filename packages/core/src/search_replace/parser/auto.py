@@ -3,10 +3,10 @@
 import re
 
 from ..errors import ParseError
-from ..lines import split, with_lf
+from ..text.lines import split, with_lf
 from ..types import DEFAULT_FENCE, Fence, Parsed
 from . import editblock, patch, udiff
-from .hunks import marked_lines
+from .diff_lines import marked_lines
 from .reasoning import without_reasoning
 
 

@@ -18,7 +18,7 @@ from functools import cache
 from itertools import pairwise
 
 from ..errors import MissingFilenameError, ParseError
-from ..lines import indent_of, join, split, with_lf
+from ..text.lines import indent_of, join, split, with_lf
 from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, ParseResult, as_block
 from .fences import read_fence, shell_note
 from .names import MISSING_NAME, closest_known, mentions_other_file, name_above, read_name

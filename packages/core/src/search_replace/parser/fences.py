@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..lines import indent_of
+from ..text.lines import indent_of
 from ..types import DEFAULT_FENCE, Fence
 from .scanner import SHELLS
 

@@ -12,9 +12,9 @@ import re
 from dataclasses import dataclass, field
 
 from ..errors import MissingFilenameError, ParseError
-from ..lines import join, real, split, with_lf
+from ..text.lines import join, real, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
-from .hunks import marked_lines, sides, without_margin, without_trailing_empties
+from .diff_lines import marked_lines, sides, without_margin, without_trailing_empties
 from .names import forward_slashes
 from .reasoning import without_reasoning
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import ParseError
-from ..lines import split, terminated, with_lf
+from ..text.lines import split, terminated, with_lf
 from ..types import Edit, Hunk, WriteFile
 from . import patch
 from .names import forward_slashes

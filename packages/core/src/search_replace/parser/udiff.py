@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from ..errors import MissingFilenameError, ParseError
-from ..lines import join, split, with_lf
+from ..text.lines import join, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
+from .diff_lines import MARKS, marked_lines, sides, without_margin, without_trailing_empties
 from .fences import FenceLine, read_fence
-from .hunks import MARKS, marked_lines, sides, without_margin, without_trailing_empties
 from .names import mentions_other_file, name_above
 from .reasoning import without_reasoning
 from .udiff_header import Header, read_header, starts_header

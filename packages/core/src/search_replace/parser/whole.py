@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..errors import MissingFilenameError, ParseError
-from ..lines import join, split, with_lf
+from ..text.lines import join, split, with_lf
 from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, WriteFile
 from .fences import FenceLine, read_fence, shell_note
 from .names import mentions_other_file, name_above, read_name

@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import cached_property
 
 from ..errors import PathEscapeError, TargetError
-from ..files.codec import decode
 from ..files.guard import Guarded
-from ..lines import has_word, terminated, with_lf
 from ..strategies import whitespace
+from ..text.codec import decode
+from ..text.lines import has_word, terminated, with_lf
 
 _MOST_SUGGESTED = 3
 _MOST_SEARCHED = 50

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..errors import TargetError
-from ..files.codec import Codec
 from ..files.guard import Guarded
+from ..text.codec import Codec
+from ..text.diff import diff
+from ..text.document import Document, Text
 from ..types import FileChange
-from .diff import diff
-from .document import Document, Text
 
 
 @dataclass

@@ -8,9 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from ..errors import PathDeniedError, PathEscapeError, TargetError
-from ..files.codec import decode
 from ..files.guard import Guarded
-from ..lines import keys, terminated, with_lf
+from ..matching import diagnose, hunks
+from ..matching.refusal import Refusal
+from ..text.codec import decode
+from ..text.document import Text
+from ..text.lines import keys, terminated, with_lf
 from ..types import (
     Check,
     DeleteFile,
@@ -22,11 +25,9 @@ from ..types import (
     WriteFile,
     printable,
 )
-from . import diagnose, hunks, known_files
-from .document import Text
+from . import known_files
 from .overlay import Content, Overlay
-from .refusal import Refusal
-from .value import Plan
+from .plan import Plan
 
 # Feedback has no room for more hints than this, and each costs a pass over the file.
 _MOST_DIAGNOSED = 25

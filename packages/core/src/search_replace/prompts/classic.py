@@ -3,7 +3,8 @@
 from typing import ClassVar, NamedTuple
 
 from ..types import DEFAULT_FENCE, Fence
-from . import examples, rules
+from . import examples
+from . import templates as rules
 
 
 class FewShotExampleMessages(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..lines import align, split
+from ..text.lines import align, split
 from ..types import EditBlock, Fence
 from .listing import list_files
 

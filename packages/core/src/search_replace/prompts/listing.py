@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ..lines import terminated, with_lf
 from ..parser.fences import all_fences
+from ..text.lines import terminated, with_lf
 from ..types import Fence, printable
 
 

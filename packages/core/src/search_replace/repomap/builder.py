@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..checks.languages import BINDING, LANGUAGES, install_advice
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES, PathRules
+from ..files.tree import Tree
 from .cache import FORMAT, Cache
-from .languages import BINDING, LANGUAGES, install_advice
 from .layout import lay_out
 from .overview import overview
 from .ranking import Ranker
 from .scan import Scanner
-from .tree import Tree
 
 _Path = str | os.PathLike[str]
 

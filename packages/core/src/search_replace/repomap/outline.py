@@ -21,7 +21,7 @@ from functools import cached_property
 from importlib import import_module, resources
 from typing import TYPE_CHECKING, NamedTuple
 
-from .languages import Language
+from ..checks.languages import Language
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Query

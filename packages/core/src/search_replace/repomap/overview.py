@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from itertools import chain
 from math import fsum, sqrt
 
-from .place import place_of
+from .path_traits import place_of
 from .ranking import Ranking, scaled
 from .source import Source
 from .words import is_compound

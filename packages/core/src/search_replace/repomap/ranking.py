@@ -11,7 +11,7 @@ from math import fsum, log, sqrt
 from operator import mul, neg
 from typing import NamedTuple
 
-from .place import Place, place_of
+from .path_traits import Place, place_of
 from .source import Source
 from .words import Bag, bag_of, count_names, is_compound
 

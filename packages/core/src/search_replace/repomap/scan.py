@@ -6,11 +6,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 
+from ..checks.languages import Language, install_advice, language_of
+from ..files.tree import Tree, read
 from .cache import Cache, Entry
-from .languages import Language, install_advice, language_of
 from .outline import Grammar
 from .source import Source, summarise
-from .tree import Tree, read
 
 Progress = Callable[[int, int], object]
 

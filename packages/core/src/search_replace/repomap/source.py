@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 from ..errors import TargetError
-from ..files.codec import decode
+from ..text.codec import decode
 from .outline import Definition, Grammar
 from .words import Bag, bag_of, count_names
 

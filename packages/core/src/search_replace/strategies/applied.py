@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ..lines import back, forward, has_word, keys, real
+from ..text.lines import back, forward, has_word, keys, real
 from . import whitespace
 from .match import Match, shape
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..lines import indent_of, real
+from ..text.lines import indent_of, real
 from . import whitespace
 from .match import Match
 

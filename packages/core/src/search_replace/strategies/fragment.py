@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..lines import indent_of
+from ..text.lines import indent_of
 from .match import MOST_REPEATS, Match, occurrences
 
 _NEAR = 1000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..lines import indent_of, join, real, split
+from ..text.lines import indent_of, join, real, split
 from . import whitespace
 from .match import Match
 

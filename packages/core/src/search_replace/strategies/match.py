@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
-from ..lines import back, forward, has_word, real, squeeze
-from .nesting import width
+from ..text.lines import back, forward, has_word, real, squeeze
+from .reindent.nesting import width
 
 # Only a REPLACE made of one repeated line holds its SEARCH more often than this.
 MOST_REPEATS = 64

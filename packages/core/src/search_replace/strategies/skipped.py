@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..lines import Run, align, forward, has_word, indent_of, join, keys, real, split
+from ..text.lines import Run, align, forward, has_word, indent_of, join, keys, real, split
 from . import whitespace
-from .fit import fit
 from .match import Match
+from .reindent.merging import fit
 
 _MOST_SKIPPED = 40
 _MOST_STARTS = 100

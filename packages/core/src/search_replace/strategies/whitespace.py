@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..lines import back, forward, line_end, line_start, split, squeeze
+from ..text.lines import back, forward, line_end, line_start, split, squeeze
 from . import exact
-from .fit import fit
 from .match import Match, lies_inside, line_occurrences
+from .reindent.merging import fit
 
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64

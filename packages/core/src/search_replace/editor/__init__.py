@@ -1,0 +1,5 @@
+"""The front door: `Editor`, and the steps behind it that the agents share."""
+
+from .editor import Editor
+
+__all__ = ["Editor"]

@@ -1,0 +1,154 @@
+"""Parse, plan and write against one store. `Editor` and the retry loop are built on these steps."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+from ..errors import (
+    ApplyError,
+    LimitError,
+    ParseError,
+    PathDeniedError,
+    PathEscapeError,
+    SearchReplaceError,
+    StaleFileError,
+    TargetError,
+    UsageError,
+)
+from ..files.guard import Guarded
+from ..files.store import Receipt, stale
+from ..formats import feedback
+from ..formats.registry import Format
+from ..parser.names import forward_slashes
+from ..plan.plan import Plan
+from ..plan.planner import Planner, Settings
+from ..threads import stop_if_cancelled
+from ..types import (
+    ApplyResult,
+    CutOff,
+    Edit,
+    EditBlock,
+    Failure,
+    FileChange,
+    Hunk,
+    Limits,
+    Parsed,
+    as_block,
+)
+
+Reply: TypeAlias = str | Sequence[Edit | EditBlock]
+
+
+class Engine(NamedTuple):
+    files: Guarded
+    format: Format
+    settings: Settings
+    limits: Limits
+    chat_files: Sequence[str] = ()
+
+    def parse(self, reply: Reply | Parsed) -> Parsed:
+        read: Parsed | Sequence[Edit | EditBlock]
+        if isinstance(reply, CutOff):
+            raise ParseError(feedback.CUT_OFF)
+        if isinstance(reply, str):
+            self._within("bytes", _size(reply), self.limits.reply_bytes)
+            read = self.format.parse(reply.removeprefix("\ufeff"))
+        elif isinstance(reply, list | tuple):
+            read = reply
+        else:
+            raise UsageError(f"A reply is text or a list of edits, not {type(reply).__name__}.")
+        parsed = read if isinstance(read, Parsed) else _lowered(read)
+        self._within("edits", len(parsed.edits), self.limits.edits)
+        size = sum(_size(as_block(edit).updated) for edit in parsed.edits)
+        self._within("bytes", size, self.limits.reply_bytes)
+        return parsed
+
+    @staticmethod
+    def _within(unit: str, amount: int, limit: int) -> None:
+        if amount > limit:
+            raise LimitError(f"The reply has {amount} {unit}, and the limit is {limit}.")
+
+    def planner(self) -> Planner:
+        return Planner(self.files, self.settings, self.chat_files)
+
+    def plan(self, parsed: Parsed) -> Plan:
+        outcome = self.planner().run(parsed.edits, parsed.notes)
+        if isinstance(outcome, Plan):
+            return outcome
+        closing = feedback.resend_all(parsed.dialect, len(parsed.edits) - len(outcome))
+        raise self.error(parsed, outcome, closing)
+
+    def error(
+        self,
+        parsed: Parsed,
+        failures: Sequence[Failure],
+        closing: str,
+        result: ApplyResult | None = None,
+    ) -> SearchReplaceError:
+        message = feedback.explain(failures, parsed.dialect, closing, self.limits.feedback_chars)
+        causes = {failure.cause for failure in failures}
+        if causes & {"outside_root", "denied"}:
+            error = (PathEscapeError if "outside_root" in causes else PathDeniedError)(message)
+            error.failures = tuple(failures)
+            return error
+        blocks = [as_block(edit) for edit in parsed.edits]
+        numbers = {failure.number for failure in failures}
+        passed = [block for number, block in enumerate(blocks, 1) if number not in numbers]
+        failed = [as_block(failure.edit) for failure in failures]
+        return ApplyError(message, failed, passed, blocks, failures=failures, result=result)
+
+    @contextmanager
+    def locked(self) -> Iterator[tuple[str, ...]]:
+        """Hold the store's lock, having first recovered. Yields what recovery did."""
+        with self.files.store.locked():
+            yield self.files.store.recover()
+
+    def commit(self, plan: Plan, undoing: Receipt | None = None) -> ApplyResult:
+        with self.locked() as recovered:
+            self._confirm(plan.changes)
+            return self.write(plan, undoing, recovered=recovered)
+
+    def write(
+        self, plan: Plan, undoing: Receipt | None = None, *, recovered: tuple[str, ...]
+    ) -> ApplyResult:
+        """Write a plan that was made, or confirmed, under the lock that is now held."""
+        stop_if_cancelled()
+        receipt = self.files.store.write(plan.changes, undoing) if plan else Receipt()
+        notes = recovered + plan.notes + receipt.notes
+        return replace(preview(plan), notes=notes, root=self.files.store.root, _receipt=receipt)
+
+    def _confirm(self, changes: Sequence[FileChange]) -> None:
+        """Refuse changes that the path rules forbid, or that were made for other bytes."""
+        if len({change.path for change in changes}) < len(changes):
+            raise UsageError("The plan changes one file twice.")
+        for change in changes:
+            try:
+                moved = self.files.resolve(change.path) != change.path
+                if moved or self.files.read(change.path, to_write=True) != change.before:
+                    raise stale(change.path)
+            except TargetError as error:
+                raise StaleFileError(f"{change.path} cannot be written now: {error}") from error
+
+
+def preview(plan: Plan) -> ApplyResult:
+    blocks = [as_block(edit) for edit in plan.edits]
+    return ApplyResult(blocks, changes=plan.changes, diff=plan.diff, notes=plan.notes)
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def _lowered(edits: Sequence[Edit | EditBlock]) -> Parsed:
+    lowered: list[Edit] = []
+    for edit in edits:
+        if isinstance(edit, EditBlock):
+            search = edit.original if edit.original.strip() or not edit.updated.strip() else ""
+            edit = Hunk(forward_slashes(str(edit.path)), search, edit.updated)
+        elif not isinstance(edit, Edit):
+            raise UsageError(f"Expected an edit, not {type(edit).__name__}.")
+        lowered.append(edit)
+    return Parsed(
+        lowered, (), "editblock" if all(isinstance(e, EditBlock) for e in edits) else "edit"
+    )

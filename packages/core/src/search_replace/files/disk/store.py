@@ -1,0 +1,106 @@
+"""Files under a folder of this machine."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from ...errors import StorageError, TargetError, UsageError
+from ...types import FileChange
+from ..store import Receipt, Store, too_large, unfit
+from . import locks
+from . import syscalls as system
+from .journal import recover
+from .transaction import commit
+
+_MOST_NAMES = 10_000
+_NOT_SUGGESTED = ("node_modules", "__pycache__", "venv", "target")
+_UNFIT = {
+    errno.ENAMETOOLONG: "its name is too long",
+    errno.ELOOP: "it is a loop of symbolic links",
+}
+
+
+class DiskFiles(Store):
+    root: str
+
+    def __init__(self, root: str | os.PathLike[str], *, fsync: bool, lock_timeout: float) -> None:
+        self.root = os.path.realpath(root)
+        if not os.path.isdir(self.root):
+            raise UsageError(f"The root {os.fspath(root)} is not a directory.")
+        self._fsync, self._lock_timeout = fsync, lock_timeout
+
+    def resolve(self, path: str) -> str:
+        try:
+            return system.resolve(self.root, path)
+        except UnicodeEncodeError as error:
+            raise TargetError(
+                f"its name cannot be written in this locale ({error.encoding})"
+            ) from error
+
+    def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
+        full = os.path.join(self.root, path)
+        try:
+            status = system.status(full)
+            if to_write:
+                _refuse_read_only(full, status)
+            if status is None:
+                return None
+            if not stat.S_ISREG(status.st_mode):
+                raise _not_regular(status)
+            if status.st_size > limit:
+                raise too_large(limit)
+            return system.read(full)
+        except (NotADirectoryError, PermissionError) as error:
+            raise unfit(error) from error
+        except OSError as error:
+            if error.errno in _UNFIT:
+                raise TargetError(_UNFIT[error.errno]) from error
+            raise StorageError(f"Cannot read {path}: {error}") from error
+
+    def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
+        return commit(self.root, changes, undoing or Receipt(), fsync=self._fsync)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with locks.locked(self.root, self._lock_timeout):
+            yield
+
+    def recover(self) -> tuple[str, ...]:
+        try:
+            return recover(self.root)
+        except OSError as error:
+            raise StorageError(f"Cannot recover from an interrupted write: {error}") from error
+
+    def names(self) -> list[str]:
+        return list(islice(self._walk(), _MOST_NAMES))
+
+    def _walk(self) -> Iterator[str]:
+        for folder, folders, files in os.walk(self.root):
+            folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_SUGGESTED)
+            prefix = os.path.relpath(folder, self.root).replace(os.sep, "/") + "/"
+            yield from (prefix.removeprefix("./") + name for name in files)
+
+
+def _not_regular(status: os.stat_result) -> TargetError:
+    if stat.S_ISDIR(status.st_mode):
+        return unfit(IsADirectoryError())
+    if stat.S_ISLNK(status.st_mode):
+        return TargetError(_UNFIT[errno.ELOOP])
+    return TargetError("it is not a regular file, but a FIFO, socket or device")
+
+
+def _refuse_read_only(full: str, status: os.stat_result | None) -> None:
+    """A rename would get past a file's own permissions, so they are honoured here."""
+    regular = status is not None and stat.S_ISREG(status.st_mode)
+    if status and regular and not (status.st_mode & 0o222 and os.access(full, os.W_OK)):
+        raise TargetError("it is read-only")
+    folder = os.path.dirname(full)
+    while (parent := system.status(folder)) is None:
+        folder = os.path.dirname(folder)
+    if not stat.S_ISDIR(parent.st_mode):
+        raise unfit(NotADirectoryError())
+    if not os.access(folder, os.W_OK):
+        raise TargetError("its directory is read-only")

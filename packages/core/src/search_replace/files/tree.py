@@ -1,0 +1,123 @@
+"""Lists and reads the source files under a root. No link is ever followed."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from io import FileIO
+from pathlib import Path
+
+from ..checks.languages import language_of
+from ..errors import SearchReplaceError
+from .ignore import Ignores
+from .paths import PathRules, check_name, is_reserved
+
+# Installed packages and build output, which a tree without a .gitignore would otherwise show.
+_FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+_FOREIGN_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+# These matter if a file is swapped for a link or a pipe after it was listed.
+_OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def read(path: str | Path) -> bytes:
+    with FileIO(path, opener=lambda name, flags: os.open(name, flags | _OPEN_FLAGS)) as file:
+        return file.readall() or b""
+
+
+class Tree:
+    def __init__(self, root: Path, rules: PathRules) -> None:
+        self.root = root
+        self._rules = rules
+        # Matching patterns costs more than the walk itself, so one walk's verdicts serve the next.
+        self._verdicts: dict[tuple[Ignores, str], bool] = {}
+
+    def sources(self) -> dict[str, os.stat_result]:
+        """Every source file that may be shown, by its path from the root, in sorted order."""
+        found = {}
+        known, self._verdicts = self._verdicts, {}
+        pending = [(str(self.root), "", self._inherited_ignores())]
+        while pending:
+            location, folder, ignores = pending.pop()
+            entries = _entries(location)
+            if folder and entries.keys() & _FOREIGN_MARKERS:
+                continue
+            if ".gitignore" in entries:
+                ignores = ignores.adding(_patterns(Path(location, ".gitignore")), folder)
+            for name, entry in entries.items():
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        path = f"{folder}{name}/"
+                        if self._admits(ignores, path, known) and not _is_junction(entry):
+                            pending.append((entry.path, path, ignores))
+                    elif language_of(name) and self._admits(ignores, folder + name, known):
+                        # Not entry.stat(): on Windows, its size and time can lag behind a write.
+                        status = os.lstat(entry.path)
+                        if stat.S_ISREG(status.st_mode):
+                            found[folder + name] = status
+                except OSError:
+                    continue  # removed since it was listed
+        return {path: found[path] for path in sorted(found)}
+
+    def relative(self, path: str | os.PathLike[str]) -> str | None:
+        """`path` as `sources` would name it, or None if it cannot lie under the root."""
+        try:
+            return Path(os.path.realpath(self.root / path)).relative_to(self.root).as_posix()
+        except (OSError, ValueError):
+            return None
+
+    def _admits(self, ignores: Ignores, path: str, known: dict[tuple[Ignores, str], bool]) -> bool:
+        verdict = known.get((ignores, path))
+        if verdict is None:
+            verdict = not ignores.match(path) and self._permits(path)
+        self._verdicts[ignores, path] = verdict
+        return verdict
+
+    def _permits(self, path: str) -> bool:
+        if path.endswith("/"):
+            return _is_own_folder(path.split("/")[-2])
+        try:
+            check_name(path)
+        except SearchReplaceError:
+            return False
+        return self._rules.permits(path)
+
+    def _inherited_ignores(self) -> Ignores:
+        """The patterns of the git repository that holds the root, if one does."""
+        folders = [self.root, *self.root.parents]
+        top = next((folder for folder in folders if os.path.lexists(folder / ".git")), None)
+        if top is None:
+            return Ignores()
+        above = reversed(folders[1 : folders.index(top) + 1])
+        ignores = Ignores()
+        for folder, name in [(top, ".git/info/exclude"), *((up, ".gitignore") for up in above)]:
+            way_down = "".join(f"{part}/" for part in self.root.relative_to(folder).parts)
+            ignores = ignores.adding(_patterns(folder / name), way_down=way_down)
+        # Whoever asks for a map of an ignored folder wants its files.
+        return Ignores() if top != self.root and ignores.match("") else ignores
+
+
+def _entries(location: str) -> dict[str, os.DirEntry[str]]:
+    try:
+        with os.scandir(location) as entries:
+            return {entry.name: entry for entry in entries}
+    except OSError:
+        return {}
+
+
+@lru_cache(maxsize=4096)
+def _is_own_folder(name: str) -> bool:
+    return name not in _FOREIGN_FOLDERS and not is_reserved(name)
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
+
+
+def _patterns(path: Path) -> str:
+    with suppress(OSError):
+        if stat.S_ISREG(path.lstat().st_mode):
+            return read(path).decode("utf-8-sig", "replace")
+    return ""

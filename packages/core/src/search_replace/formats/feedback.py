@@ -1,0 +1,254 @@
+"""Failures to words for the model, in the terms of the format that it used."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..types import ApplyResult, Excerpt, Failure, printable
+
+_QUOTE_CHARS = 110
+_DETAIL_CHARS = 2000
+
+
+class Terms(NamedTuple):
+    edit: str
+    old: str
+    new: str
+    no_match: str = "NoMatch: This edit failed to match lines in"
+    not_unique: str = "NotUnique: This edit matches several places in"
+    reminder: str = "Quote the file's lines exactly, and enough of them to match one place only."
+    withdraw: str = "send an edit for its file whose old and new text are equal"
+
+
+_HUNK_WITHDRAWAL = "send a hunk for its file with one context line and no change"
+_TERMS = {
+    "edit": Terms("edit", "old text", "new text"),
+    "editblock": Terms(
+        "SEARCH/REPLACE block",
+        "SEARCH",
+        "REPLACE",
+        "SearchReplaceNoExactMatch: This SEARCH block failed to exactly match lines in",
+        "SearchReplaceNotUnique: This SEARCH block matches several places in",
+        "The SEARCH section must exactly match whole lines at one place in the file.",
+        "send a block for its file whose SEARCH and REPLACE are the same line",
+    ),
+    "udiff": Terms(
+        "hunk",
+        "the context and `-` lines",
+        "`+`",
+        "UnifiedDiffNoMatch: This hunk failed to match lines in",
+        "UnifiedDiffNotUnique: This hunk matches several places in",
+        withdraw=_HUNK_WITHDRAWAL,
+    ),
+    "patch": Terms(
+        "patch hunk",
+        "the context and `-` lines",
+        "`+`",
+        "Failed to find expected lines in",
+        "This hunk needs more context or an `@@` anchor: it matches several places in",
+        withdraw=_HUNK_WITHDRAWAL,
+    ),
+    "whole": Terms(
+        "file listing",
+        "the listing",
+        "listed",
+        withdraw="write `WITHDRAW` and its path on a line of their own",
+    ),
+    "tool": Terms(
+        "edit",
+        "`search`",
+        "`replace`",
+        withdraw="send an edit for its file whose `search` and `replace` are equal and not empty",
+    ),
+}
+_MATCHING = ("not_found", "ambiguous", "perhaps_applied", "changed_earlier", "unclear_fit")
+
+CUT_OFF = (
+    "Your reply was cut off before its end, so none of it was applied. "
+    "Send the edits again in a shorter form, quoting only the lines that change."
+)
+NO_EDITS = "Your reply has no edits in the required format, and this task needs some. Send them."
+USE_THE_TOOL = "Edits in the text of a reply are not applied. Send them by calling `apply_edits`."
+BESIDE_TOOL_CALLS = (
+    "You sent edits in a reply that also called a tool, so they were not applied. "
+    "Send all your edits again in a reply with no tool calls."
+)
+STALE = (
+    "A file changed while your edits were waiting, so nothing was written. "
+    "Look at it again, then send all the edits again."
+)
+
+
+class Notice:
+    """What an adapter tells the model about the order of events in its framework."""
+
+    WAITING = "Received. It stands or falls with this reply's last edit call: see that result."
+    NEVER_APPLIED = "Not applied: the run ended first."
+    BROKEN_CALL = "One edit call is not valid JSON, so none was applied. Send them again."
+    FINISH_LATER = "Send the final answer in a reply of its own, once the edits have been applied."
+    OTHERS_RAN_FIRST = "The other tools that this reply called ran before this was written."
+
+
+def changed(paths: Sequence[str]) -> str:
+    return f"Applied. Changed: {', '.join(paths)}." if paths else "Nothing changed."
+
+
+def applied(result: ApplyResult) -> str:
+    return _short("\n".join([changed(result.paths), *result.notes]), _DETAIL_CHARS)
+
+
+def editor_failed(error: str) -> str:
+    return f"The editor could not make this change. Describe it again, more exactly.\n\n{error}"
+
+
+def rejected(reason: str) -> str:
+    return f"The user rejected these edits, and nothing was written. {reason}".strip()
+
+
+def malformed(error: str, held: int) -> str:
+    kept = f" The {held} held from before need not be sent again." if held else ""
+    return f"{error}\n\nNothing was written. Send this reply's edits again, well formed.{kept}"
+
+
+def resend_all(dialect: str, passed: int) -> str:
+    terms = _TERMS[dialect]
+    if not passed:
+        return "Nothing was written."
+    return (
+        f"Nothing was written, not even the {_count(passed, terms)} that matched. "
+        "Send all of them again, with these corrected."
+    )
+
+
+def partly_written(dialect: str, passed: int, *, dry_run: bool) -> str:
+    other = f"# The other {_count(passed, _TERMS[dialect])}"
+    if dry_run:
+        return f"{other} would apply successfully."
+    return f"{other} were applied successfully.\nDon't re-send them. Send only the failed ones."
+
+
+def holding(dialect: str, held: int) -> str:
+    terms = _TERMS[dialect]
+    kept = f" Held until these fit: the other {_count(held, terms)}." if held else ""
+    return (
+        f"Nothing is written yet.{kept} Send only the failed ones again, corrected. "
+        f"To withdraw one that you no longer need, {terms.withdraw}."
+    )
+
+
+def explain(failures: Sequence[Failure], dialect: str, closing: str, limit: int) -> str:
+    """The whole message, within `limit`. `closing` says what was written and what to send."""
+    terms = _TERMS[dialect]
+    matching = any(failure.cause in _MATCHING for failure in failures)
+    head = f"# {_count(len(failures), terms)} failed to {'match' if matching else 'apply'}!"
+    tail = f"{terms.reminder}\n{closing}" if matching else closing
+    room = limit - len(head) - len(tail) - 80
+    sections: list[str] = []
+    for index, failure in enumerate(failures):
+        # Each later failure keeps room for its heading, so that as many as can be are named.
+        reserved = min(room // 2, 250 * (len(failures) - index - 1))
+        section = _section(failure, terms, quote=True)
+        if len(section) > room - reserved:
+            section = _section(failure, terms, quote=False)
+        if len(section) > room:
+            sections.append(
+                f"{len(failures) - index} more failed, and there is no room to say how."
+            )
+            break
+        sections.append(section)
+        room -= len(section) + 2
+    return printable("\n\n".join([head, *sections, tail]))[-limit:]
+
+
+def _count(number: int, terms: Terms) -> str:
+    return f"{number} {terms.edit}{'s' * (number != 1)}"
+
+
+def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
+    path = _short(failure.path, 300)
+    heading, *advice = _cause(failure, terms, path)
+    if failure.unanswered:
+        heading, advice = f"Still missing: a correction for {path}", ["Correct or withdraw it."]
+        quote = False
+    first = getattr(failure.edit, "search", "").strip().partition("\n")[0]
+    which = f"Edit {failure.number}" + (f", which starts `{_short(first, 60)}`." if first else ".")
+    lines = [f"## {heading}", " ".join(filter(None, [which, *advice]))]
+    if failure.other_paths and failure.cause != "missing_file":
+        lines.append(
+            f"These lines do stand in {', '.join(failure.other_paths)}. Did you mean that file?"
+        )
+    if quote and failure.difference:
+        sent, actual = _near_difference(*failure.difference)
+        lines.append(f"First difference:\n  you sent: {sent}\n  the file: {actual or '(its end)'}")
+    if quote and failure.excerpts:
+        if failure.cause != "ambiguous":
+            lines.append(f"Did you mean to match some of these actual lines from {path}?")
+        lines += map(_quoted, failure.excerpts)
+    return "\n".join(lines)
+
+
+def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
+    """The heading, then what to do about it."""
+    detail, lines = _short(failure.detail, _DETAIL_CHARS), ", ".join(map(str, failure.lines))
+    no_match = f"{terms.no_match} {path}"
+    match failure.cause:
+        case "not_found":
+            return [no_match, detail]
+        case "ambiguous":
+            found = f"It is ambiguous: it matches at lines {lines}." if lines else ""
+            advice = f"Add lines to {terms.old} until only the one you mean matches."
+            return [f"{terms.not_unique} {path}", found, detail, advice]
+        case "perhaps_applied":
+            already = f"The {terms.new} lines are already in {path}! They start at line {lines}."
+            return [no_match, already, "If that is this change, it is already applied.", detail]
+        case "changed_earlier":
+            advice = f"Edit {failure.earlier}, earlier in the same reply, changed these lines."
+            return [no_match, advice, "Quote them as it leaves them."]
+        case "unclear_fit":
+            advice = "Quote whole lines, with their exact indentation and a line on each side."
+            return [
+                no_match,
+                f"It is near line {lines}, but how its new lines fit is unclear.",
+                advice,
+            ]
+        case "unclear_divider":
+            advice = "Send one divider. If the others are content, write all three markers 9 wide."
+            return [f"This block for {path} has several ======= lines", advice]
+        case "placeholder":
+            advice = f"`{detail}` would delete the code that it stands for. Write that code out."
+            return [f"A placeholder stands in for code in {path}", advice]
+        case "missing_file":
+            near = (
+                f"Did you mean {' or '.join(failure.other_paths)}?" if failure.other_paths else ""
+            )
+            return [f"The file {path} does not exist", near]
+        case "file_exists":
+            return [f"The file {detail} already exists", "Edit it, or choose another path."]
+        case "bad_target" | "encoding":
+            return [f"Cannot edit {path}: {detail}"]
+        case "outside_root" | "denied":
+            return [detail]
+        case "check":
+            return [f"{path} fails a check", detail, "\nSend all the edits for this file again."]
+        case "released":
+            return [f"Dropped, because {path} fails a check", "Send it again."]
+
+
+def _short(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def _near_difference(sent: str, actual: str) -> tuple[str, str]:
+    from rapidfuzz.distance import Prefix
+
+    too_long = max(len(sent), len(actual)) > _QUOTE_CHARS
+    skip = max(0, Prefix.similarity(sent, actual) - _QUOTE_CHARS // 2) if too_long else 0
+    lead = "..." if skip else ""
+    return _short(lead + sent[skip:], _QUOTE_CHARS), _short(lead + actual[skip:], _QUOTE_CHARS)
+
+
+def _quoted(excerpt: Excerpt) -> str:
+    fence = "`" * max([3, *(len(row) + 1 for row in re.findall("`{3,}", excerpt.text))])
+    last = excerpt.line + excerpt.text.count("\n") - 1
+    where = f"Line {last}" if last == excerpt.line else f"Lines {excerpt.line}-{last}"
+    return f"{where}:\n{fence}\n{excerpt.text}{fence}"

@@ -1,0 +1,75 @@
+"""A format pairs a parser with the prompt that teaches it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache, partial
+
+from ..errors import UsageError
+from ..parser import auto, editblock, patch, udiff, whole
+from ..prompts import examples
+from ..prompts import templates as rules
+from ..prompts.examples import Example
+from ..types import DEFAULT_FENCE, Edit, EditBlock, Fence, Parsed
+
+__all__ = ["Format", "get_format"]
+
+_ALIASES = {
+    "editblock": "diff-fenced",
+    "editblock-fenced": "diff-fenced",
+    "editor-editblock": "editor-diff-fenced",
+}
+_EDITOR_FORMATS = ("diff", "diff-fenced", "whole", "udiff", "patch")
+NAMES = (
+    *("editblock", "diff", "diff-fenced", "udiff", "udiff-simple", "patch", "whole", "auto"),
+    *(f"editor-{name}" for name in _EDITOR_FORMATS),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    name: str
+    _: KW_ONLY
+    parse: Callable[[str], Sequence[Edit | EditBlock] | Parsed]
+    """From a reply to its edits, if any. Raises `ParseError` for a malformed one."""
+    instructions: str = ""
+    examples: Sequence[Example] = ()
+
+
+def get_format(name: str | Format = "editblock", *, fence: Fence = DEFAULT_FENCE) -> Format:
+    """The built-in format of this name. A `Format` is returned as it is."""
+    if isinstance(name, Format):
+        return name
+    if not isinstance(name, str) or _ALIASES.get(name, name) not in NAMES:
+        raise UsageError(f"Unknown format {name!r}. Choose one of: {', '.join(NAMES)}.")
+    return _built_in(name, (fence[0], fence[1]))
+
+
+def for_editor_model(format: Format) -> Format:
+    """The variant of a built-in format for a model that only carries out a design."""
+    name = f"editor-{format.name}"
+    built_in = _ALIASES.get(name, name) in NAMES and format == get_format(format.name)
+    return get_format(name) if built_in else format
+
+
+@lru_cache
+def _built_in(name: str, fence: Fence) -> Format:
+    base = _ALIASES.get(name, name)
+    for_editor = base.startswith("editor-")
+    blocks = partial(editblock.parse, fence=fence)
+    table: dict[str, tuple[Callable[[str], Parsed], str, examples.Writer | None]] = {
+        "diff": (blocks, rules.DIFF, examples.diff),
+        "diff-fenced": (blocks, rules.DIFF_FENCED, examples.diff_fenced),
+        "udiff": (udiff.parse, rules.UDIFF, examples.udiff),
+        "udiff-simple": (udiff.parse, rules.UDIFF_SIMPLE, None),
+        "patch": (patch.parse, rules.PATCH, examples.patch),
+        "whole": (partial(whole.parse, fence=fence), rules.WHOLE, examples.whole),
+        "auto": (partial(auto.parse, fence=fence), rules.DIFF_FENCED, examples.diff_fenced),
+    }
+    parse, template, write = table[base.removeprefix("editor-")]
+    role = rules.EDITOR if for_editor else rules.CODER
+    return Format(
+        name,
+        parse=parse,
+        instructions=f"{role}\n{template.format(fence=fence)}",
+        examples=examples.written_in(write, fence) if write and not for_editor else (),
+    )

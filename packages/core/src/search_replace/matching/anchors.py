@@ -1,0 +1,62 @@
+"""The parts of a file that a patch's `@@` anchors point at."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from ..strategies import fragment, whitespace
+from ..text.document import Document
+from ..text.lines import indent_of, line_end, line_start
+from .refusal import Refusal
+
+_MOST_SCOPES = 20
+
+
+class Scope(NamedTuple):
+    """An anchor's line and the block under it."""
+
+    start: int
+    end: int
+
+
+def scopes(document: Document, anchors: tuple[str, ...]) -> list[Scope]:
+    """Where the last anchor stands, with each one sought below the one before."""
+    body = document.text.body
+    found = [Scope(0, len(body))]
+    for depth, anchor in enumerate(anchors):
+        within = [(line_end(body, start) if depth else 0, end) for start, end in found]
+        starts = sorted({at for start, end in within for at in _lines(body, anchor, start, end)})
+        if not starts:
+            raise Refusal("not_found", detail=f"Failed to find context `{anchor.strip()[:120]}`.")
+        if len(starts) > _MOST_SCOPES:
+            detail = f"The anchor `{anchor.strip()[:120]}` stands too often to tell the place."
+            raise Refusal("ambiguous", detail=detail)
+        found = [Scope(start, _end_of_block(body, start)) for start in starts]
+    return found
+
+
+def _lines(body: str, anchor: str, start: int, end: int) -> list[int]:
+    """The lines that are the anchor, or failing that hold it: `def stop` for `def stop(self):`."""
+    part, most = body[start:end], _MOST_SCOPES + 1
+    whole = [at for at, _ in islice(whitespace.spans(part, anchor), most)]
+    partial = (match.start for match in fragment.find_tokens(part, anchor.strip(), ""))
+    return [start + line_start(part, at) for at in whole or islice(partial, most)]
+
+
+def _end_of_block(body: str, start: int) -> int:
+    """Where the anchor's section or indented block ends. A line that heads neither has the rest."""
+    below = line_end(body, start)
+    line = body[start:below]
+    depth = len(indent_of(line))
+    following = re.compile(r"(?m)^([ \t]*)(?!(public|private|protected):)[^\s{#]").search(
+        body, below
+    )
+    if heading := re.match(r"\[(?=.*\]\s*$)|##+ ", line):
+        pattern = rf"(?m)^{re.escape(heading[0])}"
+    elif following and len(following[1]) > depth:
+        not_an_end = r"[\s{})\]#]|//|end\b|(public|private|protected):"
+        pattern = rf"(?m)^[ \t]{{0,{depth}}}(?!{not_an_end})."
+    else:
+        return len(body)
+    end = re.compile(pattern).search(body, below)
+    return end.start() if end else len(body)

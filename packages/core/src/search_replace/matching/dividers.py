@@ -1,0 +1,57 @@
+"""Let the file decide which `=======` line of a block is the divider, and which are content."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+
+from ..strategies import whitespace
+from ..text.lines import forward, join, split
+from ..types import Hunk
+from .refusal import Refusal
+
+_MOST_DIVIDERS = 100
+
+
+def settle(body: str, hunk: Hunk, divider: str) -> Hunk:
+    """`hunk`, which the parser split at the first candidate, split at the certain one."""
+    lines = [*split(hunk.search), divider, *split(hunk.replace)]
+    rows = [index for index, line in enumerate(lines) if line.rstrip() == divider]
+    for tried, row in enumerate(rows):
+        if tried == _MOST_DIVIDERS:
+            raise Refusal("unclear_divider")
+        if not _row_follows(body, lines[:row], lines[row + 1 :]):
+            break
+    old, new = lines[:row], lines[row + 1 :]
+    appends = not old and body and len(rows) > 2
+    if appends or not all(_is_content(new, i - row - 1, old, divider) for i in rows if i > row):
+        raise Refusal("unclear_divider")
+    return replace(hunk, search=join(old), replace=join(new), divider=None)
+
+
+def _row_follows(body: str, above: list[str], below: list[str]) -> bool:
+    """Whether the file has a row of `=` right after these lines, so that SEARCH goes on."""
+    if not any(map(str.strip, above)):
+        return any(whitespace.spans(body, join(["=======", *below[:1]])))
+    return any(
+        re.fullmatch(r"\s*={3,}\s*", body[end : forward(body, end, 1)])
+        for _, end in islice(whitespace.spans(body, join(above)), _MOST_DIVIDERS)
+    )
+
+
+def _is_content(new: list[str], at: int, old: list[str], divider: str) -> bool:
+    """Whether this row makes sense in the new text: by a title, or in a merge conflict."""
+
+    def is_title(index: int) -> bool:
+        line = new[index].rstrip() if 0 <= index < len(new) else ""
+        capital = line[:1].isalnum() and not line[:1].islower()
+        fits = len(line) == len(divider) or (capital and len(line) < len(divider))
+        return fits and not re.search(r"^\s|[=;(){}:]", line)
+
+    had_row = any(re.fullmatch(r"={3,}", line) for line in old)
+    overlines = is_title(at + 1) and new[at + 2 : at + 3] == [divider]
+    starts_section = at < 2 or not new[at - 2].strip() or new[at - 2] == divider
+    underlines = is_title(at - 1) and starts_section and (at < len(new) - 1 or had_row)
+    in_conflict = any(line.startswith("<<<<<<< ") for line in new[:at]) and any(
+        line.startswith(">>>>>>> ") for line in new[at:]
+    )
+    return underlines or overlines or in_conflict

@@ -1,0 +1,1 @@
+"""Give new lines the file's indentation: list the candidates, score them, merge the best."""

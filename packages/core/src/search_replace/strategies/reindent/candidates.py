@@ -1,0 +1,216 @@
+"""The ways to give new lines the file's indentation, when the model's differs from it.
+
+Each quoted line shows one level: the indent as sent, and as the file has it. Several accidents can
+explain the same levels, and each is a reading. One that leaves a new line's place open is dropped.
+"""
+
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from ...text.lines import Run, align, indent_of
+from ..match import shape
+from .nesting import TAB, leaves_open, oddities, usual_step, width
+
+Convert: TypeAlias = Callable[[str], str | None]
+
+
+class Quote(NamedTuple):
+    old: list[str]
+    new: list[str]
+    pairs: dict[int, str]
+    """The file's line for each real line of `old`."""
+
+    @property
+    def levels(self) -> list[tuple[str, str]]:
+        return [(indent_of(self.old[i]), indent_of(line)) for i, line in self.pairs.items()]
+
+    @property
+    def filled(self) -> list[str]:
+        return [line for line in self.new if line.strip()]
+
+    def runs(self) -> list[Run]:
+        old, new = ([line if line.strip() else "" for line in x] for x in (self.old, self.new))
+        return align(old, new)
+
+
+class Style(NamedTuple):
+    """The file, near the match."""
+
+    above: list[str]
+    step: int
+    tabs: bool
+
+
+class Standing(IntEnum):
+    PLAIN = 0
+    UNLIKELY = 1
+    """It loses a tie, and is written only if the code then nests as well as it did."""
+    OBJECTION = 2
+    """It is never written, but refutes any reading that nests worse."""
+
+
+class Reading(NamedTuple):
+    lines: list[str]
+    """REPLACE, with its changed lines indented for the file."""
+    runs: list[Run]
+    standing: Standing = Standing.PLAIN
+
+
+def as_sent(quote: Quote) -> Reading:
+    return Reading(quote.new, quote.runs())
+
+
+def readings(quote: Quote, style: Style) -> Iterator[Reading]:
+    (sent, actual), *others = quote.levels
+    yield from _only_search_is_off(quote)
+    if width(sent) < width(actual) and all(left == right for left, right in others):
+        yield from _lost_on_first_line(quote, style)
+        if not sent and (others or _jumps_to_file_depth(quote)):
+            return
+    for convert in _converters(quote, style):
+        yield from _converted(quote, convert)
+
+
+def _only_search_is_off(quote: Quote) -> Iterator[Reading]:
+    (sent, actual), first = quote.levels[0], indent_of(quote.filled[0])
+    misquoted = {
+        line for i, line in quote.pairs.items() if indent_of(quote.old[i]) != indent_of(line)
+    }
+    if sent != first == actual or not misquoted.isdisjoint(quote.new):
+        old = list(quote.old)
+        for i, line in quote.pairs.items():
+            old[i] = _at(indent_of(line), old[i])
+        standing = Standing.OBJECTION if first == sent else Standing.PLAIN
+        yield Reading(quote.new, quote._replace(old=old).runs(), standing)
+
+
+def _lost_on_first_line(quote: Quote, style: Style) -> Iterator[Reading]:
+    """The quote starts at its first word, and the lines after it are the file's as they stand."""
+    (sent, actual), *others = quote.levels
+    first, *rest = quote.filled
+    if indent_of(first) != sent:
+        return
+    runs = quote.runs()
+    lines = list(quote.new)
+    lines[lines.index(first)] = _at(actual, first)
+    start = min(quote.pairs)
+    inserted = first != quote.old[start] and quote.pairs[start] in rest
+    if not inserted or _joins(style, _at(actual, first), rest[0]):
+        yield Reading(lines, runs, Standing.UNLIKELY)
+    if others and not inserted:
+        # The lines that follow it may have been given the same wrong depth.
+        lines = list(lines)
+        for j in (j for run in runs if run.old.start <= start + 1 for j in run.new):
+            if lines[j].strip() and indent_of(lines[j]) == sent:
+                lines[j] = _at(actual, lines[j])
+        yield Reading(lines, runs)
+
+
+def _jumps_to_file_depth(quote: Quote) -> bool:
+    """Whether REPLACE starts at the margin and then, for no reason, is as deep as the file."""
+    first, *rest = quote.filled
+    if not rest or (jump := width(rest[0]) - width(first)) <= 0:
+        return False
+    if not set(quote.pairs.values()).isdisjoint(rest):
+        return jump > TAB or oddities([first, rest[0]], jump) > 0
+    return not leaves_open(first) and oddities([first, rest[0]], min(jump, TAB)) > 0
+
+
+def _joins(style: Style, line: str, below: str) -> bool:
+    above = style.above[-1:]
+    return not oddities([*above, line, below], style.step) and all(
+        width(each) <= width(line) for each in above
+    )
+
+
+def _converted(quote: Quote, convert: Convert) -> Iterator[Reading]:
+    old, new, pairs = quote
+    lines, runs = list(new), quote.runs()
+    for run in runs:
+        changed = [] if run.same else [j for j in run.new if new[j].strip()]
+        replaced = [i for i in run.old if i in pairs]
+        one_for_one = len(changed) == len(replaced)
+        for position, j in enumerate(changed):
+            sent = indent_of(new[j])
+            if one_for_one and indent_of(old[replaced[position]]) == sent:
+                indent: str | None = indent_of(pairs[replaced[position]])
+            elif (indent := convert(sent)) is None:
+                indent = _between_equals(sent, run, quote)
+            if indent is None:
+                return
+            lines[j] = _at(indent, new[j])
+        if not one_for_one and shape([new[j] for j in changed]) != shape(
+            [lines[j] for j in changed]
+        ):
+            return
+    yield Reading(lines, runs)
+
+
+def _at(indent: str, line: str) -> str:
+    return indent + line[len(indent_of(line)) :]
+
+
+def _converters(quote: Quote, style: Style) -> list[Convert]:
+    """Functions from the model's indents to the file's."""
+    seen: dict[str, set[str]] = {}
+    for sent, actual in quote.levels:
+        seen.setdefault(sent, set()).add(actual)
+    known = {sent: min(actuals) for sent, actuals in seen.items() if len(actuals) == 1}
+    if len(known) < len(seen):
+        return [known.get]
+    tabs = "\t" in "".join(known.values()) if any(known.values()) else style.tabs
+    if not tabs and _a_column_off(known, style.step):
+        shift = partial(_scaled, known, Fraction(1), tabs)
+        return [lambda sent: shift(sent) if sent in known or width(sent) % style.step else sent]
+    scales = _scales(known, quote.filled, style.step, tabs=tabs)
+    return [partial(_scaled, known, scale, tabs) for scale in scales] or [known.get]
+
+
+def _a_column_off(known: dict[str, str], step: int) -> bool:
+    """As in a sloppy diff, whose new lines may well be right."""
+    slips = {abs(width(sent) - width(actual)) for sent, actual in known.items()}
+    return max(slips) == 1 and all(width(actual) % step == 0 for actual in known.values())
+
+
+def _scales(known: dict[str, str], new: list[str], step: int, *, tabs: bool) -> set[Fraction]:
+    """How many of the file's columns each of the model's may stand for."""
+    widths = sorted((width(sent), width(actual)) for sent, actual in known.items())
+    if len(widths) > 1:
+        ratios = {Fraction(b[1] - a[1], b[0] - a[0] or -1) for a, b in pairwise(widths)}
+        return ratios if len(ratios) == 1 and min(ratios) > 0 else set()
+    sent, actual = widths[0]
+    model_tabs = "\t" in "".join([*known, *map(indent_of, new)])
+    units = [TAB] if model_tabs else [2, 3, 4, 8]
+    scales = {Fraction(step, unit) for unit in units if sent * step == actual * unit > 0}
+    if tabs == model_tabs:
+        return scales | {Fraction(1)}
+    if unit := TAB if model_tabs else usual_step(new):
+        return scales | {Fraction(step, unit)}
+    return scales or {Fraction(step, 2), Fraction(step, 4)}
+
+
+def _scaled(known: dict[str, str], scale: Fraction, tabs: bool, indent: str) -> str | None:
+    if indent in known:
+        return known[indent]
+    depth = width(indent)
+    level = min(known, key=lambda sent: (width(sent) > depth, abs(width(sent) - depth)))
+    if scale == 1 and tabs == ("\t" in indent) and indent.startswith(level):
+        return known[level] + indent[len(level) :]
+    target = width(known[level]) + (depth - width(level)) * scale
+    if target < 0 or target.denominator != 1:
+        return None
+    whole, rest = divmod(int(target), TAB)
+    return "\t" * whole + " " * rest if tabs else " " * int(target)
+
+
+def _between_equals(sent: str, run: Run, quote: Quote) -> str | None:
+    """The indent of the quoted lines in and beside this change, if they all agree."""
+    near = [i for i in range(run.old.start - 1, run.old.stop + 1) if i in quote.pairs]
+    levels = {(indent_of(quote.old[i]), indent_of(quote.pairs[i])) for i in near}
+    if len(near) > 1 and len(levels) == 1 and min(levels)[0] == sent:
+        return min(levels)[1]
+    return None

@@ -1,0 +1,75 @@
+"""How code is indented in most languages. It picks between readings of an edit, and no more."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from ...text.lines import indent_of
+
+TAB = 4
+_COMMENT = re.compile(r"(^|\s+)(#|//)(\s.*|$)")
+_HEADER = re.compile(r"(if|else|for|while|def|class|function|case|begin)\b[^;]*$")
+_CLOSER = re.compile(r"</|[)\]}]|(end|endif|fi|done|esac)\b")
+_NEXT_BRANCH = re.compile(r"(else|elif|except|finally)\b")
+_EXIT = re.compile(r"(return|raise|throw|break|continue)\b")
+
+
+def width(line: str) -> int:
+    return len(indent_of(line).expandtabs(TAB))
+
+
+def usual_step(lines: list[str]) -> int | None:
+    """The commonest increase in indentation. More than a tab's worth is alignment."""
+    pairs = pairwise(map(width, lines))
+    steps = Counter(after - before for before, after in pairs if 1 < after - before <= TAB)
+    return max(steps, key=lambda step: (steps[step], -step), default=None)
+
+
+def oddities(lines: list[str], step: int) -> int:
+    """How many of these real lines stand at a depth that those above them do not lead to."""
+    count = 0
+    enclosing: list[int] = []
+    for above, line in pairwise(lines):
+        before, depth = width(above), width(line)
+        left = 0
+        if depth > before:
+            enclosing.append(before)
+        while enclosing and enclosing[-1] >= depth:
+            left += enclosing.pop() > depth
+        off_grid = depth != before and depth % step > 0
+        count += off_grid + _odd(_code(above), _code(line), depth - before, step, left)
+    return count
+
+
+def leaves_open(line: str) -> bool:
+    """Whether a bracket is left open in mid-line, so that the next line may align with it."""
+    code = _code(line)
+    return sum(map(code.count, "([{")) > sum(map(code.count, ")]}")) and code[-1] not in "([{"
+
+
+def _code(line: str) -> str:
+    return _COMMENT.sub("", line.strip()[:500])
+
+
+def _odd(above: str, line: str, change: int, step: int, blocks_left: int) -> bool:
+    opens = above.endswith((":", "{", "(", "["))
+    if _CLOSER.match(line):
+        return change > 0 or blocks_left > 0 or (change == 0) != opens
+    if _NEXT_BRANCH.match(line):
+        return change >= 0 and not above.endswith("}")
+    if opens:
+        return change != step
+    if change > 0:
+        return not _goes_on(above, line)
+    return change == 0 and bool(_EXIT.match(above)) and not _goes_on(above, line)
+
+
+def _goes_on(above: str, line: str) -> bool:
+    """Whether `line` may be the rest, or the body, of the line above it."""
+    return (
+        leaves_open(above)
+        or above.endswith((">", "\\", "=", "|", "&", "+", " do", " then"))
+        or above.startswith(("- ", "* "))
+        or bool(_HEADER.match(above))
+        or line.startswith(tuple(".+-*|&?:,"))
+    )

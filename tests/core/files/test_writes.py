@@ -18,7 +18,7 @@ import pytest
 from helpers import block, read_tree, write_tree
 from search_replace import Editor, Plan, StaleFileError, StorageError, UsageError
 from search_replace.agent import SimpleStore
-from search_replace.files.disk import syscalls as system
+from search_replace.files.disk import syscalls
 from search_replace.types import DeleteFile, Hunk, MoveFile, WriteFile
 
 BEFORE = {"a.txt": b"a\n", "d/b.txt": b"b\r\n", "gone.txt": b"g\n", "old.bin": b"\0\1"}
@@ -198,10 +198,10 @@ def slots(count, word):
 def platform(request, monkeypatch):
     """The Windows branches, as far as they run here."""
     if request.param == "windows":
-        monkeypatch.setattr(system, "on_windows", lambda: True)
+        monkeypatch.setattr(syscalls, "on_windows", lambda: True)
         missing = ("fchown", "fchmod", "listxattr", "O_NOFOLLOW", "O_NONBLOCK")
         portable = {name: value for name, value in vars(os).items() if name not in missing}
-        monkeypatch.setattr(system, "os", SimpleNamespace(**portable))
+        monkeypatch.setattr(syscalls, "os", SimpleNamespace(**portable))
     return request.param
 
 
@@ -339,7 +339,7 @@ def test_windows_waits_for_a_scanner_to_let_go(tmp_path, monkeypatch):
             raise refusals.pop()
         replace(*paths)
 
-    monkeypatch.setattr(system, "on_windows", lambda: True)
+    monkeypatch.setattr(syscalls, "on_windows", lambda: True)
     monkeypatch.setattr(os, "replace", busy)
     Editor(write_tree(tmp_path, BEFORE)).apply(SEVERAL)
     assert read_tree(tmp_path) == AFTER

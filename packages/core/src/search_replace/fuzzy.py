@@ -2,7 +2,7 @@
 
 from .apply import replace_most_similar_chunk
 from .matching.diagnose import closest
-from .text.lines import align, back, forward, keys, terminated
+from .text.lines import align, lines_down, lines_up, normalized_lines, terminated
 
 __all__ = ["find_similar_lines", "replace_closest_edit_distance"]
 
@@ -16,13 +16,13 @@ def find_similar_lines(search_lines: str, content_lines: str, threshold: float =
     if span is None:
         return ""
     start, end = span
-    wanted, found = keys(search_lines), keys(body[start:end])
+    wanted, found = normalized_lines(search_lines), normalized_lines(body[start:end])
     same = sum(len(run.old) for run in align(wanted, found) if run.same)
     if 2 * same < threshold * (len(wanted) + len(found)):
         return ""
     if (found[:1], found[-1:]) != (wanted[:1], wanted[-1:]):
-        start = back(body, start, _CONTEXT_LINES, only_real=False)
-        end = forward(body, end, _CONTEXT_LINES, only_real=False)
+        start = lines_up(body, start, _CONTEXT_LINES, skip_blank=False)
+        end = lines_down(body, end, _CONTEXT_LINES, skip_blank=False)
     return body[start:end].removesuffix("\n")
 
 

@@ -19,10 +19,10 @@ from ..types import ApplyResult, CutOff, Edit, Failure, Outcome, Parsed
 from .options import ChatOptions, Root, Verdict
 from .prompt import Message, Setup
 from .retry import state as rules
-from .retry.attempt import Setback, attempt
-from .retry.state import RunState, Slot
+from .retry.attempt import FailedAttempt, attempt
+from .retry.state import HeldOrFailed, RunState
 from .step import Step
-from .tools import specs as briefing
+from .tools import specs
 
 Ask: TypeAlias = Callable[[list[Message]], str | Awaitable[str]]
 
@@ -89,7 +89,7 @@ class Flow(Setup):
         state = RunState(retries=state.retries, answered=True) if state.proposed else state
         if cut_off:
             return self._fail(state, state.slots, feedback.CUT_OFF)
-        if self.edit_tool is briefing.APPLY_EDITS:
+        if self.edit_tool is specs.APPLY_EDITS:
             return self._submit(state, _parsed(lambda: self._engine.parse(_tool_edits(calls))))
         texts = [call.get("text") for call in calls]
         if not all(isinstance(text, str) and text.strip() for text in texts):
@@ -179,7 +179,7 @@ class Flow(Setup):
                 outcome = attempt(self._engine, state, parsed, holds=self._holds)
                 if isinstance(outcome, Plan):
                     result = self._engine.write(outcome, recovered=recovered)
-        if isinstance(outcome, Setback):
+        if isinstance(outcome, FailedAttempt):
             return self._fail(state, outcome.slots, outcome.feedback)
         return self._landed(state, result) if result else self._settle(state, outcome)
 
@@ -208,7 +208,7 @@ class Flow(Setup):
         step = self._fail(state, (), feedback.rejected(reason if isinstance(reason, str) else ""))
         return step._replace(state=replace(step.state, problem=None, answered=True))
 
-    def _fail(self, state: RunState, slots: Sequence[Slot], problem: str) -> Step:
+    def _fail(self, state: RunState, slots: Sequence[HeldOrFailed], problem: str) -> Step:
         failures = tuple(slot for slot in slots if isinstance(slot, Failure))
         if self._config.on_failure:
             resolved(self._config.on_failure(problem, failures))

@@ -10,9 +10,9 @@ from ..editor.editor import Editor, engine_of, path_list
 from ..errors import UsageError
 from ..files.paths import PathRules
 from ..formats.registry import for_editor_model, get_format
-from ..prompts import templates as rules
+from ..prompts import templates
 from .options import ChatOptions, Config, Root
-from .tools import specs as briefing
+from .tools import specs
 from .tools.reading import Reader
 from .tools.specs import Exchange, ToolSpec
 
@@ -82,7 +82,7 @@ class Setup:
 
     @property
     def instructions(self) -> str:
-        return briefing.instructions(self._config.chat_mode, self.edit_tool, self._engine.format)
+        return specs.instructions(self._config.chat_mode, self.edit_tool, self._engine.format)
 
     def after(self, system: str | list[Any]) -> str | list[Any]:
         """The content of the user's system message, followed by the instructions."""
@@ -96,9 +96,7 @@ class Setup:
         format, given = self._engine.format, self._config.examples
         if self._config.chat_mode != "code":
             return []
-        return briefing.exchanges(
-            format.examples if given is None else given, self.edit_tool, format
-        )
+        return specs.exchanges(format.examples if given is None else given, self.edit_tool, format)
 
     @property
     def shows_code(self) -> bool:
@@ -110,9 +108,11 @@ class Setup:
         if self._config.repo_map == "prompt" and (
             outline := self._reader.map({"request": request})
         ):
-            shown.append(Exchange(rules.SHOW_MAP + outline, rules.SEEN))
+            shown.append(Exchange(templates.SHOW_MAP + outline, templates.SEEN))
         if self._shown:
-            shown.append(Exchange(rules.SHOW_FILES + self._reader.listing(self._shown), rules.SEEN))
+            shown.append(
+                Exchange(templates.SHOW_FILES + self._reader.listing(self._shown), templates.SEEN)
+            )
         return shown
 
     def _taught(self, messages: Sequence[Message]) -> list[Message]:
@@ -138,10 +138,10 @@ class Setup:
         if self._config.mode == "text" or self._config.chat_mode == "ask":
             return None
         if self._config.chat_mode == "architect":
-            return briefing.REQUEST_EDITS
+            return specs.REQUEST_EDITS
         if self._config.format is None and self._engine.format == get_format():
-            return briefing.APPLY_EDITS
-        return briefing.APPLY_TEXT
+            return specs.APPLY_EDITS
+        return specs.APPLY_TEXT
 
     @property
     def reads_text(self) -> bool:
@@ -151,7 +151,7 @@ class Setup:
     def read_tools(self) -> list[tuple[ToolSpec, Callable[[Mapping[str, Any]], str]]]:
         """The tools that only read, each with the function from its arguments to its result."""
         offered = (
-            (briefing.VIEW_FILE, self._reader.page, self._config.view_file),
-            (briefing.MAP_REPO, self._reader.map, self._config.repo_map == "tool"),
+            (specs.VIEW_FILE, self._reader.page, self._config.view_file),
+            (specs.MAP_REPO, self._reader.map, self._config.repo_map == "tool"),
         )
         return [(spec, function) for spec, function, wanted in offered if wanted]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from enum import IntEnum
 
-from ..text.lines import align, has_word, keys
+from ..text.lines import align, has_word, normalized_lines
 
 _COMMENT = (
     r"(?:pass )?(?:#+|//+|--|;+|%+|\"{3}|'{3}|'|\{?/\*+|<!--|\(\*|\{#|\* |REM )(.*?)"
@@ -53,7 +53,7 @@ def find(path: str, old: str, new: str) -> str | None:
     """The first placeholder that `new` puts in place of code in `old`."""
     if not any(map(new.lower().__contains__, _TELLTALES)):
         return None
-    old_keys, new_keys = keys(old), keys(new)
+    old_keys, new_keys = normalized_lines(old), normalized_lines(new)
     signs = {key: sign for key in Counter(new_keys) - Counter(old_keys) if (sign := _sign(key))}
     if not signs:
         return None

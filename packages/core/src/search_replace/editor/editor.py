@@ -8,13 +8,13 @@ from typing import Literal
 
 from ..errors import UsageError
 from ..files.disk.store import DiskFiles
-from ..files.guard import Guarded
+from ..files.guard import GuardedStore
 from ..files.paths import PathRules
 from ..files.store import Store
 from ..formats import feedback
 from ..formats.registry import Format, get_format
 from ..plan.plan import Plan
-from ..plan.planner import Settings
+from ..plan.planner import PlanOptions
 from ..text.diff import diff
 from ..threads import in_thread
 from ..types import ApplyResult, Check, Failure, FileChange, Limits, Parsed
@@ -55,9 +55,9 @@ class Editor:
         elif not isinstance(root, Store):
             raise UsageError(f"The root is a path or a store, not {type(root).__name__}.")
         self._engine = Engine(
-            Guarded(root, (PathRules(allow, deny),), limits.file_bytes),
+            GuardedStore(root, (PathRules(allow, deny),), limits.file_bytes),
             get_format(format),
-            Settings(checks, _codec_name(encoding), take_first=on_ambiguous == "first"),
+            PlanOptions(checks, _codec_name(encoding), take_first=on_ambiguous == "first"),
             limits,
             path_list(chat_files),
         )

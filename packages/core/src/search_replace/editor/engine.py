@@ -16,13 +16,13 @@ from ..errors import (
     TargetError,
     UsageError,
 )
-from ..files.guard import Guarded
+from ..files.guard import GuardedStore
 from ..files.store import Receipt, stale
 from ..formats import feedback
 from ..formats.registry import Format
 from ..parser.names import forward_slashes
 from ..plan.plan import Plan
-from ..plan.planner import Planner, Settings
+from ..plan.planner import Planner, PlanOptions
 from ..threads import stop_if_cancelled
 from ..types import (
     ApplyResult,
@@ -41,9 +41,9 @@ Reply: TypeAlias = str | Sequence[Edit | EditBlock]
 
 
 class Engine(NamedTuple):
-    files: Guarded
+    files: GuardedStore
     format: Format
-    settings: Settings
+    settings: PlanOptions
     limits: Limits
     chat_files: Sequence[str] = ()
 

@@ -9,7 +9,7 @@ from .paths import PathRules, check_name, normalized
 from .store import Store
 
 
-class Guarded(NamedTuple):
+class GuardedStore(NamedTuple):
     store: Store
     rules: Sequence[PathRules]
     file_bytes: int

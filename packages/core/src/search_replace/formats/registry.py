@@ -6,8 +6,7 @@ from functools import lru_cache, partial
 
 from ..errors import UsageError
 from ..parser import auto, editblock, patch, udiff, whole
-from ..prompts import examples
-from ..prompts import templates as rules
+from ..prompts import examples, templates
 from ..prompts.examples import Example
 from ..types import DEFAULT_FENCE, Edit, EditBlock, Fence, Parsed
 
@@ -57,16 +56,16 @@ def _built_in(name: str, fence: Fence) -> Format:
     for_editor = base.startswith("editor-")
     blocks = partial(editblock.parse, fence=fence)
     table: dict[str, tuple[Callable[[str], Parsed], str, examples.Writer | None]] = {
-        "diff": (blocks, rules.DIFF, examples.diff),
-        "diff-fenced": (blocks, rules.DIFF_FENCED, examples.diff_fenced),
-        "udiff": (udiff.parse, rules.UDIFF, examples.udiff),
-        "udiff-simple": (udiff.parse, rules.UDIFF_SIMPLE, None),
-        "patch": (patch.parse, rules.PATCH, examples.patch),
-        "whole": (partial(whole.parse, fence=fence), rules.WHOLE, examples.whole),
-        "auto": (partial(auto.parse, fence=fence), rules.DIFF_FENCED, examples.diff_fenced),
+        "diff": (blocks, templates.DIFF, examples.diff),
+        "diff-fenced": (blocks, templates.DIFF_FENCED, examples.diff_fenced),
+        "udiff": (udiff.parse, templates.UDIFF, examples.udiff),
+        "udiff-simple": (udiff.parse, templates.UDIFF_SIMPLE, None),
+        "patch": (patch.parse, templates.PATCH, examples.patch),
+        "whole": (partial(whole.parse, fence=fence), templates.WHOLE, examples.whole),
+        "auto": (partial(auto.parse, fence=fence), templates.DIFF_FENCED, examples.diff_fenced),
     }
     parse, template, write = table[base.removeprefix("editor-")]
-    role = rules.EDITOR if for_editor else rules.CODER
+    role = templates.EDITOR if for_editor else templates.CODER
     return Format(
         name,
         parse=parse,

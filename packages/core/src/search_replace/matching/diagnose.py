@@ -11,15 +11,15 @@ from ..strategies.match import Match, line_occurrences
 from ..text.document import Document
 from ..text.lines import (
     align,
-    back,
     chunks,
-    forward,
     has_word,
-    keys,
     line_end,
     line_start,
+    lines_down,
+    lines_up,
+    nonblank_lines,
+    normalized_lines,
     offset_of_line,
-    real,
     split,
 )
 from ..types import Excerpt, Hunk
@@ -38,8 +38,10 @@ def not_found(document: Document, hunk: Hunk) -> Refusal:
         return refusal
     body = document.text.body
     standing = next(whitespace.spans(body, hunk.replace), None) if has_word(hunk.replace) else None
-    only_deletes = set(keys(hunk.replace)) <= set(keys(hunk.search))
-    applied = standing is not None and not (only_deletes and len(keys(hunk.replace)) < 2)
+    only_deletes = set(normalized_lines(hunk.replace)) <= set(normalized_lines(hunk.search))
+    applied = standing is not None and not (
+        only_deletes and len(normalized_lines(hunk.replace)) < 2
+    )
     fields: dict[str, object] = {}
     if span := closest(body, hunk.search) or standing:
         offset, difference = _first_difference(body, *span, hunk.search)
@@ -104,15 +106,15 @@ def closest(body: str, search: str) -> tuple[int, int] | None:
     offset = offset_of_line(body, vote[0] + 1) if vote else None
     if vote is None or offset is None:
         return None
-    wanted = keys(search)
+    wanted = normalized_lines(search)
     above = sum(map(bool, sent[: vote[1]]))
     slack = 2 + len(wanted) // 4
     low, high = (
-        back(body, offset, above + slack),
-        forward(body, offset, len(wanted) - above + slack),
+        lines_up(body, offset, above + slack),
+        lines_down(body, offset, len(wanted) - above + slack),
     )
-    found = keys(body[low:high])
-    expected = len(keys(body[low:offset])) - above
+    found = normalized_lines(body[low:high])
+    expected = len(normalized_lines(body[low:offset])) - above
     # A lone brace or a repeated line can align far from where it belongs.
     runs = [
         run
@@ -125,8 +127,8 @@ def closest(body: str, search: str) -> tuple[int, int] | None:
     ]
     first = runs[0].new.start - runs[0].old.start if runs else expected
     last = (runs[-1].new.stop - runs[-1].old.stop if runs else expected) + len(wanted)
-    start = back(body, forward(body, low, max(0, first) + 1), 1)
-    return start, forward(body, start, last - max(0, first))
+    start = lines_up(body, lines_down(body, low, max(0, first) + 1), 1)
+    return start, lines_down(body, start, last - max(0, first))
 
 
 def _vote(body: str, sent: list[str]) -> tuple[int, int] | None:
@@ -175,10 +177,12 @@ def _most_similar_line(body: str, sent: list[str]) -> tuple[int, int] | None:
 def _first_difference(
     body: str, start: int, end: int, search: str
 ) -> tuple[int, tuple[str, str] | None]:
-    sent, actual = real(search), real(body[start:end])
-    for index, pair in enumerate(zip(keys(search), keys(body[start:end]), strict=False)):
+    sent, actual = nonblank_lines(search), nonblank_lines(body[start:end])
+    for index, pair in enumerate(
+        zip(normalized_lines(search), normalized_lines(body[start:end]), strict=False)
+    ):
         if pair[0] != pair[1]:
-            return forward(body, start, index), (sent[index].strip(), actual[index].strip())
+            return lines_down(body, start, index), (sent[index].strip(), actual[index].strip())
     return start, (sent[len(actual)].strip(), "") if len(sent) > len(actual) else None
 
 
@@ -188,7 +192,7 @@ def _excerpt(
     """Whole lines to copy: widened until they stand only once, and cut to a readable length."""
     body = document.text.body
     start, end = line_start(body, start), line_end(body, end - 1) if end else 0
-    start, end = back(body, start, context), forward(body, end, context)
+    start, end = lines_up(body, start, context), lines_down(body, end, context)
     if end - start > _EXCERPT_CHARS:
         focus = start if around is None else around
         earliest = max(start, min(focus - _EXCERPT_CHARS // 2, end - _EXCERPT_CHARS))
@@ -197,7 +201,7 @@ def _excerpt(
     if start >= end:
         return ()
     for _ in range(_MOST_CONTEXT):
-        wider = back(body, start, 1), forward(body, end, 1)
+        wider = lines_up(body, start, 1), lines_down(body, end, 1)
         unique = len(list(islice(line_occurrences(body, body[start:end]), 2))) == 1
         if unique or wider[1] - wider[0] > _EXCERPT_CHARS:
             break

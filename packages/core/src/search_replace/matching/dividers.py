@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ..strategies import whitespace
-from ..text.lines import forward, join, split
+from ..text.lines import join, lines_down, split
 from ..types import Hunk
 from .refusal import Refusal
 
@@ -33,7 +33,7 @@ def _row_follows(body: str, above: list[str], below: list[str]) -> bool:
     if not any(map(str.strip, above)):
         return any(whitespace.spans(body, join(["=======", *below[:1]])))
     return any(
-        re.fullmatch(r"\s*={3,}\s*", body[end : forward(body, end, 1)])
+        re.fullmatch(r"\s*={3,}\s*", body[end : lines_down(body, end, 1)])
         for _, end in islice(whitespace.spans(body, join(above)), _MOST_DIVIDERS)
     )
 

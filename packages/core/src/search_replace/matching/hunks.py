@@ -9,7 +9,15 @@ from ..checks import placeholders
 from ..strategies import gutter, whitespace
 from ..strategies.match import Match
 from ..text.document import Document, crlf_flags
-from ..text.lines import back, forward, indent_of, line_end, line_start, real, terminated
+from ..text.lines import (
+    indent_of,
+    line_end,
+    line_start,
+    lines_down,
+    lines_up,
+    nonblank_lines,
+    terminated,
+)
 from ..types import Hunk
 from . import diagnose, dividers
 from .anchors import scopes
@@ -133,9 +141,11 @@ def _insertion(document: Document, hunk: Hunk) -> Match:
     if at is None:
         count = document.original.body.count("\n")
         raise Refusal("not_found", detail=f"The file has only {count} lines.")
-    wanted = real(new)
+    wanted = nonblank_lines(new)
     ends_file = at == len(body) and ends_with(body, new)
-    done = ends_file or (bool(wanted) and real(body[at : forward(body, at, len(wanted))]) == wanted)
+    done = ends_file or (
+        bool(wanted) and nonblank_lines(body[at : lines_down(body, at, len(wanted))]) == wanted
+    )
     if not done and hunk.line == 1 and hunk.match == "lines" and wanted:
         # `@@ -0,0` is also how a model starts a file that it takes to be new.
         for start, end in islice(whitespace.spans(body, wanted[0]), 1):
@@ -144,8 +154,8 @@ def _insertion(document: Document, hunk: Hunk) -> Match:
 
 
 def ends_with(body: str, lines: str) -> bool:
-    wanted = real(lines)
-    return bool(wanted) and real(body[back(body, len(body), len(wanted)) :]) == wanted
+    wanted = nonblank_lines(lines)
+    return bool(wanted) and nonblank_lines(body[lines_up(body, len(body), len(wanted)) :]) == wanted
 
 
 def _under_anchor(document: Document, hunk: Hunk) -> int:
@@ -156,10 +166,10 @@ def _under_anchor(document: Document, hunk: Hunk) -> int:
     start, end, *_ = lines[0]
     depth, below, new = (
         len(indent_of(text.lstrip("\n")))
-        for text in (body[start:end], body[end : forward(body, end, 1)], hunk.replace)
+        for text in (body[start:end], body[end : lines_down(body, end, 1)], hunk.replace)
     )
     in_brackets = body.count("(", start, end) > body.count(")", start, end)
-    unfinished = in_brackets or body[end : forward(body, end, 1)].strip() == "{"
+    unfinished = in_brackets or body[end : lines_down(body, end, 1)].strip() == "{"
     if new <= depth < below or unfinished:  # The lines would come between a header and its block.
-        raise diagnose.unclear_fit(document, Match(start, forward(body, end, 1), None))
+        raise diagnose.unclear_fit(document, Match(start, lines_down(body, end, 1), None))
     return end

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..strategies import LADDERS, gutter, whitespace
 from ..strategies.match import Match, Strategy, line_occurrences
 from ..text.document import Document
-from ..text.lines import added_keys, back, has_word, indent_of, line_end, line_start
+from ..text.lines import added_lines, has_word, indent_of, line_end, line_start, lines_up
 from ..types import Hunk
 from . import diagnose
 from .anchors import Scope, scopes
@@ -79,7 +79,7 @@ def _in_scopes(strategy: Strategy, body: str, hunk: Hunk, within: list[Scope]) -
     """The matches that start in an anchor's block or on the line after it, or span the anchor."""
     matches: set[Match] = set()
     for scope in within:
-        above = back(body, scope.start, hunk.search.count("\n") - 1)
+        above = lines_up(body, scope.start, hunk.search.count("\n") - 1)
         found = islice(_find(strategy, body, hunk, above), 2 * _MOST_REPORTED)
         inside = [match for match in found if match.end > scope.start and match.start <= scope.end]
         at_anchor = [match for match in inside if match.start <= line_end(body, scope.start)]
@@ -102,7 +102,7 @@ def _singled_out(document: Document, hunk: Hunk, rung: str, matches: list[Match]
         if len(on_line) == 1:
             return on_line[0]
     if hunk.at_end:
-        for match in first_two(back(body, len(body), hunk.search.count("\n"))):
+        for match in first_two(lines_up(body, len(body), hunk.search.count("\n"))):
             if not body[match.end :].strip():
                 return match
     if hunk.heading:
@@ -123,7 +123,7 @@ def _refuse_second_landing(document: Document, hunk: Hunk, rung: str, match: Mat
     )
     if match.done or ((rung == "exact" or same_depth) and hunk.line is None):
         return
-    if not any(map(has_word, added_keys(hunk.search, hunk.replace))):
+    if not any(map(has_word, added_lines(hunk.search, hunk.replace))):
         return
     if rung in ("exact", "whitespace"):
         places = line_occurrences(body, hunk.replace)

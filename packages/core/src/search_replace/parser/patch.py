@@ -12,7 +12,7 @@ import re
 from dataclasses import dataclass, field
 
 from ..errors import MissingFilenameError, ParseError
-from ..text.lines import join, real, split, with_lf
+from ..text.lines import join, nonblank_lines, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
 from .diff_lines import marked_lines, sides, without_margin, without_trailing_empties
 from .names import forward_slashes
@@ -129,7 +129,10 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
             raise ParseError(f"Line {chunk.number}: this chunk needs lines that show its place.")
         anchors, before = tuple(chunk.anchors), hunks[-1] if hunks else None
         if before and before.search == before.replace and before.search.strip() and not anchors:
-            anchors = (*before.anchors, real(hunks.pop().search)[-1])  # It only points the way.
+            anchors = (
+                *before.anchors,
+                nonblank_lines(hunks.pop().search)[-1],
+            )  # It only points the way.
         heading = chunk.heading or None
         hunks.append(
             Hunk(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from ..errors import PathEscapeError, TargetError
-from ..files.guard import Guarded
+from ..files.guard import GuardedStore
 from ..strategies import whitespace
 from ..text.codec import decode
 from ..text.lines import has_word, terminated, with_lf
@@ -15,7 +15,7 @@ _MOST_SEARCHED = 50
 
 
 class KnownFiles:
-    def __init__(self, files: Guarded, chat_files: Sequence[str]) -> None:
+    def __init__(self, files: GuardedStore, chat_files: Sequence[str]) -> None:
         self._files, self._given = files, chat_files
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..errors import TargetError
-from ..files.guard import Guarded
+from ..files.guard import GuardedStore
 from ..text.codec import Codec
 from ..text.diff import diff
 from ..text.document import Document, Text
@@ -49,7 +49,7 @@ class Content:
 
 
 class Overlay:
-    def __init__(self, files: Guarded, encoding: str | None) -> None:
+    def __init__(self, files: GuardedStore, encoding: str | None) -> None:
         self._files, self._encoding = files, encoding
         self._before: dict[str, bytes | None] = {}
         self._now: dict[str, Content | None] = {}

@@ -8,12 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from ..errors import PathDeniedError, PathEscapeError, TargetError
-from ..files.guard import Guarded
+from ..files.guard import GuardedStore
 from ..matching import diagnose, hunks
 from ..matching.refusal import Refusal
 from ..text.codec import decode
 from ..text.document import Text
-from ..text.lines import keys, terminated, with_lf
+from ..text.lines import normalized_lines, terminated, with_lf
 from ..types import (
     Check,
     DeleteFile,
@@ -33,7 +33,7 @@ from .plan import Plan
 _MOST_DIAGNOSED = 25
 
 
-class Settings(NamedTuple):
+class PlanOptions(NamedTuple):
     checks: tuple[Check, ...] = ()
     encoding: str | None = None
     take_first: bool = False
@@ -49,7 +49,9 @@ class Footprint(NamedTuple):
 class Planner:
     """Good for one run."""
 
-    def __init__(self, files: Guarded, settings: Settings, chat_files: Sequence[str] = ()) -> None:
+    def __init__(
+        self, files: GuardedStore, settings: PlanOptions, chat_files: Sequence[str] = ()
+    ) -> None:
         self._files, self._settings = files, settings
         self._overlay = Overlay(files, settings.encoding)
         self._known = known_files.KnownFiles(files, chat_files)
@@ -211,7 +213,7 @@ class Planner:
         content = self._existing(path)
         if edit.text is not None:
             quoted = edit.text.removeprefix("\ufeff")
-            if keys(content.document.text.body) != keys(quoted):
+            if normalized_lines(content.document.text.body) != normalized_lines(quoted):
                 detail = "A deletion must quote the whole file as it is, or none of it."
                 refusal = diagnose.not_found(content.document, Hunk(path, quoted, ""))
                 raise Refusal("not_found", **refusal.fields | {"detail": detail})

@@ -3,8 +3,7 @@
 from typing import ClassVar, NamedTuple
 
 from ..types import DEFAULT_FENCE, Fence
-from . import examples
-from . import templates as rules
+from . import examples, templates
 
 
 class FewShotExampleMessages(NamedTuple):
@@ -17,8 +16,10 @@ class FewShotExampleMessages(NamedTuple):
 class EditBlockFencedPrompts:
     """Templates for `render_prompt`."""
 
-    main_system: ClassVar[str] = rules.CODER
-    system_reminder: ClassVar[str] = rules.DIFF_FENCED + "{quad_backtick_reminder}{final_reminders}"
+    main_system: ClassVar[str] = templates.CODER
+    system_reminder: ClassVar[str] = (
+        templates.DIFF_FENCED + "{quad_backtick_reminder}{final_reminders}"
+    )
     example_messages: ClassVar[list[dict[str, str]]] = [
         {"role": role, "content": content}
         for example in examples.written_in(examples.diff_fenced, ("{fence[0]}", "{fence[1]}"))

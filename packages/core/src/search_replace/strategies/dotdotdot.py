@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..text.lines import indent_of, real
+from ..text.lines import indent_of, nonblank_lines
 from . import whitespace
 from .match import Match
 
@@ -36,8 +36,8 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
 
 def _leaves_block(text: str, above: Match, below: Match) -> bool:
     """Whether `...` under a header reaches into the body of a later one."""
-    header = real(text[above.start : above.end])[-1]
-    first = real(text[below.start : below.end])[0]
+    header = nonblank_lines(text[above.start : above.end])[-1]
+    first = nonblank_lines(text[below.start : below.end])[0]
     depth = len(indent_of(header))
     if not header.rstrip().endswith((":", "{")) or len(indent_of(first)) <= depth:
         return False

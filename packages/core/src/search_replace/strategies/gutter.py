@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..text.lines import indent_of, join, real, split
+from ..text.lines import indent_of, join, nonblank_lines, split
 from . import whitespace
 from .match import Match
 
@@ -18,16 +18,18 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
     old, new = (join([_bare(gutter, line) for line in split(side)]) for side in (search, replace))
     if not old.strip():
         return
-    unnumbered = [line for line in real(replace) if not gutter.match(line)]
-    numbered = [_bare(gutter, line) for line in real(search + replace) if gutter.match(line)]
+    unnumbered = [line for line in nonblank_lines(replace) if not gutter.match(line)]
+    numbered = [
+        _bare(gutter, line) for line in nonblank_lines(search + replace) if gutter.match(line)
+    ]
     # Among numbered lines, one with no number may have been padded to line up with them.
-    certain = len(unnumbered) == len(real(replace)) or (
+    certain = len(unnumbered) == len(nonblank_lines(replace)) or (
         set(map(indent_of, unnumbered)) <= set(map(indent_of, numbered))
         and not any(re.match(r"\s*[\d+]*\s*[|\u2502\u2192]", line) for line in unnumbered)
     )
     # A number far from those of SEARCH is the line's own, as in `404: "gone"`.
     first, reach = first_number(search) or 0, (search + replace).count("\n")
-    numbers = [int(found[1]) for found in map(gutter.match, real(replace)) if found]
+    numbers = [int(found[1]) for found in map(gutter.match, nonblank_lines(replace)) if found]
     certain = certain and all(abs(number - first) <= reach for number in numbers)
     for match in whitespace.find_exact_first(text, old, new):
         yield match if certain else match._replace(replacement=None)
@@ -43,7 +45,7 @@ def only_in(replace: str, search: str) -> bool:
     """Whether REPLACE is numbered as a viewer would do it, although SEARCH is not."""
     if not replace.lstrip()[:1].isdigit() or "|" in search or re.search(r"(?m)^ *\d", search):
         return False
-    return all(re.match(r" *\d+( \||\u2192)", line) for line in real(replace))
+    return all(re.match(r" *\d+( \||\u2192)", line) for line in nonblank_lines(replace))
 
 
 def _gutter(search: str) -> re.Pattern[str] | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
-from ..text.lines import back, forward, has_word, real, squeeze
+from ..text.lines import has_word, lines_down, lines_up, nonblank_lines, squeeze
 from .reindent.nesting import width
 
 # Only a REPLACE made of one repeated line holds its SEARCH more often than this.
@@ -60,9 +60,9 @@ def _nested_alike(found: list[str], new: list[str]) -> bool:
 
 
 def lies_inside(text: str, start: int, end: int, new: str) -> bool:
-    """Whether `new` adds real lines around `text[start:end]`, and the file has them already."""
+    """Whether `new` adds lines around `text[start:end]`, and the file has them already."""
     old = text[start:end]
-    if new.count("\n") <= len(real(old)):
+    if new.count("\n") <= len(nonblank_lines(old)):
         return False
     old_keys, new_keys = squeeze(old), squeeze(new)
     if not old_keys or len(new_keys) <= len(old_keys):
@@ -70,7 +70,9 @@ def lies_inside(text: str, start: int, end: int, new: str) -> bool:
     for offset in islice(line_occurrences(new_keys, old_keys), MOST_REPEATS):
         above = new_keys.count("\n", 0, offset)
         below = new_keys.count("\n", offset + len(old_keys))
-        around = text[back(text, start, above) : forward(text, end, below)]
-        if squeeze(around) == new_keys and _nested_alike(real(around), real(new)):
+        around = text[lines_up(text, start, above) : lines_down(text, end, below)]
+        if squeeze(around) == new_keys and _nested_alike(
+            nonblank_lines(around), nonblank_lines(new)
+        ):
             return True
     return False

@@ -5,10 +5,20 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..text.lines import Run, align, forward, has_word, indent_of, join, keys, real, split
+from ..text.lines import (
+    Run,
+    align,
+    has_word,
+    indent_of,
+    join,
+    lines_down,
+    nonblank_lines,
+    normalized_lines,
+    split,
+)
 from . import whitespace
 from .match import Match
-from .reindent.merging import fit
+from .reindent.merging import reindent
 
 _MOST_SKIPPED = 40
 _MOST_STARTS = 100
@@ -16,7 +26,7 @@ _COMMENT = r'(?s)(?:(?:#|//|--|/\*|\* |\*/|\*(?=\n))[^\n]*\n|r?"""(?:(?!""").)*"
 
 
 def find(text: str, search: str, replace: str) -> Iterator[Match]:
-    old, new = keys(search), keys(replace)
+    old, new = normalized_lines(search), normalized_lines(replace)
     if sum(map(has_word, old)) < 2:
         return
     reach = len(old) + _MOST_SKIPPED
@@ -24,11 +34,13 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
     starts = [low + at for at, _ in islice(whitespace.spans(text[low:high], old[0]), _MOST_STARTS)]
     if len(starts) == _MOST_STARTS:
         return
-    changes = [run for run in align(real(search), real(replace)) if not run.same]
+    changes = [
+        run for run in align(nonblank_lines(search), nonblank_lines(replace)) if not run.same
+    ]
     for start in starts:
-        window = split(text[start : forward(text, start, 2 * reach, only_real=False)])
+        window = split(text[start : lines_down(text, start, 2 * reach, skip_blank=False)])
         filled = [index for index, line in enumerate(window) if line.strip()]
-        found = keys(join(window))
+        found = normalized_lines(join(window))
         places = _in_order(old, found)
         if places is None:
             continue
@@ -38,10 +50,10 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
         if _leaves_its_scope(places, [window[index] for index in filled]):
             continue
         quoted = [filled[place] for place in places]
-        end = forward(text, start, quoted[-1] + 1, only_real=False)
+        end = lines_down(text, start, quoted[-1] + 1, skip_blank=False)
         wide_start, end = whitespace.with_blank_edges(text, start, end, search)
         above = text.count("\n", wide_start, start)
-        fitted = fit(text, wide_start, end, search, replace, [above + at for at in quoted])
+        fitted = reindent(text, wide_start, end, search, replace, [above + at for at in quoted])
         left_out = Counter(window[at] for at in filled[: places[-1]] if at not in quoted)
         if fitted is None or left_out <= Counter(split(fitted)):
             yield Match(wide_start, end, fitted)

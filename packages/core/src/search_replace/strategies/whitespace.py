@@ -1,13 +1,13 @@
-"""The same real lines, whatever their indentation, spacing, blank lines and typography."""
+"""The same non-blank lines, whatever their indentation, spacing, blank lines and typography."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..text.lines import back, forward, line_end, line_start, split, squeeze
+from ..text.lines import line_end, line_start, lines_down, lines_up, split, squeeze
 from . import exact
 from .match import Match, lies_inside, line_occurrences
-from .reindent.merging import fit
+from .reindent.merging import reindent
 
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64
@@ -20,7 +20,7 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
         if text[min(low, start) : max(high, end)] == replace:
             yield Match(start, end, replace, done=True)
             continue
-        fitted = fit(text, start, end, search, replace)
+        fitted = reindent(text, start, end, search, replace)
         done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, fitted or "")
         yield Match(start, end, fitted, done)
 
@@ -36,7 +36,7 @@ def find_exact_first(text: str, search: str, replace: str) -> Iterator[Match]:
 
 
 def spans(text: str, search: str) -> Iterator[tuple[int, int]]:
-    """Each stretch of `text` whose real lines are those of `search`."""
+    """Each stretch of `text` whose non-blank lines are those of `search`."""
     wanted = squeeze(search)
     if not wanted:
         return
@@ -48,11 +48,11 @@ def spans(text: str, search: str) -> Iterator[tuple[int, int]]:
     for offset in line_occurrences(squeezed, wanted):
         start = next(islice(real_lines, squeezed.count("\n", passed, offset), None)).start()
         passed = line_end(squeezed, offset)
-        yield start, forward(text, start, count)
+        yield start, lines_down(text, start, count)
 
 
 def narrow(text: str, wanted: str, reach: int) -> tuple[int, int]:
-    """Bounds on any stretch of `reach` real lines that holds all the words of `wanted`.
+    """Bounds on any stretch of `reach` non-blank lines that holds all the words of `wanted`.
 
     Squeezing a whole file costs more than all the rest of a match, and `str.find` is cheap.
     """
@@ -66,15 +66,15 @@ def narrow(text: str, wanted: str, reach: int) -> tuple[int, int]:
         first, last = max(first, found), min(last, text.rfind(token))
         if last - first < _NARROW_ENOUGH:
             break
-    low = back(text, line_start(text, first), reach)
-    return low, max(low, forward(text, line_start(text, last), reach))
+    low = lines_up(text, line_start(text, first), reach)
+    return low, max(low, lines_down(text, line_start(text, last), reach))
 
 
 def with_blank_edges(text: str, start: int, end: int, search: str) -> tuple[int, int]:
     """Widen a span over as many blank lines as `search` has at its edges, where there are any."""
     filled = [bool(line.strip()) for line in split(search)]
     for _ in range(filled.index(True)):
-        above = back(text, start, 1, only_real=False)
+        above = lines_up(text, start, 1, skip_blank=False)
         start = above if text[above:start].isspace() else start
     for _ in range(filled[::-1].index(True)):
         below = line_end(text, end)

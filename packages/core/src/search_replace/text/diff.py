@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..errors import TargetError
 from ..types import FileChange, printable
 from .document import Document, Text
-from .lines import align, back, forward
+from .lines import align, lines_down, lines_up
 
 _CONTEXT = 3
 # One line more than is shown: the line beside a change may gain a final newline, or the BOM.
@@ -76,8 +76,8 @@ def _windows(document: Document) -> list[list[int]]:
     """[old start, old end, new start, new end] around the changes, merged where they meet."""
     before, windows = document.original.body, list[list[int]]()
     for region in document.regions:
-        low = back(before, region.old_start, _MARGIN, only_real=False)
-        high = forward(before, region.old_end, _MARGIN, only_real=False)
+        low = lines_up(before, region.old_start, _MARGIN, skip_blank=False)
+        high = lines_down(before, region.old_end, _MARGIN, skip_blank=False)
         if not windows or low > windows[-1][1]:
             windows.append([low, 0, region.start - (region.old_start - low), 0])
         windows[-1][1], windows[-1][3] = high, region.end + (high - region.old_end)

@@ -1,6 +1,6 @@
 """Measuring, comparing and aligning lines.
 
-Texts here end every line with LF. A *real* line is one that is not blank. Whole files are walked
+Texts here end every line with LF. Whole files are walked
 by offset and never split, because a list of short lines takes many times the file's size.
 """
 
@@ -50,7 +50,7 @@ def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t\u00a0"))]
 
 
-def real(text: str) -> list[str]:
+def nonblank_lines(text: str) -> list[str]:
     return re.findall(r"(?m)^[^\S\n]*\S.*", text)
 
 
@@ -64,7 +64,7 @@ def _foldable() -> re.Pattern[str]:
 
 
 def squeeze(text: str) -> str:
-    """The real lines of `text`, trimmed, with single spaces and plain typography."""
+    """The non-blank lines of `text`, trimmed, with single spaces and plain typography."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         text = _foldable().sub(lambda found: _FOLDED.get(found[0], " "), text)
@@ -78,13 +78,13 @@ def squeeze(text: str) -> str:
     return terminated(text.strip(" \n"))
 
 
-def keys(text: str) -> list[str]:
-    """What is compared when whitespace is set aside: one key for each real line."""
+def normalized_lines(text: str) -> list[str]:
+    """What is compared when whitespace is set aside: one key for each non-blank line."""
     return split(squeeze(text))
 
 
-def added_keys(old: str, new: str) -> set[str]:
-    return set(keys(new)).difference(keys(old))
+def added_lines(old: str, new: str) -> set[str]:
+    return set(normalized_lines(new)).difference(normalized_lines(old))
 
 
 def line_start(text: str, offset: int) -> int:
@@ -96,19 +96,19 @@ def line_end(text: str, offset: int) -> int:
     return text.find("\n", offset) + 1 or len(text)
 
 
-def back(text: str, offset: int, count: int, *, only_real: bool = True) -> int:
+def lines_up(text: str, offset: int, count: int, *, skip_blank: bool = True) -> int:
     """The start of the `count`th line above the line that starts at `offset`."""
     while count > 0 and offset > 0:
         end, offset = offset, line_start(text, offset - 1)
-        count -= not (only_real and text[offset:end].isspace())
+        count -= not (skip_blank and text[offset:end].isspace())
     return offset
 
 
-def forward(text: str, offset: int, count: int, *, only_real: bool = True) -> int:
+def lines_down(text: str, offset: int, count: int, *, skip_blank: bool = True) -> int:
     """The end of the `count`th line from `offset` on."""
     while count > 0 and offset < len(text):
         start, offset = offset, line_end(text, offset)
-        count -= not (only_real and text[start:offset].isspace())
+        count -= not (skip_blank and text[start:offset].isspace())
     return offset
 
 
@@ -127,7 +127,7 @@ def offset_of_line(text: str, number: int) -> int | None:
     for chunk in chunks(text):
         count = chunk.count("\n")
         if count > remaining >= 0:
-            return forward(text, offset, remaining, only_real=False)
+            return lines_down(text, offset, remaining, skip_blank=False)
         offset, remaining = offset + len(chunk), remaining - count
     return offset if remaining == 0 else None
 

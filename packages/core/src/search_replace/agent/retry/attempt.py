@@ -8,15 +8,17 @@ from ...formats import feedback
 from ...plan.plan import Plan
 from ...types import Failure, Parsed
 from .merge import merge
-from .state import RunState, Slot
+from .state import HeldOrFailed, RunState
 
 
-class Setback(NamedTuple):
-    slots: list[Slot]
+class FailedAttempt(NamedTuple):
+    slots: list[HeldOrFailed]
     feedback: str
 
 
-def attempt(engine: Engine, state: RunState, parsed: Parsed, *, holds: bool) -> Plan | Setback:
+def attempt(
+    engine: Engine, state: RunState, parsed: Parsed, *, holds: bool
+) -> Plan | FailedAttempt:
     slots = merge(state.slots, parsed.edits, engine.planner)
     edits = {at: slot for at, slot in enumerate(slots) if not isinstance(slot, Failure)}
     outcome = engine.planner().run(list(edits.values()), parsed.notes)
@@ -33,6 +35,6 @@ def attempt(engine: Engine, state: RunState, parsed: Parsed, *, holds: bool) -> 
     failures = [slot for slot in slots if isinstance(slot, Failure)]
     closing = feedback.holding if holds else feedback.resend_all
     ending = closing(parsed.dialect, len(slots) - len(failures))
-    return Setback(
+    return FailedAttempt(
         slots, feedback.explain(failures, parsed.dialect, ending, engine.limits.feedback_chars)
     )

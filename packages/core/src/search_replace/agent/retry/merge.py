@@ -9,14 +9,16 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from ...plan.planner import Footprint, Planner
-from ...text.lines import added_keys, has_word, keys
+from ...text.lines import added_lines, has_word, normalized_lines
 from ...types import Edit, Failure, Hunk, MoveFile, as_block
-from .state import Slot
+from .state import HeldOrFailed
 
 _WRONG_PATH = ("missing_file", "outside_root", "denied", "bad_target", "not_found", "file_exists")
 
 
-def merge(slots: Sequence[Slot], new: Sequence[Edit], planner: Callable[[], Planner]) -> list[Slot]:
+def merge(
+    slots: Sequence[HeldOrFailed], new: Sequence[Edit], planner: Callable[[], Planner]
+) -> list[HeldOrFailed]:
     """The slots with `new` in their places. A failure that got no answer stays."""
     if not slots:
         return list(new)
@@ -30,26 +32,26 @@ def merge(slots: Sequence[Slot], new: Sequence[Edit], planner: Callable[[], Plan
     return merger.result()
 
 
-def _edit(slot: Slot) -> Edit:
+def _edit(slot: HeldOrFailed) -> Edit:
     return slot.edit if isinstance(slot, Failure) else slot
 
 
-def _path(item: Slot) -> str:
+def _path(item: HeldOrFailed) -> str:
     return posixpath.normpath(item.path)
 
 
 @lru_cache(maxsize=256)
 def _change(edit: Edit) -> tuple[set[str], set[str]]:
-    """The real lines that an edit takes out and puts in."""
+    """The non-blank lines that an edit takes out and puts in."""
     block = as_block(edit)
-    return added_keys(block.updated, block.original), added_keys(block.original, block.updated)
+    return added_lines(block.updated, block.original), added_lines(block.original, block.updated)
 
 
-def _is_same_edit(slot: Slot, new: Edit) -> bool:
+def _is_same_edit(slot: HeldOrFailed, new: Edit) -> bool:
     return _edit(slot) == new
 
 
-def _makes_failed_change(slot: Slot, new: Edit) -> bool:
+def _makes_failed_change(slot: HeldOrFailed, new: Edit) -> bool:
     if not isinstance(slot, Failure) or not any(_change(new)):
         return False
     if _path(slot) == _path(new):
@@ -57,7 +59,7 @@ def _makes_failed_change(slot: Slot, new: Edit) -> bool:
     return slot.cause in _WRONG_PATH and _change(slot.edit) == _change(new)
 
 
-def _is_twin(slot: Slot, new: Edit, exists: Callable[[str], bool]) -> bool:
+def _is_twin(slot: HeldOrFailed, new: Edit, exists: Callable[[str], bool]) -> bool:
     old = _edit(slot)
     if _path(old) != _path(new) or type(old) is not type(new):
         return False
@@ -79,7 +81,7 @@ def _overlap(left: tuple[int, int], right: tuple[int, int]) -> bool:
 class _Merger:
     def __init__(
         self,
-        slots: Sequence[Slot],
+        slots: Sequence[HeldOrFailed],
         new: Sequence[Edit],
         footprint: Callable[[Hunk], Footprint | None],
     ) -> None:
@@ -95,7 +97,7 @@ class _Merger:
         self._place.setdefault(index, at)
         del self._open[at]
 
-    def pair(self, belongs: Callable[[Slot, Edit], bool]) -> None:
+    def pair(self, belongs: Callable[[HeldOrFailed, Edit], bool]) -> None:
         """One to one, and in order."""
         for index, edit in list(self._unplaced.items()):
             at = next((at for at, slot in self._open.items() if belongs(slot, edit)), None)
@@ -143,11 +145,13 @@ class _Merger:
 
     def fix_by_file(self) -> None:
         for index, edit in list(self._unplaced.items()):
-            quoted = set(keys(as_block(edit).original + "\n" + as_block(edit).updated))
+            quoted = set(normalized_lines(as_block(edit).original + "\n" + as_block(edit).updated))
 
             def likeness(item: tuple[int, Failure], quoted: set[str] = quoted) -> int:
                 block = as_block(item[1].edit)
-                return len(quoted.intersection(keys(block.original + "\n" + block.updated)))
+                return len(
+                    quoted.intersection(normalized_lines(block.original + "\n" + block.updated))
+                )
 
             failed = self._failed(edit)
             misplaced = [
@@ -158,7 +162,7 @@ class _Merger:
             if failed or misplaced:
                 self._take(index, max(failed or misplaced, key=likeness)[0])
 
-    def result(self) -> list[Slot]:
+    def result(self) -> list[HeldOrFailed]:
         places: dict[int, int] = {}
         for index, edit in enumerate(self._new):
             # An extra edit stays behind the one that it followed, which it may build on.
@@ -172,6 +176,8 @@ class _Merger:
                 if quotes_its_lines or isinstance(held, MoveFile):
                     at = min(at, held_at)
             places[index] = at
-        ordered: list[tuple[int, int, Slot]] = [(at, i, self._new[i]) for i, at in places.items()]
+        ordered: list[tuple[int, int, HeldOrFailed]] = [
+            (at, i, self._new[i]) for i, at in places.items()
+        ]
         ordered += [(at, len(self._new), slot) for at, slot in self._open.items()]
         return [slot for *_, slot in sorted(ordered, key=lambda item: item[:2])]

@@ -10,7 +10,7 @@ from ...types import Edit, Failure
 
 _VERSION = 1
 
-Slot: TypeAlias = Edit | Failure
+HeldOrFailed: TypeAlias = Edit | Failure
 """An edit that is held, or the place of one that failed."""
 
 
@@ -18,7 +18,7 @@ Slot: TypeAlias = Edit | Failure
 class RunState:
     """Opaque to adapters, which only carry it from one step to the next, as it is or as JSON."""
 
-    slots: tuple[Slot, ...] = ()
+    slots: tuple[HeldOrFailed, ...] = ()
     retries: int = 0
     problem: str | None = None
     """The last feedback, for as long as what it asks for is outstanding."""
@@ -51,7 +51,9 @@ def held_edits(state: RunState) -> list[Edit]:
     return [slot for slot in state.slots if not isinstance(slot, Failure)]
 
 
-def after_failure(state: RunState, slots: Sequence[Slot], problem: str, budget: int) -> RunState:
+def after_failure(
+    state: RunState, slots: Sequence[HeldOrFailed], problem: str, budget: int
+) -> RunState:
     """Spend one retry, or give up."""
     state = RunState(tuple(slots), state.retries + 1, problem, state.answered)
     if state.retries > budget:
@@ -69,14 +71,14 @@ def unresolved(state: RunState, why: str) -> EditsUnresolvedError:
     return EditsUnresolvedError(message, failures=failures_of(state))
 
 
-def _slot_to_dict(slot: Slot) -> dict[str, Any]:
+def _slot_to_dict(slot: HeldOrFailed) -> dict[str, Any]:
     if not isinstance(slot, Failure):
         return {"edit": edit_to_dict(slot)}
     failure = {name: getattr(slot, name) for name in ("cause", "detail", "lines", "other_paths")}
     return {"edit": edit_to_dict(slot.edit), "failure": failure}
 
 
-def _slot_from_dict(data: dict[str, Any], number: int) -> Slot:
+def _slot_from_dict(data: dict[str, Any], number: int) -> HeldOrFailed:
     edit, failure = edit_from_dict(data["edit"]), data.get("failure")
     if failure is None:
         return edit

@@ -10,7 +10,7 @@ from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError, UsageError
 from ...prompts import list_files
 from ...text.document import Text
-from ...text.lines import forward, line_start, offset_of_line
+from ...text.lines import line_start, lines_down, offset_of_line
 from ...types import printable
 
 if TYPE_CHECKING:
@@ -67,10 +67,10 @@ class Reader:
         total, start = body.count("\n"), offset_of_line(body, first)
         if start is None or start == len(body):
             return f"{path} has {total} lines."
-        end = forward(body, start, _PAGE_LINES, only_real=False)
+        end = lines_down(body, start, _PAGE_LINES, skip_blank=False)
         if end - start > _PAGE_CHARS:
             end = max(
-                line_start(body, start + _PAGE_CHARS), forward(body, start, 1, only_real=False)
+                line_start(body, start + _PAGE_CHARS), lines_down(body, start, 1, skip_blank=False)
             )
         last = first + body.count("\n", start, end) - 1
         cut = f" The line is cut at {_PAGE_CHARS} characters." if end - start > _PAGE_CHARS else ""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ...formats import feedback
 from ...formats.registry import Format
-from ...prompts import templates as rules
+from ...prompts import templates
 from ...types import EditBlock, Parsed, as_block
 
 
@@ -77,12 +77,12 @@ MAP_REPO = ToolSpec(
 
 def instructions(chat_mode: str, tool: ToolSpec | None, format: Format) -> str:
     if chat_mode == "ask":
-        return rules.ASK
+        return templates.ASK
     if chat_mode == "architect":
-        return rules.ARCHITECT_TOOL if tool else rules.ARCHITECT
+        return templates.ARCHITECT_TOOL if tool else templates.ARCHITECT
     if tool is APPLY_EDITS:
-        return rules.TOOL
-    return f"{format.instructions}\n{rules.TEXT_IN_TOOL}" if tool else format.instructions
+        return templates.TOOL
+    return f"{format.instructions}\n{templates.TEXT_IN_TOOL}" if tool else format.instructions
 
 
 def exchanges(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...errors import PathEscapeError, StorageError
 from ..paths import OWN_PREFIX, is_reserved
-from . import syscalls as system
+from . import syscalls
 
 PENDING, COMMITTED = OWN_PREFIX + "journal", OWN_PREFIX + "committed"
 _VERSION = 1
@@ -52,7 +52,7 @@ class Journal(NamedTuple):
             rest = json.dumps({"token": self.token, "files": files, "folders": self.folders})
             return _opening(self.root, own) + rest[1:].encode()
 
-        system.create(os.path.join(self.root, PENDING), content, None, fsync=fsync)
+        syscalls.create(os.path.join(self.root, PENDING), content, None, fsync=fsync)
 
     def roll_back(self) -> list[str]:
         """Restore each file that still has the new bytes, and say what became of the files."""
@@ -62,9 +62,9 @@ class Journal(NamedTuple):
                 continue
             now = _digest_at(self.target(index))
             if now == new and old is None:
-                system.remove(self.target(index))
+                syscalls.remove(self.target(index))
             elif now == new and _digest_at(self.backup(index)) == old:
-                system.replace(self.backup(index), self.target(index))
+                syscalls.replace(self.backup(index), self.target(index))
             else:
                 notes += [] if now == old else [f"{path} was changed since, and is kept as it is."]
                 continue
@@ -76,10 +76,10 @@ class Journal(NamedTuple):
         for index in range(len(self.entries)):
             for path in (self.staged(index), self.backup(index)):
                 with suppress(NotADirectoryError):
-                    system.remove(path)
+                    syscalls.remove(path)
         for folder in reversed(self.folders if name == PENDING else []):
-            system.remove_if_empty(os.path.join(self.root, folder))
-        system.remove(os.path.join(self.root, name))
+            syscalls.remove_if_empty(os.path.join(self.root, folder))
+        syscalls.remove(os.path.join(self.root, name))
 
 
 def digest(data: bytes | None) -> str | None:
@@ -91,10 +91,10 @@ def digest(data: bytes | None) -> str | None:
 def _digest_at(path: str) -> str | None:
 
     try:
-        found = system.status(path)
+        found = syscalls.status(path)
     except NotADirectoryError:
         return "replaced"
-    return digest(system.read(path)) if not found or stat.S_ISREG(found.st_mode) else "replaced"
+    return digest(syscalls.read(path)) if not found or stat.S_ISREG(found.st_mode) else "replaced"
 
 
 def recover(root: str) -> tuple[str, ...]:
@@ -116,7 +116,7 @@ def _opening(root: str, own: os.stat_result) -> bytes:
 
 def _load(root: str, name: str) -> Journal | None:
     path = os.path.join(root, name)
-    own = system.status(path)
+    own = syscalls.status(path)
     if own is None:
         return None
     import json
@@ -127,7 +127,7 @@ def _load(root: str, name: str) -> Journal | None:
     )
     if not stat.S_ISREG(own.st_mode):
         raise foreign
-    text, opening = system.read(path) or b"", _opening(root, own)
+    text, opening = syscalls.read(path) or b"", _opening(root, own)
     if not opening.startswith(text[: len(opening)]):
         raise foreign
     try:
@@ -147,4 +147,4 @@ def _load(root: str, name: str) -> Journal | None:
 def _confined(root: str, path: str) -> bool:
     folder, _, name = path.rpartition("/")
     plain = name not in ("", ".", "..") and not os.path.isabs(path) and not is_reserved(path)
-    return plain and system.resolve(root, folder or ".") == (folder or ".")
+    return plain and syscalls.resolve(root, folder or ".") == (folder or ".")

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from ...errors import StorageError
 from ...threads import stop_if_cancelled
-from . import syscalls as system
+from . import syscalls
 
 _POLL_SECONDS = 0.002
 
@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.002
 def locked(root: str, timeout: float) -> Iterator[None]:
     with ExitStack() as held:
         try:
-            if system.on_windows() or not _lock_folders(root, time.monotonic() + timeout, held):
+            if syscalls.on_windows() or not _lock_folders(root, time.monotonic() + timeout, held):
                 _lock_file(timeout, held)
         except TimeoutError as error:
             message = (

@@ -10,8 +10,7 @@ from itertools import islice
 from ...errors import StorageError, TargetError, UsageError
 from ...types import FileChange
 from ..store import Receipt, Store, too_large, unfit
-from . import locks
-from . import syscalls as system
+from . import locks, syscalls
 from .journal import recover
 from .transaction import commit
 
@@ -34,7 +33,7 @@ class DiskFiles(Store):
 
     def resolve(self, path: str) -> str:
         try:
-            return system.resolve(self.root, path)
+            return syscalls.resolve(self.root, path)
         except UnicodeEncodeError as error:
             raise TargetError(
                 f"its name cannot be written in this locale ({error.encoding})"
@@ -43,7 +42,7 @@ class DiskFiles(Store):
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
         full = os.path.join(self.root, path)
         try:
-            status = system.status(full)
+            status = syscalls.status(full)
             if to_write:
                 _refuse_read_only(full, status)
             if status is None:
@@ -52,7 +51,7 @@ class DiskFiles(Store):
                 raise _not_regular(status)
             if status.st_size > limit:
                 raise too_large(limit)
-            return system.read(full)
+            return syscalls.read(full)
         except (NotADirectoryError, PermissionError) as error:
             raise unfit(error) from error
         except OSError as error:
@@ -98,7 +97,7 @@ def _refuse_read_only(full: str, status: os.stat_result | None) -> None:
     if status and regular and not (status.st_mode & 0o222 and os.access(full, os.W_OK)):
         raise TargetError("it is read-only")
     folder = os.path.dirname(full)
-    while (parent := system.status(folder)) is None:
+    while (parent := syscalls.status(folder)) is None:
         folder = os.path.dirname(folder)
     if not stat.S_ISDIR(parent.st_mode):
         raise unfit(NotADirectoryError())

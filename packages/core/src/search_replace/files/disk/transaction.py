@@ -14,7 +14,7 @@ from contextlib import suppress
 from ...errors import StorageError
 from ...types import FileChange
 from ..store import Receipt, stale, write_failed
-from . import syscalls as system
+from . import syscalls
 from .journal import COMMITTED, PENDING, Entry, Journal, digest, recover
 
 
@@ -67,7 +67,7 @@ class _Write:
         for change in changes:
             if change.before is not None:
                 try:
-                    self._attributes[change.path] = system.attributes_of(self._full(change.path))
+                    self._attributes[change.path] = syscalls.attributes_of(self._full(change.path))
                 except FileNotFoundError:
                     raise stale(change.path) from None
         self.journal = Journal(root, os.urandom(6).hex(), entries, self._missing_folders())
@@ -79,21 +79,21 @@ class _Write:
         missing = set()
         for change in self._changes:
             folder = posixpath.dirname(change.path) if change.before is None else ""
-            while folder and folder not in missing and not system.status(self._full(folder)):
+            while folder and folder not in missing and not syscalls.status(self._full(folder)):
                 missing.add(folder)
                 folder = posixpath.dirname(folder)
         return sorted(missing)
 
     def _verify(self, change: FileChange) -> None:
-        found = system.status(self._full(change.path))
+        found = syscalls.status(self._full(change.path))
         irregular = found is not None and not stat.S_ISREG(found.st_mode)
-        if irregular or system.read(self._full(change.path)) != change.before:
+        if irregular or syscalls.read(self._full(change.path)) != change.before:
             raise stale(change.path)
 
     def _sync_folders(self, paths: Sequence[str]) -> None:
         if self._fsync and not self._alone:
             for folder in {os.path.dirname(self._full(path)) for path in paths}:
-                system.sync_folder(folder)
+                syscalls.sync_folder(folder)
 
     def stage(self) -> None:
         journal = self.journal
@@ -104,10 +104,10 @@ class _Write:
         for index, change in enumerate(self._changes):
             if change.after is not None:
                 attributes = self._attributes.get(change.moved_from or change.path)
-                system.create(journal.staged(index), change.after, attributes, fsync=self._fsync)
+                syscalls.create(journal.staged(index), change.after, attributes, fsync=self._fsync)
             if change.before is not None and not self._alone:
                 target, backup = journal.target(index), journal.backup(index)
-                system.keep_copy(target, backup, change.before, fsync=self._fsync)
+                syscalls.keep_copy(target, backup, change.before, fsync=self._fsync)
         self._sync_folders([change.path for change in self._changes] + journal.folders)
 
     def land(self) -> None:
@@ -117,13 +117,13 @@ class _Write:
             self._verify(change)
             self._committing = self._alone
             if change.after is None:
-                system.remove(self.journal.target(index))
+                syscalls.remove(self.journal.target(index))
             else:
-                system.replace(self.journal.staged(index), self.journal.target(index))
+                syscalls.replace(self.journal.staged(index), self.journal.target(index))
         if not self._alone:
             self._sync_folders([change.path for change in self._changes])
             self._committing = True
-            system.replace(self._full(PENDING), self._full(COMMITTED))
+            syscalls.replace(self._full(PENDING), self._full(COMMITTED))
         self._committed = True
 
     def has_landed(self) -> bool:
@@ -131,19 +131,19 @@ class _Write:
         if self._committing and not self._committed:
             with suppress(OSError):
                 if self._alone:
-                    return system.read(self.journal.target(0)) == self._changes[0].after
-                return system.status(self._full(COMMITTED)) is not None
+                    return syscalls.read(self.journal.target(0)) == self._changes[0].after
+                return syscalls.status(self._full(COMMITTED)) is not None
         return self._committed
 
     def finish(self) -> None:
         if self._alone:
-            system.remove(self._full(PENDING))
+            syscalls.remove(self._full(PENDING))
         else:
             self._sync_folders([COMMITTED])
             self.journal.clear(COMMITTED)
         for folder in reversed(self._undoing.folders):
-            system.remove_if_empty(self._full(folder))
+            syscalls.remove_if_empty(self._full(folder))
 
-    def deleted_attributes(self) -> dict[str, system.Attributes]:
+    def deleted_attributes(self) -> dict[str, syscalls.Attributes]:
         gone = [c.path for c in self._changes if c.after is None or c.moved_from]
         return {path: self._attributes[path] for path in gone if path in self._attributes}

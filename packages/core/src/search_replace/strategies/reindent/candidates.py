@@ -13,16 +13,16 @@ from typing import NamedTuple, TypeAlias
 
 from ...text.lines import Run, align, indent_of
 from ..match import shape
-from .nesting import TAB, leaves_open, oddities, usual_step, width
+from .nesting import TAB, leaves_open, nesting_errors, usual_step, width
 
 Convert: TypeAlias = Callable[[str], str | None]
 
 
-class Quote(NamedTuple):
+class QuotedLines(NamedTuple):
     old: list[str]
     new: list[str]
     pairs: dict[int, str]
-    """The file's line for each real line of `old`."""
+    """The file's line for each non-blank line of `old`."""
 
     @property
     def levels(self) -> list[tuple[str, str]]:
@@ -45,7 +45,7 @@ class Style(NamedTuple):
     tabs: bool
 
 
-class Standing(IntEnum):
+class Confidence(IntEnum):
     PLAIN = 0
     UNLIKELY = 1
     """It loses a tie, and is written only if the code then nests as well as it did."""
@@ -53,18 +53,18 @@ class Standing(IntEnum):
     """It is never written, but refutes any reading that nests worse."""
 
 
-class Reading(NamedTuple):
+class Candidate(NamedTuple):
     lines: list[str]
     """REPLACE, with its changed lines indented for the file."""
     runs: list[Run]
-    standing: Standing = Standing.PLAIN
+    confidence: Confidence = Confidence.PLAIN
 
 
-def as_sent(quote: Quote) -> Reading:
-    return Reading(quote.new, quote.runs())
+def as_sent(quote: QuotedLines) -> Candidate:
+    return Candidate(quote.new, quote.runs())
 
 
-def readings(quote: Quote, style: Style) -> Iterator[Reading]:
+def candidates(quote: QuotedLines, style: Style) -> Iterator[Candidate]:
     (sent, actual), *others = quote.levels
     yield from _only_search_is_off(quote)
     if width(sent) < width(actual) and all(left == right for left, right in others):
@@ -75,7 +75,7 @@ def readings(quote: Quote, style: Style) -> Iterator[Reading]:
         yield from _converted(quote, convert)
 
 
-def _only_search_is_off(quote: Quote) -> Iterator[Reading]:
+def _only_search_is_off(quote: QuotedLines) -> Iterator[Candidate]:
     (sent, actual), first = quote.levels[0], indent_of(quote.filled[0])
     misquoted = {
         line for i, line in quote.pairs.items() if indent_of(quote.old[i]) != indent_of(line)
@@ -84,11 +84,11 @@ def _only_search_is_off(quote: Quote) -> Iterator[Reading]:
         old = list(quote.old)
         for i, line in quote.pairs.items():
             old[i] = _at(indent_of(line), old[i])
-        standing = Standing.OBJECTION if first == sent else Standing.PLAIN
-        yield Reading(quote.new, quote._replace(old=old).runs(), standing)
+        confidence = Confidence.OBJECTION if first == sent else Confidence.PLAIN
+        yield Candidate(quote.new, quote._replace(old=old).runs(), confidence)
 
 
-def _lost_on_first_line(quote: Quote, style: Style) -> Iterator[Reading]:
+def _lost_on_first_line(quote: QuotedLines, style: Style) -> Iterator[Candidate]:
     """The quote starts at its first word, and the lines after it are the file's as they stand."""
     (sent, actual), *others = quote.levels
     first, *rest = quote.filled
@@ -100,34 +100,34 @@ def _lost_on_first_line(quote: Quote, style: Style) -> Iterator[Reading]:
     start = min(quote.pairs)
     inserted = first != quote.old[start] and quote.pairs[start] in rest
     if not inserted or _joins(style, _at(actual, first), rest[0]):
-        yield Reading(lines, runs, Standing.UNLIKELY)
+        yield Candidate(lines, runs, Confidence.UNLIKELY)
     if others and not inserted:
         # The lines that follow it may have been given the same wrong depth.
         lines = list(lines)
         for j in (j for run in runs if run.old.start <= start + 1 for j in run.new):
             if lines[j].strip() and indent_of(lines[j]) == sent:
                 lines[j] = _at(actual, lines[j])
-        yield Reading(lines, runs)
+        yield Candidate(lines, runs)
 
 
-def _jumps_to_file_depth(quote: Quote) -> bool:
+def _jumps_to_file_depth(quote: QuotedLines) -> bool:
     """Whether REPLACE starts at the margin and then, for no reason, is as deep as the file."""
     first, *rest = quote.filled
     if not rest or (jump := width(rest[0]) - width(first)) <= 0:
         return False
     if not set(quote.pairs.values()).isdisjoint(rest):
-        return jump > TAB or oddities([first, rest[0]], jump) > 0
-    return not leaves_open(first) and oddities([first, rest[0]], min(jump, TAB)) > 0
+        return jump > TAB or nesting_errors([first, rest[0]], jump) > 0
+    return not leaves_open(first) and nesting_errors([first, rest[0]], min(jump, TAB)) > 0
 
 
 def _joins(style: Style, line: str, below: str) -> bool:
     above = style.above[-1:]
-    return not oddities([*above, line, below], style.step) and all(
+    return not nesting_errors([*above, line, below], style.step) and all(
         width(each) <= width(line) for each in above
     )
 
 
-def _converted(quote: Quote, convert: Convert) -> Iterator[Reading]:
+def _converted(quote: QuotedLines, convert: Convert) -> Iterator[Candidate]:
     old, new, pairs = quote
     lines, runs = list(new), quote.runs()
     for run in runs:
@@ -147,14 +147,14 @@ def _converted(quote: Quote, convert: Convert) -> Iterator[Reading]:
             [lines[j] for j in changed]
         ):
             return
-    yield Reading(lines, runs)
+    yield Candidate(lines, runs)
 
 
 def _at(indent: str, line: str) -> str:
     return indent + line[len(indent_of(line)) :]
 
 
-def _converters(quote: Quote, style: Style) -> list[Convert]:
+def _converters(quote: QuotedLines, style: Style) -> list[Convert]:
     """Functions from the model's indents to the file's."""
     seen: dict[str, set[str]] = {}
     for sent, actual in quote.levels:
@@ -207,7 +207,7 @@ def _scaled(known: dict[str, str], scale: Fraction, tabs: bool, indent: str) -> 
     return "\t" * whole + " " * rest if tabs else " " * int(target)
 
 
-def _between_equals(sent: str, run: Run, quote: Quote) -> str | None:
+def _between_equals(sent: str, run: Run, quote: QuotedLines) -> str | None:
     """The indent of the quoted lines in and beside this change, if they all agree."""
     near = [i for i in range(run.old.start - 1, run.old.stop + 1) if i in quote.pairs]
     levels = {(indent_of(quote.old[i]), indent_of(quote.pairs[i])) for i in near}

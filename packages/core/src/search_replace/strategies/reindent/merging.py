@@ -6,52 +6,52 @@ Lines that the model left alone keep the file's bytes, and so do the lines that 
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
-from ...text.lines import LOOKALIKES, back, forward, indent_of, join, real, split
-from .candidates import Quote, Reading, Standing, Style, as_sent, readings
-from .nesting import TAB, oddities, usual_step
+from ...text.lines import LOOKALIKES, indent_of, join, lines_down, lines_up, nonblank_lines, split
+from .candidates import Candidate, Confidence, QuotedLines, Style, as_sent, candidates
+from .nesting import TAB, nesting_errors, usual_step
 
 _SAMPLE_LINES = 20
 
 
-def fit(
+def reindent(
     text: str, start: int, end: int, search: str, replace: str, quoted: Sequence[int] | None = None
 ) -> str | None:
     """What `text[start:end]` becomes, or None if the new lines' indentation is uncertain.
 
-    `quoted` says which lines of that span the real SEARCH lines are; by default, all real ones.
+    `quoted` says which lines of that span the non-blank SEARCH lines are; by default, all.
     """
     found, old, new = split(text[start:end]), split(search), split(replace)
     if quoted is None:
         quoted = [index for index, line in enumerate(found) if line.strip()]
     places = _places(old, found, quoted)
     pairs = {i: found[place] for i, place in places.items() if old[i].strip()}
-    quote = Quote(old, _undamaged(new, old, pairs), pairs)
+    quote = QuotedLines(old, _undamaged(new, old, pairs), pairs)
     if not quote.filled or all(sent == actual for sent, actual in quote.levels):
         return join(_weave(found, places, as_sent(quote)))
-    above = real(text[back(text, start, _SAMPLE_LINES) : start])
-    below = real(text[end : forward(text, end, _SAMPLE_LINES)])
+    above = nonblank_lines(text[lines_up(text, start, _SAMPLE_LINES) : start])
+    below = nonblank_lines(text[end : lines_down(text, end, _SAMPLE_LINES)])
     sample = [*above, *pairs.values(), *below]
     style = Style(above, usual_step(sample) or TAB, "\t" in "".join(map(indent_of, sample)))
-    results: dict[str, Standing] = {}
-    for reading in readings(quote, style):
-        result = join(_weave(found, places, reading))
-        results[result] = min(reading.standing, results.get(result, reading.standing))
+    results: dict[str, Confidence] = {}
+    for candidate in candidates(quote, style):
+        result = join(_weave(found, places, candidate))
+        results[result] = min(candidate.confidence, results.get(result, candidate.confidence))
 
     def odd(span: str) -> int:
-        return oddities([*above, *real(span), *below[:1]], style.step)
+        return nesting_errors([*above, *nonblank_lines(span), *below[:1]], style.step)
 
     return _best(results, text[start:end], odd)
 
 
-def _best(results: dict[str, Standing], original: str, odd: Callable[[str], int]) -> str | None:
+def _best(results: dict[str, Confidence], original: str, odd: Callable[[str], int]) -> str | None:
     """The result that nests best. If it had a rival, it must nest no worse than `original`."""
-    if list(results.values()) in ([], [Standing.PLAIN]):
+    if list(results.values()) in ([], [Confidence.PLAIN]):
         return min(results, default=None)
-    lines = set(real(original))
-    doubts = {r: (odd(r), results[r], len(lines.difference(real(r)))) for r in results}
+    lines = set(nonblank_lines(original))
+    doubts = {r: (odd(r), results[r], len(lines.difference(nonblank_lines(r)))) for r in results}
     least = min(doubts.values())
     best, *tied = (result for result, doubt in doubts.items() if doubt == least)
-    if tied or results[best] is Standing.OBJECTION or least[0] > odd(original):
+    if tied or results[best] is Confidence.OBJECTION or least[0] > odd(original):
         return None
     return best
 
@@ -86,9 +86,9 @@ def _trailing(line: str) -> str:
     return line[len(line.rstrip(" \t")) :]
 
 
-def _weave(found: list[str], places: dict[int, int], reading: Reading) -> list[str]:
+def _weave(found: list[str], places: dict[int, int], candidate: Candidate) -> list[str]:
     """The kept lines, the new lines, and between them the file's lines that SEARCH left out."""
-    new, runs, _ = reading
+    new, runs, _ = candidate
     out: list[str] = []
     taken = 0
 

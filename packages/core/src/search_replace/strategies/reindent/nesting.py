@@ -25,8 +25,8 @@ def usual_step(lines: list[str]) -> int | None:
     return max(steps, key=lambda step: (steps[step], -step), default=None)
 
 
-def oddities(lines: list[str], step: int) -> int:
-    """How many of these real lines stand at a depth that those above them do not lead to."""
+def nesting_errors(lines: list[str], step: int) -> int:
+    """How many of these non-blank lines stand at a depth that those above them do not lead to."""
     count = 0
     enclosing: list[int] = []
     for above, line in pairwise(lines):

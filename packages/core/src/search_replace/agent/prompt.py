@@ -8,7 +8,6 @@ from typing import Any, Literal, Self, TypeAlias, Unpack
 
 from ..editor.editor import Editor, engine_of, path_list
 from ..errors import UsageError
-from ..files.paths import PathRules
 from ..formats.registry import for_editor_model, get_format
 from ..prompts import templates
 from .options import ChatOptions, Config, Root
@@ -30,7 +29,7 @@ class Setup:
         engine = engine_of(root if isinstance(root, Editor) else Editor(root))
         named = None if callable(config.format) else config.format
         self._engine = engine._replace(
-            files=engine.files._replace(rules=(*engine.files.rules, PathRules(deny=config.deny))),
+            files=engine.files._replace(rules=engine.files.rules.also_denying(config.deny)),
             format=get_format(named or engine.format),
             chat_files=(*engine.chat_files, *self._shown),
         )

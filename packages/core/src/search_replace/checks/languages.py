@@ -1,7 +1,12 @@
-"""The languages that the map knows, and the grammar wheels that parse them."""
+"""The languages that tree-sitter can parse here. The syntax check and the map share them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import tree_sitter
 
 BINDING = '"tree-sitter>=0.25.2,!=0.26.0"'
 
@@ -55,6 +60,15 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.
 def language_of(path: str) -> Language | None:
     _, dot, suffix = path.rpartition(".")
     return _BY_SUFFIX.get(suffix.lower()) if dot else None
+
+
+@cache
+def load_grammar(language: Language) -> "tree_sitter.Language":
+    """Raises ImportError if the wheel is missing, and ValueError if the binding rejects it."""
+    import tree_sitter
+
+    module = import_module(f"tree_sitter_{language.module}")
+    return tree_sitter.Language(getattr(module, language.loader)())
 
 
 def install_advice(extra: str, packages: Iterable[str]) -> str:

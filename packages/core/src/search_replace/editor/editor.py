@@ -55,7 +55,7 @@ class Editor:
         elif not isinstance(root, Store):
             raise UsageError(f"The root is a path or a store, not {type(root).__name__}.")
         self._engine = Engine(
-            GuardedStore(root, (PathRules(allow, deny),), limits.file_bytes),
+            GuardedStore(root, PathRules(allow, deny), limits.file_bytes),
             get_format(format),
             PlanOptions(checks, _codec_name(encoding), take_first=on_ambiguous == "first"),
             limits,

@@ -1,7 +1,7 @@
 """A store seen through the path rules. Everything that a model names comes through here."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import TargetError
@@ -11,7 +11,7 @@ from .store import Store
 
 class GuardedStore(NamedTuple):
     store: Store
-    rules: Sequence[PathRules]
+    rules: PathRules
     file_bytes: int
 
     def resolve(self, path: str, *, follow: bool = True) -> str:
@@ -21,16 +21,15 @@ class GuardedStore(NamedTuple):
         if actual == ".":
             raise TargetError("it is a directory")
         check_name(actual)
-        for rules in self.rules:
-            rules.check(actual)
+        self.rules.check(actual)
         if actual == path:
             return actual
         folder, name = posixpath.split(path)
         unfollowed = posixpath.normpath(posixpath.join(self.store.resolve(folder or "."), name))
         written = normalized(path).removeprefix(f"{self.store.root}/")
-        for rules in self.rules:
-            rules.check(unfollowed)
-            rules.check(actual if written.startswith(("/", "../")) or ":/" in written else written)
+        self.rules.check(unfollowed)
+        if not (written.startswith(("/", "../")) or ":/" in written):
+            self.rules.check(written)
         if not follow and unfollowed.casefold() != actual.casefold():
             raise TargetError("it is a symbolic link, which is never moved, replaced or deleted")
         return actual
@@ -39,5 +38,6 @@ class GuardedStore(NamedTuple):
         """The bytes at a resolved path."""
         return self.store.read(path, self.file_bytes, to_write=to_write)
 
-    def names(self) -> list[str]:
-        return [name for name in self.store.names() if all(r.permits(name) for r in self.rules)]
+    def names(self) -> Iterator[str]:
+        """The files that the store lists and the rules permit."""
+        return filter(self.rules.permits, self.store.names())

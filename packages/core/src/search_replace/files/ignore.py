@@ -1,18 +1,79 @@
-"""The .gitignore files in force in one folder. The deepest with a matching pattern decides.
+"""Gitignore patterns, as git reads them. The path rules and the walker both match here.
 
-Like git, this judges one entry at a time, on the way down the tree. pathspec also applies a
-folder's pattern to all that it holds, and so gets negations such as `!*/` wrong.
+Git judges one entry at a time, on the way down the tree, and the last matching pattern decides.
+Nothing below an ignored folder is looked at, so no `!` pattern can bring it back:
+
+    secrets/
+    !README.md      secrets/README.md is still ignored
+
+pathspec applies a folder's pattern to each path below it instead, and so gets this wrong.
 """
 
+import fnmatch
 import glob
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": " \t",
+    "cntrl": "\x01-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-.0-~",
+    "lower": "a-z",
+    "print": " -.0-~",
+    "punct": ":-@!-,.[-`{-~",
+    "space": " \t-\r",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
 
-class _File(NamedTuple):
-    patterns: str
+
+class Pattern(NamedTuple):
+    position: int
+    globs: list[str]
+    folders_only: bool
+    negated: bool
+
+
+class Patterns:
+    """The lines of one ignore file, or one list of `allow` or `deny` patterns."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._last_first = list(_parsed(lines))[::-1]
+        # Most names match no pattern at all, and one expression can tell that.
+        last_names = (fnmatch.translate(pattern.globs[-1]) for pattern in self._last_first)
+        self._may_match = re.compile("|".join(last_names) or "(?!)").match
+
+    def last_match(self, path: str) -> Pattern | None:
+        """The pattern that decides about this one entry. A folder's path ends in a slash."""
+        names = path.rstrip("/").split("/")
+        if not self._may_match(names[-1]):
+            return None
+        for pattern in self._last_first:
+            if (path.endswith("/") or not pattern.folders_only) and _fits(pattern.globs, names):
+                return pattern
+        return None
+
+    def excludes(self, path: str) -> bool:
+        """Whether git would ignore `path`, or a folder above it."""
+        return any(not pattern.negated for pattern in self._matches_on_the_way(path))
+
+    def selects(self, path: str) -> bool:
+        """As `excludes`, except that a later `!` pattern can take a path out of a folder."""
+        last = max(self._matches_on_the_way(path), default=None)
+        return last is not None and not last.negated
+
+    def _matches_on_the_way(self, path: str) -> Iterator[Pattern]:
+        folders = (path[: slash.end()] for slash in re.finditer("/", path))
+        return filter(None, map(self.last_match, (*folders, path)))
+
+
+class _IgnoreFile(NamedTuple):
+    patterns: Patterns
     folder: str
     """From the root down to the file, for one inside the root."""
     way_down: str
@@ -20,52 +81,56 @@ class _File(NamedTuple):
 
 
 class Ignores(NamedTuple):
-    files: tuple[_File, ...] = ()
+    """The ignore files in force in one folder. The deepest with a matching pattern decides."""
 
-    def adding(self, patterns: str, folder: str = "", *, way_down: str = "") -> "Ignores":
-        return Ignores((_File(patterns, folder, way_down), *self.files)) if patterns else self
+    files: tuple[_IgnoreFile, ...] = ()
+    ignore_case: bool = False
+
+    def adding(self, text: str, folder: str = "", *, way_down: str = "") -> "Ignores":
+        if not text:
+            return self
+        file = _IgnoreFile(_of_file(text.lower() if self.ignore_case else text), folder, way_down)
+        return self._replace(files=(file, *self.files))
 
     def match(self, path: str) -> bool:
-        """Whether `path` is ignored. A folder's path ends in a slash; the root's is empty."""
-        is_folder = path.endswith("/") or not path
+        """Whether this entry is ignored. A folder's path ends in a slash; the root's is empty."""
         for patterns, folder, way_down in self.files:
-            names = (way_down + path.removeprefix(folder)).rstrip("/").split("/")
-            for pattern in _last_first(patterns):
-                if (is_folder or not pattern.folders_only) and _fits(pattern.globs, names):
-                    return pattern.ignores
+            seen = way_down + path.removeprefix(folder)
+            if pattern := patterns.last_match(seen.lower() if self.ignore_case else seen):
+                return not pattern.negated
         return False
 
 
-class _Pattern(NamedTuple):
-    globs: list[str]
-    folders_only: bool
-    ignores: bool
-
-
 @lru_cache(maxsize=256)
-def _last_first(patterns: str) -> list[_Pattern]:
-    parsed = []
-    for line in reversed(patterns.splitlines()):
-        text = re.sub(r"(?<!\\) +$", "", line).removeprefix("!")
+def _of_file(text: str) -> Patterns:
+    return Patterns(text.splitlines())
+
+
+def _parsed(lines: Sequence[str]) -> Iterator[Pattern]:
+    for position, line in enumerate(lines):
+        text = line.rstrip(" ")
+        text = (text + " " * (text.endswith("\\") and text != line)).removeprefix("!")
         if not text or line.startswith("#"):
             continue
-        globs = re.sub(r"\\(.)", lambda match: glob.escape(match[1]), text.replace("[^", "[!"))
+        globs = re.sub(r"\\(.)", lambda found: glob.escape(found[1]), text.replace("[^", "[!"))
+        globs = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), globs)
         names = globs.strip("/").split("/")
         if "/" not in text.rstrip("/"):
             names.insert(0, "**")
         if names[-1] == "**":
             names.append("*")
-        parsed.append(_Pattern(names, text.endswith("/"), not line.startswith("!")))
-    return parsed
+        yield Pattern(position, names, text.endswith("/"), line.startswith("!"))
 
 
 def _fits(globs: list[str], names: list[str]) -> bool:
-    if not fnmatchcase(names[-1], globs[-1]):
+    if not fnmatch.fnmatchcase(names[-1], globs[-1]):
         return False
     reached = {0}  # how many of the names the globs so far can account for
     for each in globs:
         if each == "**":
             reached = set(range(min(reached, default=len(names)), len(names)))
         else:
-            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], each)}
+            reached = {
+                n + 1 for n in reached if n < len(names) and fnmatch.fnmatchcase(names[n], each)
+            }
     return len(names) in reached

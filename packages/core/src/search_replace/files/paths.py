@@ -4,9 +4,12 @@ import posixpath
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from copy import copy
+from functools import lru_cache
 
 from ..errors import PathDeniedError, PathEscapeError, TargetError, UsageError
+from .ignore import Patterns
 
 OWN_PREFIX = ".search-replace-"
 """Starts the name of the journal and of every temporary file."""
@@ -37,7 +40,26 @@ SECRET_FILES = (
     ".pypirc",
     ".git-credentials",
     "**/.aws/credentials",
+    ".env~",
+    "*.keystore",
+    "*.kdbx",
+    "*.tfstate",
+    "*.tfstate.backup",
+    "_netrc",
+    ".npmrc",
+    ".pgpass",
+    ".my.cnf",
+    ".htpasswd",
+    ".s3cfg",
+    ".vault-token",
+    ".gnupg/",
+    "**/.kube/config",
+    "**/.docker/config.json",
+    "**/.cargo/credentials*",
+    "**/.config/gh/hosts.yml",
+    "application_default_credentials.json",
 )
+"""Gitignore patterns for files that usually hold credentials. Feedback never quotes them."""
 
 _RESERVED = re.compile(rf"/(?:(?:\.(?:git|hg|svn)|(?:git|hg|svn)~\d+)/|{re.escape(OWN_PREFIX)})")
 _PLAIN = re.compile(r"(?:[\w/-]|\.(?=\w))*", re.ASCII)
@@ -45,6 +67,7 @@ _PLAIN = re.compile(r"(?:[\w/-]|\.(?=\w))*", re.ASCII)
 _INVISIBLE = dict.fromkeys(
     [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
 )
+_WINDOWS_DEVICES = r"con|prn|aux|nul|(com|lpt)[0-9\xb9\xb2\xb3]|con(in|out)\$"
 _NAME_BYTES = 255
 _PATH_BYTES = 4095
 
@@ -89,7 +112,7 @@ def check_name(path: str) -> None:
 
 def _check_windows_name(path: str) -> None:
     for part in re.split(r"[/\\]", re.sub(r"^[A-Za-z]:(?=[/\\])", "", path)):
-        device = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d|con(in|out)\$) *(\..*)?", part)
+        device = re.fullmatch(rf"(?i)(?:{_WINDOWS_DEVICES}) *(\..*)?", part)
         if part not in (".", "..") and (device or re.search(r'[<>:"|?*\x00-\x1f]|[. ]$', part)):
             raise TargetError("its name is not allowed on Windows")
 
@@ -117,23 +140,27 @@ def confine(path: str, root: str = "/") -> str:
 
 
 class PathRules:
-    """The fixed rules, and the user's gitignore-style patterns. `deny` wins over `allow`."""
+    """The one policy for edits, reads and the map: the fixed rules, then `deny`, then `allow`."""
 
     def __init__(self, allow: Iterable[str] | None = None, deny: Iterable[str] = ()) -> None:
-        self.allow = None if allow is None else _listed(allow)
-        self.deny = [unicodedata.normalize("NFC", pattern) for pattern in _listed(deny)]
-        self._allowed = None if self.allow is None else _matcher(self.allow)
-        self._denied = _matcher(self.deny)
-        folded = [pattern.casefold() for pattern in self.deny]
-        self._denied_folded = self._denied if folded == self.deny else _matcher(folded)
+        self._allow = None if allow is None else _listed(allow)
+        self._deny = tuple(filter(None, [_listed(deny)]))
+
+    def __repr__(self) -> str:
+        return f"PathRules({self._allow!r}, {self._deny!r})"
+
+    def also_denying(self, deny: Iterable[str]) -> "PathRules":
+        """Each list is judged alone, so that a `!` in one cannot undo another."""
+        stricter = copy(self)
+        stricter._deny = (*self._deny, *PathRules(deny=deny)._deny)
+        return stricter
 
     def check(self, path: str) -> None:
         """Raise unless `path`, relative to the root, may be read and written."""
         if is_reserved(path):
             raise PathEscapeError(f"{path} is version control data, or reserved for the editor.")
-        readings = {(self._denied, path), (self._denied_folded, _plainest(path))}
-        if any(denied(spelling) for denied, spelling in readings) or (
-            self._allowed is not None and not self._allowed(path)
+        if any(_denies(lines, path) for lines in self._deny) or (
+            self._allow is not None and not _patterns(self._allow).selects(_composed(path))
         ):
             raise PathDeniedError(f"Access to {path} is denied by the project's path rules.")
 
@@ -145,16 +172,46 @@ class PathRules:
         return True
 
 
-def _listed(patterns: Iterable[str]) -> list[str]:
-    return [patterns] if isinstance(patterns, str) else list(patterns)
+def is_secret(path: str) -> bool:
+    return _denies(SECRET_FILES, path)
 
 
-def _matcher(patterns: list[str]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda path: False
-    from pathspec import GitIgnoreSpec
+def _denies(lines: tuple[str, ...], path: str) -> bool:
+    folder = path[: path.rfind("/") + 1]
+    return _denies_folder(lines, folder) or any(
+        (pattern := patterns.last_match(spelling)) and not pattern.negated
+        for patterns, spelling in _spellings(lines, path)
+    )
 
-    try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
-    except ValueError as error:
-        raise UsageError(f"Bad path pattern: {error}") from error
+
+@lru_cache(maxsize=1 << 14)
+def _denies_folder(lines: tuple[str, ...], folder: str) -> bool:
+    spellings = _spellings(lines, folder) if folder else ()
+    return any(patterns.excludes(spelling) for patterns, spelling in spellings)
+
+
+def _spellings(lines: tuple[str, ...], path: str) -> set[tuple[Patterns, str]]:
+    """As written, and as the most forgiving file system would read both sides."""
+    return {(_patterns(lines), path), (_folded_patterns(lines), _plainest(path))}
+
+
+@lru_cache(maxsize=256)
+def _patterns(lines: tuple[str, ...]) -> Patterns:
+    return Patterns(lines)
+
+
+@lru_cache(maxsize=256)
+def _folded_patterns(lines: tuple[str, ...]) -> Patterns:
+    return _patterns(tuple(line.casefold() for line in lines))
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _listed(patterns: Iterable[str]) -> tuple[str, ...]:
+    lines = (patterns,) if isinstance(patterns, str) else tuple(patterns)
+    for line in lines:
+        if not isinstance(line, str) or line == "!" or line.replace("\\\\", "").endswith("\\"):
+            raise UsageError(f"Bad path pattern: {line!r}")
+    return tuple(map(_composed, lines))

@@ -1,14 +1,15 @@
-"""Lists and reads the source files under a root. No link is ever followed."""
+"""The one walker: lists the files under a root that git would not ignore. No link is followed."""
 
 import os
+import re
 import stat
 import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from io import FileIO
 from pathlib import Path
 
-from ..checks.languages import language_of
 from ..errors import SearchReplaceError
 from .ignore import Ignores
 from .paths import PathRules, check_name, is_reserved
@@ -26,15 +27,14 @@ def read(path: str | Path) -> bytes:
 
 
 class Tree:
-    def __init__(self, root: Path, rules: PathRules) -> None:
-        self.root = root
+    def __init__(self, root: str | Path, rules: PathRules) -> None:
+        self.root = Path(root)
         self._rules = rules
         # Matching patterns costs more than the walk itself, so one walk's verdicts serve the next.
         self._verdicts: dict[tuple[Ignores, str], bool] = {}
 
-    def sources(self) -> dict[str, os.stat_result]:
-        """Every source file that may be shown, by its path from the root, in sorted order."""
-        found = {}
+    def paths(self, wanted: Callable[[str], object] = bool) -> Iterator[str]:
+        """Each regular file whose name is `wanted`, by its path from the root, as it is found."""
         known, self._verdicts = self._verdicts, {}
         pending = [(str(self.root), "", self._inherited_ignores())]
         while pending:
@@ -43,24 +43,35 @@ class Tree:
             if folder and entries.keys() & _FOREIGN_MARKERS:
                 continue
             if ".gitignore" in entries:
-                ignores = ignores.adding(_patterns(Path(location, ".gitignore")), folder)
+                ignores = ignores.adding(_text(Path(location, ".gitignore")), folder)
             for name, entry in entries.items():
                 try:
                     if entry.is_dir(follow_symlinks=False):
                         path = f"{folder}{name}/"
                         if self._admits(ignores, path, known) and not _is_junction(entry):
                             pending.append((entry.path, path, ignores))
-                    elif language_of(name) and self._admits(ignores, folder + name, known):
-                        # Not entry.stat(): on Windows, its size and time can lag behind a write.
-                        status = os.lstat(entry.path)
-                        if stat.S_ISREG(status.st_mode):
-                            found[folder + name] = status
+                    elif (
+                        wanted(name)
+                        and entry.is_file(follow_symlinks=False)
+                        and self._admits(ignores, folder + name, known)
+                    ):
+                        yield folder + name
                 except OSError:
                     continue  # removed since it was listed
-        return {path: found[path] for path in sorted(found)}
+
+    def statuses(self, wanted: Callable[[str], object]) -> dict[str, os.stat_result]:
+        """The same files with their sizes and times, in sorted order."""
+        found, prefix = {}, os.path.join(self.root, "")
+        for path in sorted(self.paths(wanted)):
+            try:
+                # Not the entry's own stat: on Windows, its size and time can lag behind a write.
+                found[path] = os.lstat(prefix + path)
+            except OSError:
+                continue
+        return found
 
     def relative(self, path: str | os.PathLike[str]) -> str | None:
-        """`path` as `sources` would name it, or None if it cannot lie under the root."""
+        """`path` as `paths` would name it, or None if it cannot lie under the root."""
         try:
             return Path(os.path.realpath(self.root / path)).relative_to(self.root).as_posix()
         except (OSError, ValueError):
@@ -89,12 +100,26 @@ class Tree:
         if top is None:
             return Ignores()
         above = reversed(folders[1 : folders.index(top) + 1])
-        ignores = Ignores()
-        for folder, name in [(top, ".git/info/exclude"), *((up, ".gitignore") for up in above)]:
+        shared = _shared_git_folder(top)
+        ignores = Ignores(ignore_case=_ignores_case(_text(shared / "config")))
+        files = [(top, shared / "info/exclude"), *((up, up / ".gitignore") for up in above)]
+        for folder, file in files:
             way_down = "".join(f"{part}/" for part in self.root.relative_to(folder).parts)
-            ignores = ignores.adding(_patterns(folder / name), way_down=way_down)
+            ignores = ignores.adding(_text(file), way_down=way_down)
         # Whoever asks for a map of an ignored folder wants its files.
         return Ignores() if top != self.root and ignores.match("") else ignores
+
+
+def _shared_git_folder(top: Path) -> Path:
+    """In a linked worktree or a submodule, `.git` is a file that points there."""
+    pointer = _text(top / ".git").partition("gitdir:")[2].strip()
+    own = top / (pointer or ".git")
+    return own / _text(own / "commondir").strip()
+
+
+def _ignores_case(config: str) -> bool:
+    values = re.findall(r"(?im)^[ \t]*ignorecase\b[ \t=]*(\w*)", config)
+    return bool(values) and values[-1].lower() in ("", "true", "yes", "on", "1")
 
 
 def _entries(location: str) -> dict[str, os.DirEntry[str]]:
@@ -116,8 +141,8 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
     return False
 
 
-def _patterns(path: Path) -> str:
-    with suppress(OSError):
+def _text(path: Path) -> str:
+    with suppress(OSError, ValueError):
         if stat.S_ISREG(path.lstat().st_mode):
             return read(path).decode("utf-8-sig", "replace")
     return ""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 
 from ..errors import PathEscapeError, TargetError
 from ..files.guard import GuardedStore
@@ -12,6 +13,7 @@ from ..text.lines import has_word, terminated, with_lf
 
 _MOST_SUGGESTED = 3
 _MOST_SEARCHED = 50
+_MOST_NAMES = 10_000
 
 
 class KnownFiles:
@@ -28,7 +30,7 @@ class KnownFiles:
 
     @cached_property
     def _all_files(self) -> list[str]:
-        return sorted({*self._chat_files, *self._files.names()})
+        return sorted({*self._chat_files, *islice(self._files.names(), _MOST_NAMES)})
 
     def ending_with(self, path: str) -> str | None:
         found = [known for known in self._chat_files if known.endswith("/" + path)]

@@ -48,12 +48,14 @@ class RepoMap:
         deny: Iterable[str] = SECRET_FILES,
         cache_dir: _Path | None = None,
     ) -> None:
+        allowed = None if allow is None else _strings(allow, "allow")
+        self._open(root, PathRules(allowed, _strings(deny, "deny")), cache_dir)
+
+    def _open(self, root: _Path, rules: PathRules, cache_dir: _Path | None) -> None:
         _require_binding()
         folder = _folder(root)
-        allowed = None if allow is None else _strings(allow, "allow")
-        denied = _strings(deny, "deny")
-        self._tree = Tree(folder, PathRules(allowed, denied))
-        key = hashlib.sha256(ascii((FORMAT, str(folder), allowed, denied)).encode()).hexdigest()
+        self._tree = Tree(folder, rules)
+        key = hashlib.sha256(ascii((FORMAT, str(folder), rules)).encode()).hexdigest()
         self._scanner = Scanner(self._tree, Cache(_cache_home(cache_dir) / key[:24]))
         self._ranker = Ranker({})
         self._lock = threading.RLock()
@@ -98,6 +100,13 @@ class RepoMap:
         if ranking.paths and not files:
             notes.append(f"No signature fits in {budget} tokens.")
         return MapResult(text, files, tuple(notes))
+
+
+def map_under(root: str, rules: PathRules) -> RepoMap:
+    """A map that follows an editor's own path rules."""
+    repo_map = RepoMap.__new__(RepoMap)
+    repo_map._open(root, rules, None)
+    return repo_map
 
 
 def _require_binding() -> None:

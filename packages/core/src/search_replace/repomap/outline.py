@@ -18,10 +18,10 @@ import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
-from importlib import import_module, resources
+from importlib import resources
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..checks.languages import Language
+from ..checks.languages import Language, load_grammar
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Query
@@ -55,8 +55,7 @@ class Grammar:
     def __init__(self, language: Language) -> None:
         import tree_sitter
 
-        module = import_module(f"tree_sitter_{language.module}")
-        self._grammar = tree_sitter.Language(getattr(module, language.loader)())
+        self._grammar = load_grammar(language)
         self._parser = tree_sitter.Parser(self._grammar)
         self._depth = language.depth
         folder = resources.files(__package__) / "queries"

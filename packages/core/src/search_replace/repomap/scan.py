@@ -35,7 +35,7 @@ class Scanner:
             self._entries = self._cache.load()
         entries = self._entries
         settled_before = time.time_ns() - _TICK_NS
-        listing = self._tree.sources()
+        listing = self._tree.statuses(language_of)
         skipped: dict[str, list[str]] = defaultdict(list)
         unparsed: dict[Language, list[str]] = defaultdict(list)
         current, stale = [], []

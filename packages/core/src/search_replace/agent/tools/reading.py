@@ -80,13 +80,12 @@ class Reader:
 
     @cached_property
     def repo_map(self) -> "RepoMap":
-        from ...repomap import RepoMap
+        from ...repomap.builder import map_under
 
         files = self._engine.files
         if files.store.root is None:
             raise UsageError("The repository map needs a root that is a folder on this machine.")
-        deny = [pattern for rules in reversed(files.rules) for pattern in rules.deny]
-        return RepoMap(files.store.root, allow=files.rules[0].allow, deny=deny)
+        return map_under(files.store.root, files.rules)
 
     def map(self, arguments: Mapping[str, Any]) -> str:
         request, named = arguments.get("request") or "", arguments.get("focus") or []

@@ -5,17 +5,20 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ...errors import StorageError, TargetError, UsageError
 from ...types import FileChange
+from ..paths import PathRules
 from ..store import Receipt, Store, too_large, unfit
 from . import locks, syscalls
 from .journal import recover
 from .transaction import commit
 
-_MOST_NAMES = 10_000
-_NOT_SUGGESTED = ("node_modules", "__pycache__", "venv", "target")
+if TYPE_CHECKING:
+    from ..tree import Tree
+
 _UNFIT = {
     errno.ENAMETOOLONG: "its name is too long",
     errno.ELOOP: "it is a loop of symbolic links",
@@ -73,14 +76,14 @@ class DiskFiles(Store):
         except OSError as error:
             raise StorageError(f"Cannot recover from an interrupted write: {error}") from error
 
-    def names(self) -> list[str]:
-        return list(islice(self._walk(), _MOST_NAMES))
+    def names(self) -> Iterator[str]:
+        return self._tree.paths()
 
-    def _walk(self) -> Iterator[str]:
-        for folder, folders, files in os.walk(self.root):
-            folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_SUGGESTED)
-            prefix = os.path.relpath(folder, self.root).replace(os.sep, "/") + "/"
-            yield from (prefix.removeprefix("./") + name for name in files)
+    @cached_property
+    def _tree(self) -> "Tree":
+        from ..tree import Tree  # Most edits need no listing, and pathlib is slow to import.
+
+        return Tree(self.root, PathRules())
 
 
 def _not_regular(status: os.stat_result) -> TargetError:

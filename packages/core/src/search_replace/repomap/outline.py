@@ -31,6 +31,9 @@ _KINDS = frozenset({"type", "block", "function", "value", "suite", "test", "expo
 _LEADING_KEYWORDS = re.compile(rb"\b(?:[a-z]+ )+\Z")
 _MAY_HOLD_NOISE = re.compile(rb"[@{#]|/[*/]|--|^\[")
 _NOISE = re.compile(r".*comment|(marker_)?annotation|decorator|attribute_list")
+# Grammars put a decorator inside its definition, in a node around it, or beside it.
+_WRAPPERS = frozenset({"decorated_definition", "template_declaration"})
+_DECORATORS = frozenset({"decorator", "attribute_item"})
 _PADDING = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
 
 
@@ -74,23 +77,43 @@ class Grammar:
     def outline(self, text: str) -> tuple[Definition, ...]:
         """The definitions in `text`, in source order. Not for two threads at once."""
         source = text.encode(errors="replace")
-        definitions: list[Definition] = []
+        definitions = [
+            Definition(_name(match.name, source), match.kind, _signature(match, source), parent)
+            for match, parent in self._nested(source)
+        ]
+        return _without_exports(definitions) or tuple(definitions)
+
+    def spans(self, text: str) -> list[tuple[str, int, int]]:
+        """Each definition's dotted name, first line and last line, in source order.
+
+        Lines count from 1, end at "\\n", and include decorators. Not for two threads at once.
+        """
+        source = text.encode(errors="replace")
+        names: list[str] = []
+        spans = []
+        for match, parent in self._nested(source):
+            name = _name(match.name, source)
+            names.append(f"{names[parent]}.{name}" if parent >= 0 else name)
+            if match.kind != "export":
+                spans.append((names[-1], *_lines(match.node)))
+        return spans
+
+    def _nested(self, source: bytes) -> Iterator[tuple[_Match, int]]:
+        """The matches that are not local, each with the index of the one that holds it, or -1."""
         holders: list[tuple[int, int]] = []  # the end and the index of each open definition
-        listed_to = 0
+        listed = listed_to = 0
         for match in self._matches(source):
             if match.node.start_byte < listed_to:
                 continue
             while holders and holders[-1][0] <= match.node.start_byte:
                 holders.pop()
-            parent = holders[-1][1] if holders else -1
+            yield match, holders[-1][1] if holders else -1
             if _has_members(match):
-                holders.append((match.node.end_byte, len(definitions)))
+                holders.append((match.node.end_byte, listed))
                 listed_to = (match.body or match.name).start_byte
             else:
                 listed_to = match.node.end_byte
-            name = _name(match.name, source)
-            definitions.append(Definition(name, match.kind, _signature(match, source), parent))
-        return _without_exports(definitions) or tuple(definitions)
+            listed += 1
 
     def _matches(self, source: bytes) -> list[_Match]:
         from tree_sitter import QueryCursor
@@ -112,6 +135,16 @@ def _has_members(match: _Match) -> bool:
     if match.kind == "value":
         return match.body is not None and match.body.type == "object"
     return match.kind in ("type", "block", "suite")
+
+
+def _lines(node: "Node") -> tuple[int, int]:
+    while node.parent and node.parent.type in _WRAPPERS:
+        node = node.parent
+    first = node
+    while (before := first.prev_named_sibling) and before.type in _DECORATORS:
+        first = before
+    row, column = node.end_point
+    return first.start_point[0] + 1, row + (column > 0)  # a C macro takes in its line break
 
 
 def _without_exports(definitions: list[Definition]) -> tuple[Definition, ...]:

@@ -1,16 +1,20 @@
-"""Feed mutated replies to every format. Prints each input that hangs or raises a foreign error."""
+"""Feed mutated replies and tool calls. Prints each that hangs or raises a foreign error."""
 
 import argparse
 import json
 import random
 import signal
+import sys
 import time
 import traceback
 from pathlib import Path
+from typing import Any
 
 from search_replace import Editor, MemoryFiles, SearchReplaceError, find_original_update_blocks
 
-CASES = Path(__file__).parent.parent / "tests" / "core" / "cases.jsonl"
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+from core.cases.loader import Case, load_cases, reader_of
+
 ODDITIES = [
     "",
     " ",
@@ -45,14 +49,24 @@ def mutated(rng: random.Random, text: str, stock: list[str]) -> str:
     return "\n".join(lines)
 
 
-def check(files: dict[str, bytes], reply: str, format: str) -> None:
+def mutated_call(rng: random.Random, value: Any, stock: list[str]) -> Any:
+    """A call's arguments with some strings mutated. Most stay, so that it reaches the matching."""
+    if isinstance(value, dict):
+        return {key: mutated_call(rng, item, stock) for key, item in value.items()}
+    if isinstance(value, list):
+        return [mutated_call(rng, item, stock) for item in value]
+    return mutated(rng, value, stock) if isinstance(value, str) and rng.random() < 0.4 else value
+
+
+def check(case: Case, files: dict[str, bytes], reply: Any, format: str) -> None:
     store = MemoryFiles(files)
     try:
-        editor = Editor(store, format=format)
-        result = editor.apply(reply)
+        editor = Editor(store) if format == "tool" else Editor(store, format=format)
+        result = editor.apply(reader_of(case)(reply) if format == "tool" else reply)
         json.dumps(result.to_dict(), ensure_ascii=False).encode()
         editor.undo(result)
-        list(find_original_update_blocks(reply, shell=True))
+        if format != "tool":
+            list(find_original_update_blocks(reply, shell=True))
     except SearchReplaceError as error:
         assert error.retryable
     assert {path: store.read_bytes(path) for path in store} == files
@@ -69,8 +83,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng, deadline = random.Random(options.seed), time.monotonic() + options.seconds
-    cases = [json.loads(line) for line in CASES.read_bytes().splitlines()]
-    stock = [line for case in cases for line in case["reply"].split("\n")]
+    cases = load_cases()
+    replies = [case["reply"] for case in cases if case["format"] != "tool"]
+    stock = [line for reply in replies for line in reply.split("\n")]
     runs, seen = 0, set()
     while time.monotonic() < deadline:
         case, runs = rng.choice(cases), runs + 1
@@ -78,10 +93,13 @@ def main() -> None:
         if rng.random() < 0.4:
             texts = {path: mutated(rng, text, stock) for path, text in texts.items()}
         files = {path: text.encode(errors="surrogatepass") for path, text in texts.items()}
-        reply, format = mutated(rng, case["reply"], stock), rng.choice([case["format"], "auto"])
+        if case["format"] == "tool":
+            reply, format = mutated_call(rng, case["reply"], stock), "tool"
+        else:
+            reply, format = mutated(rng, case["reply"], stock), rng.choice([case["format"], "auto"])
         signal.alarm(5)
         try:
-            check(files, reply, format)
+            check(case, files, reply, format)
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             frame = [frame for frame in frames if frame.name != hung.__name__][-1]

@@ -49,6 +49,8 @@ def reindented(hunk: Hunk, indent: Callable[[str], str]) -> list[Row]:
 
 def dedent(hunk: Hunk, draft: Draft) -> list[Row]:
     shared = shared_length(*indents(hunk))
+    if len(set("".join(indents(hunk)))) > 1:  # Where tabs and spaces mix, widths would change.
+        return hunk.rows
     return reindented(hunk, lambda indent: indent[shared:])
 
 

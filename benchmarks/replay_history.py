@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from replay_commits import Change, Commit, Hunk, places, sample_commits
-from replay_damage import DAMAGES, Damage
+from replay_damage import DAMAGES, PAIRS, Damage
 from replay_forms import FORMS, Draft, Form
 from search_replace import Editor, MemoryFiles, SearchReplaceError, parser
 
@@ -50,6 +50,10 @@ def drafted(commit: Commit, form: Form, rng: random.Random) -> Draft:
 def means_something_else(change: Change, true: Hunk, sent: Hunk, form: Form) -> bool:
     if sent.old == true.old:
         return False
+    # Without a diff's marks, a new blank line can pass for one that the quote has lost.
+    lost_blank = sent.rows.count((" ", "\n")) < true.rows.count((" ", "\n"))
+    if form.family in PAIRS and lost_blank and ("+", "\n") in sent.rows:
+        return True
     start, end = true.offset, true.offset + len(true.old) - len(sent.old)
     found = places(true.text, sent.old)
     if any(not start <= at <= end for at in found) or change.before.count(sent.old) > len(found):
@@ -131,8 +135,9 @@ def run(case: Case) -> tuple[str, str]:
             result = Editor(store, format=case["format"]).apply(case["reply"])
     except SearchReplaceError as error:
         return "refused" if dict(store) == case["files"] else "wrong", str(error)
-    written = {path: store.read_bytes(path).decode() for path in store}
-    return "right" if written == case["expect"]["files"] else "wrong", result.diff
+    written = {path: store.read_bytes(path) for path in store}
+    expected = {path: text.encode() for path, text in case["expect"]["files"].items()}
+    return "right" if written == expected else "wrong", result.diff
 
 
 def print_table(heading: str, rows: dict[str, Counter[str]]) -> None:

@@ -51,8 +51,8 @@ def means_something_else(change: Change, true: Hunk, sent: Hunk, form: Form) -> 
     if sent.old == true.old:
         return False
     # Without a diff's marks, a new blank line can pass for one that the quote has lost.
-    lost_blank = sent.rows.count((" ", "\n")) < true.rows.count((" ", "\n"))
-    if form.family in PAIRS and lost_blank and ("+", "\n") in sent.rows:
+    lost_line = sent.old.count("\n") < true.old.count("\n")
+    if form.family in PAIRS and lost_line and ("+", "\n") in sent.rows:
         return True
     start, end = true.offset, true.offset + len(true.old) - len(sent.old)
     found = places(true.text, sent.old)

@@ -32,9 +32,17 @@ class SearchReplaceError(ValueError):
 
 
 class ParseError(SearchReplaceError):
-    """The reply is malformed or cut off."""
+    """The reply is malformed or cut off, so none of it was applied."""
 
     retryable = True
+    line: int | None = None
+    """The line of the reply at which it goes wrong, from 1, if there is one."""
+    incomplete: bool = False
+    """True if the reply only stops too early, so that more text could make it valid."""
+
+    def __init__(self, *args: object, line: int | None = None, incomplete: bool = False) -> None:
+        super().__init__(*((f"Line {line}: {args[0]}", *args[1:]) if line and args else args))
+        self.line, self.incomplete = line, incomplete
 
 
 class MissingFilenameError(ParseError):

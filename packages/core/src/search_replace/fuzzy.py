@@ -1,7 +1,7 @@
 """search-replace-py's similarity functions. Here similarity gives hints and never replaces."""
 
 from .apply import replace_most_similar_chunk
-from .matching.diagnose import closest
+from .matching.closest import closest
 from .text.lines import align, lines_down, lines_up, normalized_lines, terminated
 
 __all__ = ["find_similar_lines", "replace_closest_edit_distance"]

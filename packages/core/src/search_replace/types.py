@@ -1,4 +1,4 @@
-"""The frozen values that pass between the rooms of the kit."""
+"""The frozen values that pass between the parts of the kit."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
@@ -70,6 +70,8 @@ class Hunk:
     """The git id of the bytes that the hunk was computed from."""
     divider: str | None = None
     """Set when lines of `replace` that equal this one could be the block's real divider."""
+    past_anchor: bool = False
+    """The last anchor only says "below here", so the place may lie beyond its block."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,8 @@ class WriteFile:
     text: str
     _: KW_ONLY
     overwrite: bool = False
+    verbatim: bool = False
+    """Git computed this very text, so it is not searched for a model's slips."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +150,7 @@ Cause: TypeAlias = Literal[
     "denied",
     "check",
     "released",
+    "unseen",
 ]
 
 

@@ -1,15 +1,26 @@
-"""Catch a comment or a `...` that stands in for code which the edit would delete."""
+"""Catch a comment or a `...` that stands in for code which the edit would delete.
+
+    def open():                 def open():
+        latch.lift()                latch.lift(2)
+    def shut():         ->      # el resto sigue igual
+        latch.drop() ...
+
+The shape convicts in any language: a short comment stands alone where much code went. Wording can
+convict with less code gone ("rest unchanged"), or acquit ("moved to gate.py").
+"""
 
 import re
 from collections import Counter
 from enum import IntEnum
 
-from ..text.lines import align, has_word, normalized_lines
+from ..text.lexing import is_prose
+from ..text.lines import align, has_word, normalized_lines, similarity
 
 _COMMENT = (
-    r"(?:pass )?(?:#+|//+|--|;+|%+|\"{3}|'{3}|'|\{?/\*+|<!--|\(\*|\{#|\* |REM )(.*?)"
+    r"(?:pass )?(?:#+|//+|--|;+|%+|\"{3}|'{3}|'|\{?/\*+|<!--|\(\*|\{#|\* |REM |\.\. )(.*?)"
     r"(?:\*+/\}?|-->|\*\)|#\}|\"{3}|'{3})?|[(\[](.*)[)\]]|(\.\.\.(?: .*)?)"
 )
+_REAL_COMMENT = r"#+(?: |[^\x00-\x7f]|\.\.\.)|//|\{?/\*|<!--|--(?: |[^\x00-\x7f])|[;%]+ "
 _AFTER_CODE = r"\{ ?/\*(.*)\*/ ?\}[;,]?$| (?:#|//) (.*)"
 _THINGS = (
     r"(?:code|file|function|method|class|body|content|implementation|logic|import|line|item|test"
@@ -32,58 +43,94 @@ _PERHAPS = (
     rf"|(?:{_WORD}{{0,2}}|{_WORD}{{0,4}}{_THINGS} {_WORD}{{0,2}})\(?{_STATE}"
     rf"(?:,? {_STATE}| here| above| below| (?:in this |to this )?{_THINGS})?"
 )
-# Every placeholder holds one of these, so most edits need no closer look.
-_TELLTALES = (
-    *("...", "\u2026", "rest", "remain", "exist", "previous", "original", "chang", "same", "as "),
-    *("as-", "omit", "intact", "shown", "unmodified", "untouched", "brevity", "truncated"),
+# "Unchanged", "omitted" and "the rest", in the other languages in which models most often answer.
+_STAYS = (
+    "不变|不變|省略|其余|同上|原有|现有代码"
+    "|変更なし|そのまま|既存の|생략|동일|나머지|기존 코드"
+    "|без изменений|остальн"
+    r"|sin cambios|sem altera|\bresto d|reste d[ue]|inchang|unverändert|invariat|\bigual$"
 )
+_SAYS_IT_WENT = (
+    r"remov|delet|\bmoved|no longer|deprecat|obsolete|replaced|instead|dropped|\bnow\b|unused"
+    r"|\btodo\b|fixme|no-?op|nothing|\bempty|ignor|disabled|\bnot \w+ed|handled|\bsee |intention"
+    r"|elimin|suprim|supprim|entfernt|verschoben|movid|déplac|rimoss"
+    "|删除|移除|废弃|移至|移到|削除|移動|廃止|삭제|제거|удал|перенес"
+)
+_MUCH_CODE = 3
+_SHORT_COMMENT = 100
+# Without a comment's mark or dots there is no placeholder, so most edits need no closer look.
+_MAY_HOLD_ONE = re.compile(r"[#\u2026]|//|/\*|--|\.\.|\"\"\"|(?m:^[ \t]*(?:[;%'(\[*]|REM ))")
 
 
 class _Sign(IntEnum):
     NONE = 0
-    WEAK = 1
+    COMMENT = 1
+    """Says nothing that is understood, so it counts only by its shape."""
+    WEAK = 2
     """Could be an honest remark, so it counts only where the code around it shrinks."""
-    DOTS = 2
+    DOTS = 3
     """Counts where it takes the place of any code."""
-    PLAIN = 3
+    PLAIN = 4
     """Says outright that code is left out, so it counts if the edit removes any."""
 
 
 def find(path: str, old: str, new: str) -> str | None:
     """The first placeholder that `new` puts in place of code in `old`."""
-    if not any(map(new.lower().__contains__, _TELLTALES)):
+    if not old or not _MAY_HOLD_ONE.search(new):
         return None
-    old_keys, new_keys = normalized_lines(old), normalized_lines(new)
-    signs = {key: sign for key in Counter(new_keys) - Counter(old_keys) if (sign := _sign(key))}
+    old_lines, new_lines = normalized_lines(old), normalized_lines(new)
+    added = Counter(new_lines) - Counter(old_lines)
+    signs = {line: sign for line in added if (sign := _sign(line, path))}
     if not signs:
         return None
-    changes = [run for run in align(old_keys, new_keys) if not run.same]
-    removes_code = any(_is_code(old_keys[i], path) for run in changes for i in run.old)
+    changes = [run for run in align(old_lines, new_lines) if not run.same]
+    removes_code = any(_is_code(old_lines[i], path) for run in changes for i in run.old)
+    stubs = _stubs(path, new_lines)
     for run in changes:
-        removed = [old_keys[i] for i in run.old if _is_code(old_keys[i], path)]
-        written = sum(_is_code(new_keys[j], path) and new_keys[j] not in signs for j in run.new)
+        gone = old_lines[run.old.start : run.old.stop]
+        removed = [line for line in gone if _is_code(line, path)]
+        put = new_lines[run.new.start : run.new.stop]
+        written = sum(_is_code(line, path) and line not in signs for line in put)
         counts = {
+            _Sign.COMMENT: _stands_for_much_code(put, gone, len(removed), written, new),
             _Sign.WEAK: len(removed) > written,
             _Sign.DOTS: removed,
             _Sign.PLAIN: removes_code,
         }
-        for j in run.new:
-            key = new_keys[j]
-            if key in signs and counts[signs[key]] and not _is_stub(path, new_keys, j, removed):
-                return key
+        was_empty = path.endswith(".py") and all(map(_is_empty_body, removed))
+        for j, line in enumerate(put, run.new.start):
+            is_code = line == "..." and (was_empty or j in stubs)
+            if line in signs and counts[signs[line]] and not is_code:
+                return _as_written(line, new)
     return None
 
 
-def _is_code(key: str, path: str) -> bool:
-    prose = path.endswith((".md", ".rst", ".txt"))
-    return has_word(key) and (prose or not re.match(r"# |//|/\*|\* |<!--|-- ", key))
+def _stands_for_much_code(
+    put: list[str], gone: list[str], removed: int, written: int, text: str
+) -> bool:
+    """A lone comment or two. One that rewords a line that went, or heads new code, is honest."""
+    if removed < _MUCH_CODE + 2 * written or len(put) - written > 2 or not put:
+        return False
+    last = put[-1] if has_word(put[-1]) else put[max(0, len(put) - 2)]
+    if not re.match(_REAL_COMMENT, last) or any(similarity(x, last) > 0.6 for x in gone[-50:]):
+        return False
+    heads_code = re.search(re.escape(last[-20:]) + r"\n[ \t]*(?!return|end)\w", text)
+    return not heads_code or removed >= 2 * _MUCH_CODE
 
 
-def _sign(key: str) -> _Sign:
-    if len(key) > 200:
+def _as_written(normalized: str, text: str) -> str:
+    return next(x.strip() for x in text.split("\n") if normalized_lines(x) == [normalized])
+
+
+def _is_code(line: str, path: str) -> bool:
+    return has_word(line) and (is_prose(path) or not re.match(_REAL_COMMENT + r"|\* ", line))
+
+
+def _sign(line: str, path: str) -> _Sign:
+    if len(line) > 200:
         return _Sign.NONE
-    alone = re.fullmatch(_COMMENT, key)
-    comment = alone or re.search(_AFTER_CODE, key)
+    alone = re.fullmatch(_COMMENT, line)
+    comment = alone or re.search(_AFTER_CODE, line)
     if comment is None:
         return _Sign.NONE
     text = comment[comment.lastindex or 0].strip(" ()[]<>").lower()
@@ -96,21 +143,32 @@ def _sign(key: str) -> _Sign:
         return _Sign.PLAIN
     if not alone and comment.lastindex != 1:
         return _Sign.NONE
-    if leads and trails and not key.startswith(("(", "[")):
+    is_comment = re.match(_REAL_COMMENT, line) and not (is_prose(path) and line[0] != "<")
+    if leads and (trails or re.search(_STAYS, words)) and not line.startswith(("(", "[")):
         return _Sign.DOTS
-    return _Sign.WEAK if re.fullmatch(_PERHAPS, words) else _Sign.NONE
+    if re.fullmatch(_PERHAPS, words) or (leads and (is_comment or line.startswith("... "))):
+        return _Sign.WEAK
+    if re.search(_SAYS_IT_WENT, words) or len(line) > _SHORT_COMMENT or not has_word(words):
+        return _Sign.NONE
+    if re.search(_STAYS, words) and (is_comment or line.startswith(("(", "["))):
+        return _Sign.WEAK
+    return _Sign.COMMENT if is_comment else _Sign.NONE
 
 
-def _is_stub(path: str, new: list[str], at: int, removed: list[str]) -> bool:
-    """Whether a bare `...` is real code here."""
-    if new[at] != "...":
-        return False
-    above = new[max(0, at - 4) : at]
-    if path.endswith(".pyi") or any(line.startswith(">>> ") for line in above):
-        return True
-    classes = [key for key in new[:at] if key.startswith("class ")]
-    declared = any(re.match(r"@(\w+\.)?(overload|abstract)", key) for key in above)
-    trivial = all(
-        re.fullmatch(r"pass|raise NotImplementedError.*|return( None)?", key) for key in removed
-    )
-    return path.endswith(".py") and (declared or trivial or "Protocol" in "".join(classes[-1:]))
+def _is_empty_body(line: str) -> bool:
+    return re.fullmatch(r"pass|raise NotImplementedError.*|return( None)?", line) is not None
+
+
+def _stubs(path: str, lines: list[str]) -> set[int]:
+    """The lines at which a bare `...` is real code."""
+    found, in_protocol = set(), False
+    for index, line in enumerate(lines):
+        in_protocol = "Protocol" in line if line.startswith("class ") else in_protocol
+        if line == "...":
+            above = lines[max(0, index - 4) : index]
+            declared = any(re.match(r"@(\w+\.)?(overload|abstract)", each) for each in above)
+            in_doctest = any(each.startswith(">>> ") for each in above)
+            in_python = path.endswith(".py") and (declared or in_protocol)
+            if path.endswith(".pyi") or in_doctest or in_python:
+                found.add(index)
+    return found

@@ -1,8 +1,14 @@
-"""Checks for `Editor(checks=...)`, which judge a file's new text before it is written."""
+"""Whether an edit breaks a file's syntax.
+
+The standard library judges Python, JSON, TOML and notebooks, and tree-sitter the languages whose
+grammars are installed. Tree-sitter can be wrong about new syntax, so only added errors count.
+"""
 
 import re
 import threading
 from collections.abc import Callable
+
+from .languages import Language, language_of, load_grammar
 
 __all__ = ["check_syntax"]
 
@@ -12,12 +18,48 @@ _warnings_lock = threading.Lock()
 
 
 def check_syntax(path: str, old: str | None, new: str) -> str | None:
-    """Object to Python, JSON or TOML that does not parse, unless it did not before either."""
+    """A check for `Editor(checks=...)`: objects to a syntax error that the file did not have.
+
+    It covers Python, JSON, TOML, notebooks, and each language whose tree-sitter grammar is
+    installed. Other files pass. `old` is None for a new file.
+    """
     parse = _PARSERS.get(path.rpartition(".")[2].lower())
-    if parse is None or (old is None and re.search(_JSON_WITH_COMMENTS, path)):
+    if parse is None:
+        language = language_of(path)
+        return _added_error(language, old or "", new) if language else None
+    if old is None and re.search(_JSON_WITH_COMMENTS, path):
         return None
     problem = _problem(parse, new)
     return problem if problem and (old is None or not _problem(parse, old)) else None
+
+
+def _added_error(language: Language, old: str, new: str) -> str | None:
+    errors = _error_lines(language, new)
+    if not errors or len(errors) <= len(known := _error_lines(language, old)):
+        return None
+    texts = {text for _, text in known}
+    number, line = next((error for error in errors if error[1] not in texts), errors[0])
+    return f"It would not parse as {language.name} (line {number} of the result: `{line}`)"
+
+
+def _error_lines(language: Language, text: str) -> list[tuple[int, str]]:
+    try:
+        from tree_sitter import Parser
+
+        parser = Parser(load_grammar(language))
+    except (ImportError, ValueError):
+        return []
+    source = text.encode(errors="replace")
+    pending, errors = [parser.parse(source).root_node], []
+    while pending:
+        node = pending.pop()
+        inner = [child for child in node.children if child.has_error]
+        if node.has_error and (node.is_error or not inner):
+            start = source.rfind(b"\n", 0, node.start_byte) + 1
+            line = source[start : start + 200].partition(b"\n")[0]
+            errors.append((node.start_point[0] + 1, line.decode(errors="replace").strip()))
+        pending += reversed(inner)
+    return errors
 
 
 def _problem(parse: Callable[[str], object], text: str) -> str | None:
@@ -51,4 +93,24 @@ def _toml(text: str) -> None:
     tomllib.loads(text)
 
 
-_PARSERS = {"py": _python, "pyi": _python, "json": _json, "toml": _toml}
+def _notebook(text: str) -> None:
+    import json
+
+    notebook = json.loads(text)
+    cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    if not isinstance(cells, list) or not {"metadata", "nbformat"} <= notebook.keys():
+        raise ValueError("a notebook needs `cells`, `metadata` and `nbformat`")
+    for number, cell in enumerate(cells, 1):
+        kind = cell.get("cell_type") if isinstance(cell, dict) else None
+        if kind not in ("code", "markdown", "raw"):
+            raise ValueError(f"cell {number} has no valid `cell_type`")
+        of_code = {"outputs", "execution_count"}
+        needed = {"source", "metadata"} | (of_code if kind == "code" else set())
+        if wrong := (needed - cell.keys()) | (of_code - needed) & cell.keys():
+            raise ValueError(f"cell {number}, a {kind} cell, is wrong in its `{min(wrong)}`")
+        lines = cell["source"] if isinstance(cell["source"], list) else [cell["source"]]
+        if not all(isinstance(line, str) for line in lines):
+            raise ValueError(f"the `source` of cell {number} is not text")
+
+
+_PARSERS = {"py": _python, "pyi": _python, "json": _json, "toml": _toml, "ipynb": _notebook}

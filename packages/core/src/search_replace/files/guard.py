@@ -38,6 +38,13 @@ class GuardedStore(NamedTuple):
         """The bytes at a resolved path."""
         return self.store.read(path, self.file_bytes, to_write=to_write)
 
+    def exists(self, path: str) -> bool:
+        """Whether a file or a folder is at a resolved path."""
+        try:
+            return self.store.read(path, 0) is not None
+        except TargetError:
+            return True  # A folder, or a file that is larger than nothing.
+
     def names(self) -> Iterator[str]:
         """The files that the store lists and the rules permit."""
         return filter(self.rules.permits, self.store.names())

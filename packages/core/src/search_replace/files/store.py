@@ -47,8 +47,12 @@ class Store(ABC):
         """Clear up after a write that was interrupted, and say what was done."""
         return ()
 
+    def is_same_file(self, path: str, other: str) -> bool:
+        """Whether two resolved paths are one file, as on a disk that ignores letter case."""
+        return path == other
+
     def names(self) -> Iterable[str]:
-        """Some or all of the paths, for suggestions."""
+        """The paths of the files, for suggestions and searches. By default, none."""
         return ()
 
 

@@ -195,7 +195,8 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
         case "not_found":
             return [no_match, detail]
         case "ambiguous":
-            found = f"It is ambiguous: it matches at lines {lines}." if lines else ""
+            where = "at lines" if len(failure.lines) > 1 else "several times in line"
+            found = f"It is ambiguous: it matches {where} {lines}." if lines else ""
             advice = f"Add lines to {terms.old} until only the one you mean matches."
             return [f"{terms.not_unique} {path}", found, detail, advice]
         case "perhaps_applied":
@@ -204,7 +205,9 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
         case "changed_earlier":
             advice = f"Edit {failure.earlier}, earlier in the same reply, changed these lines."
             return [no_match, advice, "Quote them as it leaves them."]
-        case "unclear_fit":
+        case "unclear_fit" | "unseen" if detail:
+            return [f"This {terms.edit} for {path} cannot be written", detail]
+        case "unclear_fit" | "unseen":
             advice = "Quote whole lines, with their exact indentation and a line on each side."
             return [
                 no_match,
@@ -216,12 +219,13 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
             return [f"This block for {path} has several ======= lines", advice]
         case "placeholder":
             advice = f"`{detail}` would delete the code that it stands for. Write that code out."
-            return [f"A placeholder stands in for code in {path}", advice]
+            meant = "If you do mean to delete that code, send the edit without the comment."
+            return [f"A placeholder stands in for code in {path}", advice, meant]
         case "missing_file":
             near = (
                 f"Did you mean {' or '.join(failure.other_paths)}?" if failure.other_paths else ""
             )
-            return [f"The file {path} does not exist", near]
+            return [f"The file {path} does not exist", detail, near]
         case "file_exists":
             return [f"The file {detail} already exists", "Edit it, or choose another path."]
         case "bad_target" | "encoding":

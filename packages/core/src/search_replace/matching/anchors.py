@@ -1,15 +1,22 @@
-"""The parts of a file that a patch's `@@` anchors point at."""
+"""The parts of a file that a patch's `@@` anchors point at.
+
+An anchor stands for its own line and the block under it. The block ends at the next line that is
+no deeper, unless that line is inside a string or brackets, as a label or a text at the margin is.
+"""
 
 import re
 from itertools import islice
 from typing import NamedTuple
 
-from ..strategies import fragment, whitespace
+from ..strategies import literal, whitespace
+from ..strategies.match import Query
 from ..text.document import Document
+from ..text.lexing import COMMENT, STRING
 from ..text.lines import indent_of, line_end, line_start
 from .refusal import Refusal
 
 _MOST_SCOPES = 20
+_GOES_ON = re.compile(r"[{)\]#]|//|(?:end|where|rescue|ensure)\b|(?:public|private|protected):")
 
 
 class Scope(NamedTuple):
@@ -39,7 +46,7 @@ def _lines(body: str, anchor: str, start: int, end: int) -> list[int]:
     """The lines that are the anchor, or failing that hold it: `def stop` for `def stop(self):`."""
     part, most = body[start:end], _MOST_SCOPES + 1
     whole = [at for at, _ in islice(whitespace.spans(part, anchor), most)]
-    partial = (match.start for match in fragment.find_tokens(part, anchor.strip(), ""))
+    partial = (match.start for match in literal.find_words(Query("", part, anchor.strip(), "")))
     return [start + line_start(part, at) for at in whole or islice(partial, most)]
 
 
@@ -52,11 +59,24 @@ def _end_of_block(body: str, start: int) -> int:
         body, below
     )
     if heading := re.match(r"\[(?=.*\]\s*$)|##+ ", line):
-        pattern = rf"(?m)^{re.escape(heading[0])}"
-    elif following and len(following[1]) > depth:
-        not_an_end = r"[\s{})\]#]|//|end\b|(public|private|protected):"
-        pattern = rf"(?m)^[ \t]{{0,{depth}}}(?!{not_an_end})."
-    else:
-        return len(body)
-    end = re.compile(pattern).search(body, below)
-    return end.start() if end else len(body)
+        end = re.compile(rf"(?m)^{re.escape(heading[0])}").search(body, below)
+        return end.start() if end else len(body)
+    if following and len(following[1]) > depth:
+        return _end_of_nested(body, start, depth)
+    return len(body)
+
+
+def _end_of_nested(body: str, start: int, depth: int) -> int:
+    tokens = re.compile(
+        rf'(?s:""".*?"""|\'\'\'.*?\'\'\'|`[^`]*`|<<[-~]?[\'"]?(?P<tag>[A-Z]{{2,}})\b.*?\n\s*(?P=tag)\b)'
+        rf"|{STRING}|{COMMENT}|(?P<opens>[{{(\[])|(?P<closes>[}})\]])"
+        rf"|\n[ \t]{{0,{depth}}}(?=(?P<shallow>\S))"
+    )
+    brackets = 0
+    for token in tokens.finditer(body, start):
+        brackets = max(0, brackets + bool(token["opens"]) - bool(token["closes"]))
+        if token["shallow"] == "}":
+            brackets = min(brackets, 1)  # Whatever was miscounted inside, this ends the block.
+        elif token["shallow"] and not brackets and not _GOES_ON.match(body, token.end()):
+            return token.start() + 1
+    return len(body)

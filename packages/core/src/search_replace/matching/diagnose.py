@@ -1,17 +1,14 @@
-"""Work out why a hunk did not fit, and which real lines would help its next try.
+"""Work out why a hunk did not fit, and which real lines would help its next try."""
 
-This is the only place that measures similarity, and what it finds is only ever shown.
-"""
-
-from collections import Counter
-from itertools import compress, count, islice
+import re
+from itertools import islice
 
 from ..strategies import whitespace
 from ..strategies.match import Match, line_occurrences
 from ..text.document import Document
 from ..text.lines import (
     align,
-    chunks,
+    common_length,
     has_word,
     line_end,
     line_start,
@@ -19,38 +16,72 @@ from ..text.lines import (
     lines_up,
     nonblank_lines,
     normalized_lines,
-    offset_of_line,
-    split,
+    terminated,
 )
 from ..types import Excerpt, Hunk
-from .refusal import Refusal
+from .closest import closest
+from .refusal import Findings, Refusal
 
 _EXCERPT_CHARS = 1700
 _PLACES_SHOWN = 3
 _MOST_CONTEXT = 12
-_VOTES_PER_LINE = 50
-_SIMILAR_ENOUGH = 55
-_LONGEST_COMPARED = 1000
+_MOST_DIFFERENCES = 8
+_AROUND = 150
 
 
 def not_found(document: Document, hunk: Hunk) -> Refusal:
     if refusal := _changed_earlier(document, hunk):
         return refusal
-    body = document.text.body
+    body, search = document.text.body, terminated(hunk.search)
     standing = next(whitespace.spans(body, hunk.replace), None) if has_word(hunk.replace) else None
-    only_deletes = set(normalized_lines(hunk.replace)) <= set(normalized_lines(hunk.search))
-    applied = standing is not None and not (
-        only_deletes and len(normalized_lines(hunk.replace)) < 2
+    kept = normalized_lines(hunk.replace)
+    only_deletes = set(kept) <= set(normalized_lines(search))
+    findings = Findings()
+    if span := closest(body, search) or standing:
+        findings = _compared(document, *span, search)
+    if _is_too_long_to_show(body, span) and (excerpts := _inside_long_line(document, hunk.search)):
+        findings = {"excerpts": excerpts, "lines": (excerpts[0].line,)}
+    if hunk.anchors and any(whitespace.spans(body, search)):
+        findings["detail"] = _not_under(hunk.anchors[-1])
+    if standing and not (only_deletes and len(kept) < 2):
+        findings["lines"] = _numbers(document, standing[0])
+        return Refusal("perhaps_applied", **findings)
+    return Refusal("not_found", **findings)
+
+
+def outside_anchor(document: Document, anchor: str, start: int) -> Refusal:
+    excerpts = _excerpt(document, start, lines_down(document.text.body, start, _MOST_CONTEXT))
+    return Refusal("not_found", detail=_not_under(anchor), excerpts=excerpts)
+
+
+def _not_under(anchor: str) -> str:
+    return (
+        f"The lines are in the file, but not in the block under `{anchor.strip()[:120]}`. "
+        "Correct what follows `@@`, or leave it out."
     )
-    fields: dict[str, object] = {}
-    if span := closest(body, hunk.search) or standing:
-        offset, difference = _first_difference(body, *span, hunk.search)
-        excerpt = _excerpt(document, *span, around=offset)
-        fields = {"excerpts": excerpt, "difference": difference}
-        fields["lines"] = (document.old_line_number(span[0]),)
-    if standing and applied:
-        return Refusal("perhaps_applied", **fields | {"lines": _numbers(document, standing[0])})
-    return Refusal("not_found", **fields)
+
+
+def _is_too_long_to_show(body: str, span: tuple[int, int] | None) -> bool:
+    return span is None or line_end(body, span[0]) - span[0] > _EXCERPT_CHARS
+
+
+def _inside_long_line(document: Document, search: str) -> tuple[Excerpt, ...]:
+    """In a minified file lines are no help, so show the text around the rarest word."""
+    body = document.text.body
+    words = dict.fromkeys(re.findall(r"\w+", search[:_EXCERPT_CHARS]))
+    found = [(body.count(word), -len(word), word) for word in list(words)[:20] if word in body]
+    if not found:
+        return ()
+    at = body.find(min(found)[2])
+    is_long = line_end(body, at) - line_start(body, at) > _EXCERPT_CHARS
+    return _part_of_line(document, at, at + min(len(search), _EXCERPT_CHARS)) if is_long else ()
+
+
+def _part_of_line(document: Document, start: int, end: int) -> tuple[Excerpt, ...]:
+    body = document.text.body
+    low = max(line_start(body, start), start - _AROUND)
+    high = min(line_end(body, start), end + _AROUND, low + _EXCERPT_CHARS)
+    return (Excerpt(document.old_line_number(start), terminated(body[low:high])),)
 
 
 def perhaps_applied(document: Document, standing: int, match: Match) -> Refusal:
@@ -67,7 +98,7 @@ def ambiguous(document: Document, matches: list[Match], more: bool) -> Refusal:
     shown = matches[:_PLACES_SHOWN]
     return Refusal(
         "ambiguous",
-        lines=_numbers(document, *(match.start for match in matches)),
+        lines=tuple(dict.fromkeys(_numbers(document, *(match.start for match in matches)))),
         excerpts=sum((_excerpt(document, m.start, m.end, context=1) for m in shown), ()),
         detail="There are more matches than these." if more else "",
     )
@@ -99,91 +130,30 @@ def _changed_earlier(document: Document, hunk: Hunk) -> Refusal | None:
     return None
 
 
-def closest(body: str, search: str) -> tuple[int, int] | None:
-    """The lines of `body` that `search` was most likely meant to quote."""
-    sent = [line.strip() for line in split(search)]
-    vote = _vote(body, sent) or _most_similar_line(body, sent)
-    offset = offset_of_line(body, vote[0] + 1) if vote else None
-    if vote is None or offset is None:
-        return None
-    wanted = normalized_lines(search)
-    above = sum(map(bool, sent[: vote[1]]))
-    slack = 2 + len(wanted) // 4
-    low, high = (
-        lines_up(body, offset, above + slack),
-        lines_down(body, offset, len(wanted) - above + slack),
-    )
-    found = normalized_lines(body[low:high])
-    expected = len(normalized_lines(body[low:offset])) - above
-    # A lone brace or a repeated line can align far from where it belongs.
-    runs = [
-        run
-        for run in align(wanted, found)
-        if run.same
-        and (
-            run.new.start - run.old.start == expected
-            or any(has_word(wanted[i]) and found.count(wanted[i]) == 1 for i in run.old[:50])
-        )
-    ]
-    first = runs[0].new.start - runs[0].old.start if runs else expected
-    last = (runs[-1].new.stop - runs[-1].old.stop if runs else expected) + len(wanted)
-    start = lines_up(body, lines_down(body, low, max(0, first) + 1), 1)
-    return start, lines_down(body, start, last - max(0, first))
-
-
-def _vote(body: str, sent: list[str]) -> tuple[int, int] | None:
-    """Each file line that `sent` holds votes for where `sent` would start, rare lines the most.
-
-    Returns one line that voted for the winner: its index in the file and in `sent`.
-    """
-    position = {line: i for i, line in reversed(list(enumerate(sent))) if has_word(line)}
-    hits: dict[str, list[int]] = {line: [] for line in position}
-    passed = 0
-    for chunk in chunks(body):
-        lines = list(map(str.strip, split(chunk)))
-        for index in compress(count(), map(position.__contains__, lines)):
-            if len(hits[lines[index]]) < _VOTES_PER_LINE:
-                hits[lines[index]].append(passed + index)
-        passed += len(lines)
-    votes: Counter[int] = Counter()
-    voter = {}
-    for line, indexes in hits.items():
-        for index in indexes:
-            votes[index - position[line]] += 1 + _VOTES_PER_LINE // len(indexes)
-            voter[index - position[line]] = index, position[line]
-    return voter[votes.most_common(1)[0][0]] if votes else None
-
-
-def _most_similar_line(body: str, sent: list[str]) -> tuple[int, int] | None:
-    from rapidfuzz import fuzz, process
-
-    if not any(sent):
-        return None
-    longest = max(sent, key=len)
-    if (inside := body.find(longest)) >= 0:
-        return body.count("\n", 0, inside), sent.index(longest)
-    best, score, passed = None, float(_SIMILAR_ENOUGH), 0
-    for chunk in chunks(body):
-        lines = [line.strip()[:_LONGEST_COMPARED] for line in split(chunk)]
-        found = process.extractOne(
-            longest[:_LONGEST_COMPARED], lines, scorer=fuzz.ratio, score_cutoff=score
-        )
-        if found and found[1] > score:
-            best, score = (passed + found[2], sent.index(longest)), found[1]
-        passed += len(lines)
-    return best
-
-
-def _first_difference(
-    body: str, start: int, end: int, search: str
-) -> tuple[int, tuple[str, str] | None]:
+def _compared(document: Document, start: int, end: int, search: str) -> Findings:
+    """The closest lines, the first one that differs, and any others that there is no room for."""
+    body = document.text.body
     sent, actual = nonblank_lines(search), nonblank_lines(body[start:end])
-    for index, pair in enumerate(
-        zip(normalized_lines(search), normalized_lines(body[start:end]), strict=False)
-    ):
-        if pair[0] != pair[1]:
-            return lines_down(body, start, index), (sent[index].strip(), actual[index].strip())
-    return start, (sent[len(actual)].strip(), "") if len(sent) > len(actual) else None
+    runs = align(normalized_lines(search), normalized_lines(body[start:end]))
+    changes = [run for run in runs if not run.same]
+    if not changes:
+        return {"lines": _numbers(document, start), "excerpts": _excerpt(document, start, end)}
+    first = changes[0]
+    pair = (sent[first.old.start :][:1] or [""])[0], (actual[first.new.start :][:1] or [""])[0]
+    offset = lines_down(body, start, first.new.start)
+    if len(pair[1]) > _EXCERPT_CHARS:
+        column = line_start(body, lines_down(body, offset, 1) - 1) + common_length(*pair)
+        excerpts = _part_of_line(document, column, column)
+    else:
+        excerpts = _excerpt(document, start, end, around=offset)
+    shown = "".join(excerpt.text for excerpt in excerpts)
+    for run in changes[1:_MOST_DIFFERENCES]:
+        lines = run.new or range(max(0, run.new.start - 1), min(len(actual), run.new.start + 1))
+        if any(actual[index] not in shown for index in lines):
+            low = lines_down(body, start, lines.start)
+            excerpts += _excerpt(document, low, lines_down(body, low, len(lines)))
+    difference = (pair[0].strip(), pair[1].strip()) if pair[0] else None
+    return {"lines": _numbers(document, start), "excerpts": excerpts, "difference": difference}
 
 
 def _excerpt(
@@ -191,6 +161,8 @@ def _excerpt(
 ) -> tuple[Excerpt, ...]:
     """Whole lines to copy: widened until they stand only once, and cut to a readable length."""
     body = document.text.body
+    if line_end(body, start) - line_start(body, start) > _EXCERPT_CHARS:
+        return _part_of_line(document, start, end)
     start, end = line_start(body, start), line_end(body, end - 1) if end else 0
     start, end = lines_up(body, start, context), lines_down(body, end, context)
     if end - start > _EXCERPT_CHARS:

@@ -1,6 +1,7 @@
 """Let the file decide which `=======` line of a block is the divider, and which are content."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 
@@ -23,7 +24,8 @@ def settle(body: str, hunk: Hunk, divider: str) -> Hunk:
             break
     old, new = lines[:row], lines[row + 1 :]
     appends = not old and body and len(rows) > 2
-    if appends or not all(_is_content(new, i - row - 1, old, divider) for i in rows if i > row):
+    later = [index - row - 1 for index in rows if index > row]
+    if appends or not all(map(_row_is_content(new, old, divider), later)):
         raise Refusal("unclear_divider")
     return replace(hunk, search=join(old), replace=join(new), divider=None)
 
@@ -38,8 +40,8 @@ def _row_follows(body: str, above: list[str], below: list[str]) -> bool:
     )
 
 
-def _is_content(new: list[str], at: int, old: list[str], divider: str) -> bool:
-    """Whether this row makes sense in the new text: by a title, or in a merge conflict."""
+def _row_is_content(new: list[str], old: list[str], divider: str) -> Callable[[int], bool]:
+    """Tells whether a row makes sense in the new text: by a title, or in a merge conflict."""
 
     def is_title(index: int) -> bool:
         line = new[index].rstrip() if 0 <= index < len(new) else ""
@@ -48,10 +50,13 @@ def _is_content(new: list[str], at: int, old: list[str], divider: str) -> bool:
         return fits and not re.search(r"^\s|[=;(){}:]", line)
 
     had_row = any(re.fullmatch(r"={3,}", line) for line in old)
-    overlines = is_title(at + 1) and new[at + 2 : at + 3] == [divider]
-    starts_section = at < 2 or not new[at - 2].strip() or new[at - 2] == divider
-    underlines = is_title(at - 1) and starts_section and (at < len(new) - 1 or had_row)
-    in_conflict = any(line.startswith("<<<<<<< ") for line in new[:at]) and any(
-        line.startswith(">>>>>>> ") for line in new[at:]
-    )
-    return underlines or overlines or in_conflict
+    opened = next((i for i, line in enumerate(new) if line.startswith("<<<<<<< ")), len(new))
+    closed = max((i for i, line in enumerate(new) if line.startswith(">>>>>>> ")), default=0)
+
+    def is_content(at: int) -> bool:
+        overlines = is_title(at + 1) and new[at + 2 : at + 3] == [divider]
+        starts_section = at < 2 or not new[at - 2].strip() or new[at - 2] == divider
+        underlines = is_title(at - 1) and starts_section and (at < len(new) - 1 or had_row)
+        return underlines or overlines or opened < at < closed
+
+    return is_content

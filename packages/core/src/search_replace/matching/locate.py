@@ -1,19 +1,19 @@
-"""Climb the ladder of strategies, and judge what they find. Ambiguity is settled only here.
+"""Try the strategies in order, and judge what they find. Ambiguity is settled only here.
 
-The first rung that finds anything decides. Several matches are never passed to a looser rung.
+The first strategy that finds anything decides, and several matches are never passed to a looser
+one. A line number, a heading, the file's end or a diff's order may single one of them out.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ..strategies import LADDERS, gutter, whitespace
-from ..strategies.match import Match, Strategy, line_occurrences
+from ..strategies import LADDERS
+from ..strategies.match import Match, Query, Strategy
 from ..text.document import Document
-from ..text.lines import added_lines, has_word, indent_of, line_end, line_start, lines_up
+from ..text.lines import indent_of, line_end, line_start, lines_up, nonblank_lines, terminated
 from ..types import Hunk
-from . import diagnose
+from . import diagnose, vetoes
 from .anchors import Scope, scopes
 from .refusal import Refusal
 
@@ -21,58 +21,67 @@ _MOST_REPORTED = 10
 
 
 class Located(NamedTuple):
-    rung: str
+    strategy: Strategy
     matches: list[Match]
     """One match, unless the edit is meant for each of several."""
     chosen_first: bool = False
 
 
 def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
-    """Where `hunk` goes, or None. The reply holds `copies` of it, or 0 if one has landed."""
-    body = document.text.body
+    """Where `hunk` goes, or None. The reply holds `copies` of it, or 0 if one has applied."""
     if hunk.match == "all":
-        return _everywhere(body, hunk)
+        return _everywhere(document.text.body, hunk)
     most = max(copies, _MOST_REPORTED) + 1
-    rung, matches = _climb(document, hunk, most)
-    if not matches:
+    located = _first_found(document, hunk, most)
+    if located is None:
         return None
-    if not copies and rung != "exact" and not matches[0].done:
+    strategy, matches, _ = located
+    if not copies and not strategy.as_sent and not matches[0].done:
         raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or meant for a look-alike?
     if len(matches) == 1:
-        _refuse_second_landing(document, hunk, rung, matches[0])
-    elif chosen := _singled_out(document, hunk, rung, matches):
+        if vetoes.has_closer_place(document, hunk, strategy, matches[0]):
+            return None
+        vetoes.refuse_second_application(document, hunk, strategy, matches[0])
+        _refuse_other_block(document, hunk, matches[0])
+    elif chosen := _singled_out(document, hunk, strategy, matches):
         matches = [chosen]
     elif len(matches) != copies or any(a.end > b.start for a, b in pairwise(matches)):
         if not take_first:
             raise diagnose.ambiguous(document, matches[:_MOST_REPORTED], len(matches) == most)
-        return Located(rung, matches[:1], chosen_first=True)
-    return Located(rung, matches)
+        return Located(strategy, matches[:1], chosen_first=True)
+    return Located(strategy, matches)
 
 
-def _find(strategy: Strategy, body: str, hunk: Hunk, start: int) -> Iterator[Match]:
-    for match in strategy(body[start:], hunk.search, hunk.replace):
-        yield match._replace(start=match.start + start, end=match.end + start)
+def _find(strategy: Strategy, body: str, hunk: Hunk, start: int = 0) -> Iterator[Match]:
+    sides = hunk.search, hunk.replace
+    search, replace = sides if strategy.raw else map(terminated, sides)
+    found = strategy.find(Query(hunk.path, body[start:], search, replace))
+    if not start:
+        return found
+    return (match._replace(start=match.start + start, end=match.end + start) for match in found)
 
 
-def _climb(document: Document, hunk: Hunk, most: int) -> tuple[str, list[Match]]:
+def _first_found(document: Document, hunk: Hunk, most: int) -> Located | None:
     body = document.text.body
     within = scopes(document, hunk.anchors) if hunk.anchors else None
-    for rung, strategy in LADDERS[hunk.match].items():
+    for strategy in LADDERS[hunk.match]:
         if within is None:
-            matches = list(islice(strategy(body, hunk.search, hunk.replace), most))
+            matches = list(islice(_find(strategy, body, hunk), most))
         else:
             matches = _in_scopes(strategy, body, hunk, within)
+            if not matches and hunk.past_anchor:
+                matches = _in_scopes(strategy, body, hunk, [Scope(within[0].start, len(body))])
         if matches:
-            return rung, matches
-    return "", []
+            return Located(strategy, matches)
+    return None
 
 
 def _everywhere(body: str, hunk: Hunk) -> Located | None:
-    matches: list[Match] = []
-    for match in LADDERS["all"]["exact"](body, hunk.search, hunk.replace):
+    [strategy], matches = LADDERS["all"], list[Match]()
+    for match in _find(strategy, body, hunk):
         if not matches or match.start >= matches[-1].end:
             matches.append(match)
-    return Located("exact", matches) if matches else None
+    return Located(strategy, matches) if matches else None
 
 
 def _in_scopes(strategy: Strategy, body: str, hunk: Hunk, within: list[Scope]) -> list[Match]:
@@ -81,61 +90,61 @@ def _in_scopes(strategy: Strategy, body: str, hunk: Hunk, within: list[Scope]) -
     for scope in within:
         above = lines_up(body, scope.start, hunk.search.count("\n") - 1)
         found = islice(_find(strategy, body, hunk, above), 2 * _MOST_REPORTED)
-        inside = [match for match in found if match.end > scope.start and match.start <= scope.end]
+        inside = [match for match in found if _is_in(scope, match)]
         at_anchor = [match for match in inside if match.start <= line_end(body, scope.start)]
         matches.update(at_anchor if len(at_anchor) == 1 else inside)
     return sorted(matches, key=lambda match: match.start)
 
 
-def _singled_out(document: Document, hunk: Hunk, rung: str, matches: list[Match]) -> Match | None:
-    """The match that a line number, a heading, the end of the file or a diff's order points at."""
-    body, strategy = document.text.body, LADDERS[hunk.match][rung]
+def _is_in(scope: Scope, match: Match) -> bool:
+    return match.end > scope.start and match.start <= scope.end
+
+
+def under_heading(document: Document, hunk: Hunk) -> list[Scope]:
+    """The blocks that a diff's `@@` heading names. It may name none, and is then passed over."""
+    try:
+        return scopes(document, (hunk.heading,)) if hunk.heading else []
+    except Refusal:
+        return []
+
+
+def _refuse_other_block(document: Document, hunk: Hunk, match: Match) -> None:
+    """Catch lines that lie wholly inside another function than the one that the heading names."""
+    if not hunk.heading or hunk.line == document.old_line_number(match.start):
+        return
+    body, named = document.text.body, under_heading(document, hunk)
+    if not named or any(_is_in(scope, match) for scope in named):
+        return
+    depth = len(indent_of(body[named[0].start : line_end(body, named[0].start)]))
+    if all(len(indent_of(x)) > depth for x in nonblank_lines(body[match.start : match.end])):
+        raise diagnose.outside_anchor(document, hunk.heading, named[0].start)
+
+
+def _singled_out(
+    document: Document, hunk: Hunk, strategy: Strategy, matches: list[Match]
+) -> Match | None:
+    body = document.text.body
 
     def first_two(start: int) -> list[Match]:
         if hunk.anchors:
             return [match for match in matches if match.start >= start][:2]
         return list(islice(_find(strategy, body, hunk, start), 2))
 
-    line = hunk.line or (gutter.first_number(hunk.search) if rung == "gutter" else None)
+    named = under_heading(document, hunk)
+    under = _in_scopes(strategy, body, hunk, named)
+    line = hunk.line or (strategy.line_hint and strategy.line_hint(hunk.search))
     if line and (start := document.old_line_now_at(line)) is not None:
         on_line = [match for match in first_two(start) if line_start(body, match.start) == start]
         if len(on_line) == 1:
-            return on_line[0]
+            # A number and a heading that point at different matches prove neither.
+            agree = not under or any(_is_in(scope, on_line[0]) for scope in named)
+            return on_line[0] if agree else None
     if hunk.at_end:
         for match in first_two(lines_up(body, len(body), hunk.search.count("\n"))):
             if not body[match.end :].strip():
                 return match
-    if hunk.heading:
-        with suppress(Refusal):
-            under = _in_scopes(strategy, body, hunk, scopes(document, (hunk.heading,)))
-            if len(under) == 1:
-                return under[0]
+    if len(under) == 1:
+        return under[0]
     if hunk.in_order and document.cursor and len(later := first_two(document.cursor)) == 1:
         return later[0]
     return None
-
-
-def _refuse_second_landing(document: Document, hunk: Hunk, rung: str, match: Match) -> None:
-    """Catch an edit that is in already, and now finds a look-alike of the lines it replaced."""
-    body = document.text.body
-    same_depth = rung == "whitespace" and indent_of(hunk.search) == indent_of(
-        body[match.start : match.end]
-    )
-    if match.done or ((rung == "exact" or same_depth) and hunk.line is None):
-        return
-    if not any(map(has_word, added_lines(hunk.search, hunk.replace))):
-        return
-    if rung in ("exact", "whitespace"):
-        places = line_occurrences(body, hunk.replace)
-    else:
-        places = (start for start, _ in whitespace.spans(body, hunk.replace))
-    for start in islice(places, _MOST_REPORTED):
-        if line_start(body, match.start) <= start < match.end:
-            continue
-        if hunk.line is not None:
-            here, there = (
-                abs(document.old_line_number(at) - hunk.line) for at in (match.start, start)
-            )
-            if here <= there:
-                continue
-        raise diagnose.perhaps_applied(document, start, match)

@@ -1,13 +1,13 @@
 """The files as the edits so far have left them, held in memory over a store."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from ..errors import TargetError
 from ..files.guard import GuardedStore
-from ..text.codec import Codec
+from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
 from ..types import FileChange
@@ -29,14 +29,8 @@ class Content:
         return Document(Text.from_bytes(self.data, self.encoding))
 
     @cached_property
-    def _git_ids(self) -> list[str]:
-        import hashlib
-
-        blob = b"blob %d\0%b" % (len(self.data), self.data)
-        return [hashlib.new(n, blob, usedforsecurity=False).hexdigest() for n in ("sha1", "sha256")]
-
-    def has_git_id(self, prefix: str) -> bool:
-        return any(git_id.startswith(prefix) for git_id in self._git_ids)
+    def has_git_id(self) -> Callable[[str], bool]:
+        return cache(partial(has_git_id, self.data))
 
     @property
     def is_edited(self) -> bool:

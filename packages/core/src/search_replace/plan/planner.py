@@ -1,17 +1,19 @@
-"""Run a reply's edits in order, each on the result of the last, and gather what happened."""
+"""Run a reply's edits in order, each on the result of the last, and gather what happened.
 
-import posixpath
+Every edit ends in one of three ways: it is written, it is skipped with a note, or it fails.
+"""
+
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
+from ..files.paths import is_secret
 from ..matching import diagnose, hunks
+from ..matching.insertion import ends_with
 from ..matching.refusal import Refusal
-from ..text.codec import decode
 from ..text.document import Text
 from ..text.lines import normalized_lines, terminated, with_lf
 from ..types import (
@@ -25,18 +27,22 @@ from ..types import (
     WriteFile,
     printable,
 )
-from . import known_files
 from .overlay import Content, Overlay
 from .plan import Plan
+from .review import review
+from .targets import Targets
 
 # Feedback has no room for more hints than this, and each costs a pass over the file.
 _MOST_DIAGNOSED = 25
+_NOT_QUOTED = "The file may hold secrets, so it is not quoted."
 
 
 class PlanOptions(NamedTuple):
     checks: tuple[Check, ...] = ()
     encoding: str | None = None
     take_first: bool = False
+    note_syntax: bool = False
+    """Parse every edited file, and note an error that the edits add."""
 
 
 class Footprint(NamedTuple):
@@ -50,29 +56,34 @@ class Planner:
     """Good for one run."""
 
     def __init__(
-        self, files: GuardedStore, settings: PlanOptions, chat_files: Sequence[str] = ()
+        self, files: GuardedStore, options: PlanOptions, chat_files: Sequence[str] = ()
     ) -> None:
-        self._files, self._settings = files, settings
-        self._overlay = Overlay(files, settings.encoding)
-        self._known = known_files.KnownFiles(files, chat_files)
-        self._resolve = cache(files.resolve)
+        self._files, self._options = files, options
+        self._overlay = Overlay(files, options.encoding)
+        self.targets = Targets(files, self._overlay, chat_files)
         self._copies: Counter[Edit] = Counter()
-        self._landed: set[Edit] = set()
-        self._appended: defaultdict[str, str] = defaultdict(str)
+        self._applied: set[Edit] = set()
+        self._appended: defaultdict[str, list[str]] = defaultdict(list)
         """All that the reply appends to each file. Only together can they be seen to be there."""
+        self._has_appended: dict[str, bool] = {}
         self._notes: list[str] = []
         self._failures: list[Failure] = []
-        self._edits_of: dict[str, list[int]] = {}
+        self._failed_paths: set[str] = set()
+        self._skipped: set[int] = set()
+        self._doubts: dict[int, str] = {}
+        self._edits_of: defaultdict[str, list[int]] = defaultdict(list)
 
     def run(self, edits: Sequence[Edit], notes: Sequence[str] = ()) -> Plan | list[Failure]:
         self._copies.update(edits)
         for edit in edits:
             if isinstance(edit, Hunk) and _appends(edit):
-                self._appended[edit.path] += terminated(with_lf(edit.replace))
+                self._appended[edit.path].append(terminated(with_lf(edit.replace)))
         used = [self._attempt(edit, number) for number, edit in enumerate(edits, 1)]
+        ended = self._skipped.union(*self._edits_of.values(), (f.number for f in self._failures))
+        assert len(ended) == len(edits), "An edit was neither written, skipped nor failed."
         changes = self._overlay.changes()
         for change in changes:
-            self._check(change, edits)
+            self._review(change, edits)
         if self._failures:
             return sorted(self._failures, key=lambda failure: failure.number)
         diff = self._overlay.diff(changes)
@@ -82,13 +93,13 @@ class Planner:
 
     def exists(self, path: str) -> bool:
         try:
-            return self._overlay.get(self._resolve(path)) is not None
+            return self._overlay.get(self.targets.resolve(path)) is not None
         except (TargetError, PathEscapeError):
             return False
 
     def footprint(self, hunk: Hunk) -> Footprint | None:
         try:
-            document = self._existing(self._resolve(hunk.path)).document
+            document = self._existing(self.targets.resolve(hunk.path)).document
             hunk = hunks.prepared(document, hunk)
             landed = hunks.apply(document, hunk, 0, copies=1, take_first=False)
         except (Refusal, TargetError, PathEscapeError):
@@ -98,10 +109,18 @@ class Planner:
 
     def _attempt(self, edit: Edit, number: int) -> Edit:
         """Apply one edit or record its failure. Returns it with the path that was really used."""
+        path = edit.path
         try:
-            return self._apply(edit, number)
+            if isinstance(edit, Hunk) and changes_nothing(edit):
+                self._skip(edit, number, "was skipped: it changes nothing")
+                return edit
+            _refuse_invalid_text(edit)
+            used, path, remark = self.targets.of(edit)
+            self._note(edit, number, remark)
+            self._apply(used, path, number)
+            return used
         except Refusal as refusal:
-            failure = Failure(edit, refusal.cause, number=number, **refusal.fields)
+            failure = Failure(edit, refusal.cause, number=number, **refusal.findings)
         except TargetError as error:
             failure = Failure(edit, error.cause, number=number, detail=str(error))
         except PathEscapeError as error:
@@ -109,44 +128,45 @@ class Planner:
             failure = Failure(
                 edit, "denied" if denied else "outside_root", number=number, detail=str(error)
             )
-        self._failures.append(failure)
+        self._fail(failure, path)
         return edit
+
+    def _fail(self, failure: Failure, path: str) -> None:
+        quotes_file = failure.excerpts or failure.difference or failure.cause == "check"
+        if quotes_file and (is_secret(path) or is_secret(failure.path)):
+            failure = replace(failure, excerpts=(), difference=None, detail=_NOT_QUOTED)
+        self._failures.append(failure)
+        self._failed_paths.add(path)
 
     def _note(self, edit: Edit, number: int, remark: str | None) -> None:
         if remark:
             self._notes.append(f"{edit.path}: edit {number} {remark}.")
 
-    def _apply(self, edit: Edit, number: int) -> Edit:
-        if isinstance(edit, Hunk) and _changes_nothing(edit):
-            self._note(edit, number, "was skipped: it changes nothing")
-            return edit
-        _refuse_invalid_text(edit)
-        path = self._resolve(edit.path, follow=isinstance(edit, Hunk | WriteFile))
+    def _skip(self, edit: Edit, number: int, remark: str) -> None:
+        self._note(edit, number, remark)
+        self._skipped.add(number)
+
+    def _apply(self, edit: Edit, path: str, number: int) -> None:
         match edit:
             case Hunk():
-                if (
-                    edit.search
-                    and not self._overlay.get(path)
-                    and (full := self._known.ending_with(path))
-                ):
-                    self._note(edit, number, f"went to {full}, the one known file of that name")
-                    path = full
-                    edit = replace(edit, path=full)
                 self._hunk(edit, path, number)
             case WriteFile():
                 self._write(edit, path, number)
             case DeleteFile():
-                self._delete(edit, path)
+                self._delete(edit, path, number)
             case MoveFile():
-                path = self._move(edit, path)
-        self._edits_of.setdefault(path, []).append(number)
-        return edit
+                self._move(edit, path, number)
+
+    def _put(self, path: str, content: Content | None, number: int) -> None:
+        """The one way in which an edit is written."""
+        self._overlay.put(path, content)
+        self._edits_of[path].append(number)
 
     def _existing(self, path: str) -> Content:
         content = self._overlay.get(path)
         if content is None:
             hinted = len(self._failures) < _MOST_DIAGNOSED
-            raise Refusal("missing_file", other_paths=self._known.near(path) if hinted else ())
+            raise Refusal("missing_file", other_paths=self.targets.near(path) if hinted else ())
         return content
 
     def _hunk(self, hunk: Hunk, path: str, number: int) -> None:
@@ -156,111 +176,127 @@ class Planner:
             if creates
             else self._existing(path)
         )
-        document = content.document
-        repeated = hunk in self._landed
+        repeated = hunk in self._applied
         if repeated and self._copies[hunk] == 0:
-            return  # It went in together with its copies.
+            return self._put(path, content, number)  # It went in together with its copies.
+        if _appends(hunk) and self._is_appended(hunk.path, content):
+            return self._skip(hunk, number, "was skipped: it is already applied at the end")
+        applied = self._match(hunk, content, number, repeated=repeated)
+        if applied is None and repeated:
+            return self._skip(hunk, number, "was skipped: it repeats an earlier edit")
+        if applied is None:
+            raise self._miss(content, hunk, path)
+        self._applied.add(hunk)
+        if applied.places > 1:
+            self._copies[hunk] = 0
+        if applied.doubt:
+            self._doubts[number] = applied.doubt
+        if applied.skipped:
+            return self._skip(hunk, number, applied.note or "")
+        self._put(path, content, number)
+        return self._note(hunk, number, applied.note)
+
+    def _match(
+        self, hunk: Hunk, content: Content, number: int, *, repeated: bool
+    ) -> hunks.Applied | None:
+        document = content.document
         from_git = hunk.blob and not repeated and content.has_git_id(hunk.blob)
-        if from_git and hunks.apply_verbatim(document, hunk, number):
-            self._landed.add(hunk)
-            return
-        ready = hunks.prepared(document, hunk)
-        if _appends(hunk) and hunks.ends_with(document.original.body, self._appended[hunk.path]):
-            self._note(hunk, number, "was skipped: it is already applied at the end")
-            return
-        copies = 0 if repeated else self._copies[hunk]
-        landed = hunks.apply(
-            document, ready, number, copies=copies, take_first=self._settings.take_first
+        if from_git and (applied := hunks.apply_verbatim(document, hunk, number)):
+            return applied
+        return hunks.apply(
+            document,
+            hunks.prepared(document, hunk),
+            number,
+            copies=0 if repeated else self._copies[hunk],
+            take_first=self._options.take_first,
         )
-        if landed is None and repeated:
-            self._note(hunk, number, "was skipped: it repeats an earlier edit")
-        elif landed is None:
-            raise self._miss(content, ready, path)
-        else:
-            self._overlay.put(path, content)
-            self._note(hunk, number, landed.note)
-            self._landed.add(hunk)
-            if landed.places > 1:
-                self._copies[hunk] = 0
+
+    def _is_appended(self, path: str, content: Content) -> bool:
+        if path not in self._has_appended:
+            body, appended = content.document.original.body, self._appended[path]
+            self._has_appended[path] = len(appended) > 1 and ends_with(body, "".join(appended))
+        return self._has_appended[path]
 
     def _miss(self, content: Content, hunk: Hunk, path: str) -> Refusal:
         if len(self._failures) >= _MOST_DIAGNOSED:
             return Refusal("not_found")
-        refusal = diagnose.not_found(content.document, hunk)
-        others = [other for other in self._overlay.paths() if other != path]
-        refusal.fields["other_paths"] = self._known.holding(hunk.search, others, besides=path)
-        if content.document.text.codec.is_unknown:
-            refusal.fields["detail"] = "The file is not UTF-8, so quote and change only ASCII text."
+        document = content.document
+        refusal = diagnose.not_found(document, hunks.prepared(document, hunk))
+        refusal.findings["other_paths"] = self.targets.holding(hunk.search, besides=path)
+        if document.text.codec.is_unknown:
+            refusal.findings["detail"] = "The file is not UTF-8, so quote and change only ASCII."
         return refusal
 
     def _write(self, edit: WriteFile, path: str, number: int) -> None:
-        content = self._overlay.get(path)
-        if content is None:
-            content = self._overlay.new_content()
-            codec = content.document.text.codec
-            codec.encode(edit.text)
-            content.document.rewrite(Text.from_str(edit.text, codec), number)
-            self._overlay.put(path, content)
-            return
-        if not edit.overwrite:
+        existing = self._overlay.get(path)
+        if existing and not edit.overwrite:
             raise Refusal("file_exists", detail=path)
+        content = existing or self._overlay.new_content()
         document = content.document
         old, new = document.text.body, terminated(with_lf(edit.text)).removeprefix("\ufeff")
-        hunks.refuse_unwritable(document, path, old, new)
-        document.splice(0, len(old), new, number)
+        if existing and old == new:
+            return self._skip(edit, number, "was skipped: it changes nothing")
+        document.text.codec.encode(new)
+        if not edit.verbatim and (doubt := hunks.vet(document, path, old, new)):
+            self._doubts[number] = doubt
+        if existing:
+            document.splice(0, len(old), new, number)
+        else:
+            document.rewrite(Text.from_str(edit.text, document.text.codec), number)
+        return self._put(path, content, number)
 
-    def _delete(self, edit: DeleteFile, path: str) -> None:
+    def _delete(self, edit: DeleteFile, path: str, number: int) -> None:
         content = self._existing(path)
         if edit.text is not None:
             quoted = edit.text.removeprefix("\ufeff")
             if normalized_lines(content.document.text.body) != normalized_lines(quoted):
-                detail = "A deletion must quote the whole file as it is, or none of it."
-                refusal = diagnose.not_found(content.document, Hunk(path, quoted, ""))
-                raise Refusal("not_found", **refusal.fields | {"detail": detail})
+                findings = diagnose.not_found(content.document, Hunk(path, quoted, "")).findings
+                findings["detail"] = "A deletion must quote the whole file as it is, or none of it."
+                raise Refusal("not_found", **findings)
+        self._put(path, None, number)
+
+    def _move(self, edit: MoveFile, path: str, number: int) -> None:
+        content, target = self._existing(path), self.targets.destination(edit, path)
+        if target == path:
+            return self._skip(edit, number, "was skipped: it changes nothing")
+        if self._overlay.get(target):
+            raise Refusal("file_exists", detail=target)
+        self._put(target, content, number)
         self._overlay.put(path, None)
+        self._edits_of[target][-1:-1] = self._edits_of.pop(path, [])
+        return None
 
-    def _move(self, edit: MoveFile, path: str) -> str:
-        content, target = self._existing(path), self._resolve(edit.to, follow=False)
-        if target != path:
-            if self._overlay.get(target):
-                raise Refusal("file_exists", detail=target)
-            self._overlay.put(target, content)
-            self._overlay.put(path, None)
-            self._edits_of.setdefault(target, []).extend(self._edits_of.pop(path, []))
-        return target
-
-    def _check(self, change: FileChange, edits: Sequence[Edit]) -> None:
-        """Judge a file's final state. An objection fails every edit that led to it."""
-        numbers = self._edits_of.get(change.path)
-        if change.after is None or not numbers or (objection := self._objection(change)) is None:
-            return
-        *others, last = numbers
-        self._failures += [Failure(edits[n - 1], "released", number=n) for n in others]
-        self._failures.append(Failure(edits[last - 1], "check", number=last, detail=objection))
-
-    def _objection(self, change: FileChange) -> str | None:
-        if len(change.after or b"") > self._files.file_bytes:
-            return f"The file would be over the limit of {self._files.file_bytes} bytes."
+    def _review(self, change: FileChange, edits: Sequence[Edit]) -> None:
+        path, content = change.path, self._overlay.get(change.path)
         # A file with a failed edit is half done, and would be blamed for that.
-        failed = {posixpath.normpath(failure.path) for failure in self._failures}
-        content = self._overlay.get(change.path)
-        if not self._settings.checks or content is None or failed & {change.path, content.source}:
-            return None
-        try:
-            old = None if content.source is None else decode(content.data, content.encoding)[0]
-        except TargetError:
-            return None  # A binary file that was only moved.
-        new = content.document.text.to_str()
-        return next(
-            filter(None, (check(change.path, old, new) for check in self._settings.checks)), None
-        )
+        if content is None or not self._failed_paths.isdisjoint((path, content.source)):
+            return
+        numbers = self._edits_of[path]
+        doubted = [number for number in numbers if number in self._doubts]
+        parse = bool(doubted) or self._options.note_syntax
+        objection, error = review(path, content, self._options.checks, parse=parse)
+        if len(change.after or b"") > self._files.file_bytes:
+            objection = f"The file would be over the limit of {self._files.file_bytes} bytes."
+        if error and is_secret(path):
+            error = "It would not parse."
+        if objection:
+            for n in numbers[:-1]:
+                self._fail(Failure(edits[n - 1], "released", number=n), path)
+            last = numbers[-1]
+            self._fail(Failure(edits[last - 1], "check", number=last, detail=objection), path)
+        elif error and doubted:
+            for n in doubted:
+                detail = f"{self._doubts[n]} {error}"
+                self._fail(Failure(edits[n - 1], "unclear_fit", number=n, detail=detail), path)
+        elif error:
+            self._notes.append(f"{path}: {error.replace('It would not', 'it now does not', 1)}")
 
 
 def _appends(hunk: Hunk) -> bool:
     return not (hunk.search or hunk.anchors or hunk.line or hunk.divider)
 
 
-def _changes_nothing(hunk: Hunk) -> bool:
+def changes_nothing(hunk: Hunk) -> bool:
     plain = hunk.final_newline is None and hunk.divider is None
     return plain and bool(hunk.search) and hunk.search == hunk.replace
 

@@ -1,31 +1,61 @@
-"""SEARCH is gone and REPLACE stands in the file, so distinctly that the edit is surely in."""
+"""SEARCH is gone and REPLACE stands in the file, so distinctly that the edit is surely in.
+
+file  def f():       SEARCH  def f():       REPLACE  def f():
+          return 2               return 1                return 2
+"""
 
 from collections.abc import Iterator
 from itertools import islice
 
-from ..text.lines import has_word, lines_down, lines_up, nonblank_lines, normalized_lines
+from ..text.lines import (
+    has_word,
+    lines_down,
+    lines_up,
+    nonblank_lines,
+    normalized_lines,
+    similarity,
+)
 from . import whitespace
-from .match import Match, shape
+from .match import Match, Query, shape
 
 _LINES_TO_BE_SURE = 3
+_LONG_LINE = 80
+_REWORDED = 0.8
 
 
-def find(text: str, search: str, replace: str) -> Iterator[Match]:
-    old = set(normalized_lines(search))
-    new = [key for key in normalized_lines(replace) if has_word(key)]
-    shared = [key for key in new if key in old]
-    if len(shared) == len(new) or not (shared or len(new) >= _LINES_TO_BE_SURE):
+def find(query: Query) -> Iterator[Match]:
+    if not _is_distinct(query):
         return
-    places = list(islice(whitespace.spans(text, replace), 2))
-    if len(places) != 1:
-        return
-    start, end = places[0]
-    removed = set(filter(has_word, old.difference(new)))
-    beside = normalized_lines(
-        text[lines_up(text, start, 1) : start] + text[end : lines_down(text, end, 1)]
+    places = list(islice(whitespace.spans(query.text, query.replace), 2))
+    if len(places) == 1 and not any(guard(query, *places[0]) for guard in GUARDS):
+        yield Match(*places[0], query.replace, done=True)
+
+
+def _is_distinct(query: Query) -> bool:
+    """REPLACE adds a line, and has context from SEARCH or is too long to stand there by chance."""
+    old = set(normalized_lines(query.search))
+    new = [line for line in normalized_lines(query.replace) if has_word(line)]
+    shared = [line for line in new if line in old]
+    reworded = sum(map(len, new)) >= _LONG_LINE and similarity(*query[2:]) >= _REWORDED
+    return len(shared) < len(new) and bool(shared or len(new) >= _LINES_TO_BE_SURE or reworded)
+
+
+def _is_nested_otherwise(query: Query, start: int, end: int) -> bool:
+    # The first line may have lost its indent.
+    found, new = (nonblank_lines(text) for text in (query.text[start:end], query.replace))
+    return shape(found)[1:] != shape(new)[1:]
+
+
+def _has_removed_line_beside_it(query: Query, start: int, end: int) -> bool:
+    """A line that was to go is still there, or one that SEARCH may have misquoted."""
+    text, new = query.text, set(normalized_lines(query.replace))
+    removed = [x for x in normalized_lines(query.search) if has_word(x) and x not in new]
+    around = text[lines_up(text, start, 1) : start] + text[end : lines_down(text, end, 1)]
+    edges = removed[:1] + removed[-1:]
+    return any(
+        line in removed or any(similarity(line, edge) >= _REWORDED for edge in edges)
+        for line in normalized_lines(around)
     )
-    # The first line may have lost its indent. A line that was to go, still there, means not done.
-    if shape(nonblank_lines(text[start:end]))[1:] == shape(nonblank_lines(replace))[
-        1:
-    ] and removed.isdisjoint(beside):
-        yield Match(start, end, replace, done=True)
+
+
+GUARDS = [_is_nested_otherwise, _has_removed_line_beside_it]

@@ -1,4 +1,9 @@
-"""Paired `...` lines stand for lines that stay. The segments between them come in order."""
+"""Paired `...` lines stand for lines that stay. The segments between them come in order.
+
+SEARCH  def f():        REPLACE  def f(x):
+            ...                      ...
+            return 1                 return x
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +11,14 @@ from itertools import islice, pairwise
 
 from ..text.lines import indent_of, nonblank_lines
 from . import whitespace
-from .match import Match
+from .match import Match, Query
 
 _DOTS = r"(?m)^([ \t]*(?:(?:\.\.\.|\u2026)[ \t]*|(?:#|//) ?\.\.\..*))\n"
 _MOST_PLACES = 200
 
 
-def find(text: str, search: str, replace: str) -> Iterator[Match]:
+def find(query: Query) -> Iterator[Match]:
+    _, text, search, replace = query
     old, new = re.split(_DOTS, search), re.split(_DOTS, replace)
     if len(old) == 1 or old[1::2] != new[1::2]:
         return
@@ -22,7 +28,8 @@ def find(text: str, search: str, replace: str) -> Iterator[Match]:
             if after.strip():
                 return  # Nothing says where in the gap these lines go.
             continue
-        found = list(islice(whitespace.find_exact_first(text, before, after), _MOST_PLACES))
+        segment = query._replace(search=before, replace=after)
+        found = list(islice(whitespace.find_exact_first(segment), _MOST_PLACES))
         if not 0 < len(found) < _MOST_PLACES:
             return
         places.append(found)
@@ -76,4 +83,4 @@ def _spliced(text: str, chain: list[Match]) -> Match:
         pieces += [text[offset : match.start], match.replacement]
         offset = match.end
     replacement = "".join([*pieces, text[offset:end]])
-    return Match(start, end, replacement, done=replacement == text[start:end])
+    return Match(start, end, replacement, done=replacement == text[start:end], guess=True)

@@ -1,123 +1,147 @@
-"""Part of a line. Each finder here is the one before it with a further condition."""
+"""A block's SEARCH that is only part of a line.
+
+A block claims to quote whole lines, so its author may not know what else is on the line. A place
+that any of the guards below objects to is found, and so counts towards ambiguity, but is refused.
+
+    file  x = f(a, b)  # why      SEARCH  f(a, b)      applies
+    file  t = 30 * 60             SEARCH  t = 30       is refused: the line goes on
+"""
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from typing import NamedTuple
 
+from ..text.lexing import in_string_or_comment, is_prose
 from ..text.lines import indent_of
-from .match import MOST_REPEATS, Match, occurrences
+from . import literal
+from .match import Match, Query
+from .words import splits_name
 
 _NEAR = 1000
 """How much of the rest of a line is looked at."""
-_OPERATORS = frozenset("=<>!&|+-*/%^~")
+_KEYWORD = r"\s*(?:import|from|return|raise|throw|if|for|while|use|pass|break|continue|exit)\b"
+_ASSIGNMENT = r"\s*[\w.\[\]]+ [-+*/|]?= "
+_TRAILING_COMMENT = r" (#|//) "
 
 
-def find_substring(text: str, search: str, replace: str) -> Iterator[Match]:
-    insets = list(islice(occurrences(replace, search), MOST_REPEATS))
-    for start in occurrences(text, search):
-        done = replace.strip() != search.strip() and any(
-            inset <= start
-            and text.startswith(replace, start - inset)
-            and not _splits_word(text, start - inset)
-            and not _splits_word(text, start - inset + len(replace))
-            for inset in insets
-        )
-        yield Match(start, start + len(search), replace, done)
+class _Place(NamedTuple):
+    query: Query
+    """Its two sides have no final line break."""
+    match: Match
+    before: str
+    after: str
+    """What else is on the first line, and on the last."""
+
+    @property
+    def growth(self) -> int:
+        return self.query.replace.count("\n") - self.query.search.count("\n")
+
+    def first_lines(self) -> tuple[str, str]:
+        return self.query.search.partition("\n")[0], self.query.replace.partition("\n")[0]
+
+    def keeps_last_line(self) -> bool:
+        return self.query.search.rpartition("\n")[2] == self.query.replace.rpartition("\n")[2]
 
 
-def find_tokens(text: str, search: str, replace: str) -> Iterator[Match]:
-    """Never the middle of a word or a number."""
-    for match in find_substring(text, search, replace):
-        if not (_splits_word(text, match.start) or _splits_word(text, match.end)):
-            yield match
-
-
-def find_in_string(text: str, search: str, replace: str) -> Iterator[Match]:
-    """Nor part of a dotted name or an operator, and no new line break before the line's rest."""
-    search, replace = search.removesuffix("\n"), replace.removesuffix("\n")
+def find(query: Query) -> Iterator[Match]:
+    search, replace = query.search.removesuffix("\n"), query.replace.removesuffix("\n")
     if not search.strip():
         return
-    grows = replace.count("\n") > search.count("\n")
-    same_last_line = "\n" in search and search.rpartition("\n")[2] == replace.rpartition("\n")[2]
-    for match in find_tokens(text, search, replace):
-        if _splits_name(text, match.start) or _splits_name(text, match.end):
+    if _is_indented_alike(search, replace) and search not in query.text:
+        search, replace = search.lstrip(), replace.lstrip()
+    query, text = query._replace(search=search, replace=replace), query.text
+    for match in literal.find_words(query):
+        if splits_name(text, match.start) or splits_name(text, match.end):
             continue
-        strands_code = grows and not same_last_line and _after(text, match).strip()
-        yield match._replace(replacement=None) if strands_code else match
-
-
-def find_in_block(text: str, search: str, replace: str) -> Iterator[Match]:
-    """A block claims to quote whole lines, so its author may not know what shares the line."""
-    grows = replace.count("\n") > search.count("\n")
-    shrinks = replace.count("\n") < search.count("\n")
-    old_first, new_first = search.partition("\n")[0], replace.partition("\n")[0]
-    same_last_line = search.split("\n")[-2:] == replace.split("\n")[-2:]
-    for match in find_in_string(text, search, replace):
         before = text[max(0, match.start - _NEAR) : match.start].rpartition("\n")[2]
-        same_start = old_first == new_first and (search.count("\n") > 1 or not indent_of(before))
-        after = _after(text, match).strip()
-        commented_out = re.fullmatch(r"\s*(#+|//+|--|;+|/?\*+)\s*", before) and re.search(
-            r"[=(;]|^\s*(import|from|return)\b|^\s*[\w-]+: ", old_first
-        )
-        risky = (
-            commented_out
-            or (before.strip() and (grows or shrinks) and not same_start)
-            or (after and shrinks and not same_last_line)
-            or (before.strip() and " = " in new_first and "=" not in old_first)
-            or (after and re.search(r" (#|//) ", replace) and not re.search(r" (#|//) ", search))
-            or _repeats(before.strip(), after, search.strip(), replace.strip())
-            # It took the line to end here, and changed that end: `30` to `45` in `30 * 60`.
-            or (not before.strip() and _goes_on(after) and _ending(search) != _ending(replace))
-        )
-        yield match._replace(replacement=None) if risky else match
+        after = text[match.end : match.end + _NEAR].partition("\n")[0].strip()
+        place = _Place(query, match, before, after)
+        risky = any(guard(place) for guard in GUARDS)
+        yield match._replace(replacement=None if risky else replace, guess=True)
 
 
-def _repeats(before: str, after: str, search: str, replace: str) -> bool:
-    """Whether REPLACE has a part of the line that SEARCH left out, and would double it."""
-    starts = before and replace.startswith(before) and not search.startswith(before)
-    return bool(starts or (after and replace.endswith(after) and not search.endswith(after)))
+def _is_indented_alike(search: str, replace: str) -> bool:
+    """One attribute or expression, quoted as if it had a line of its own."""
+    return "\n" not in search + replace and indent_of(search) == indent_of(replace)
 
 
-def _goes_on(after: str) -> bool:
-    return not re.match(r"[;,]? *($|#|//|/\*|--)", after)
-
-
-def _ending(text: str) -> list[str]:
-    return re.findall(r"\w+|\S", text[-200:])[-1:]
-
-
-def _after(text: str, match: Match) -> str:
-    return text[match.end : match.end + _NEAR].partition("\n")[0]
-
-
-def _is_word(character: str) -> bool:
-    # A combining accent or an undecodable byte is part of the word before it.
-    return (
-        character.isalnum()
-        or character in ("_", "$")
-        or "\u0300" <= character <= "\u036f"
-        or "\udc80" <= character <= "\udcff"
+def _is_code_quoted_in_text(place: _Place) -> bool:
+    """`port = 8080` in `port = 9000  # was port = 8080`."""
+    (path, text, search, _), first = place.query, place.first_lines()[0]
+    is_code = re.match(_KEYWORD, first) or re.search(r"[=;]|\w\(|^\s*[\w-]+: \S+$", first)
+    marked_off = re.fullmatch(r"\s*(#+|//+|--|;+|/?\*+)\s*", place.before)
+    start = place.match.start + len(indent_of(search))
+    return bool(is_code) and (
+        bool(marked_off)
+        or (not is_prose(path) and in_string_or_comment(text, start, place.match.end))
     )
 
 
-def _joined(text: str, offset: int, joiners: str) -> tuple[str, str] | None:
-    """The characters on both sides of a joiner that touches `offset`."""
-    for at in (offset - 1, offset):
-        if 0 < at < len(text) - 1 and text[at] in joiners:
-            return text[at - 1], text[at + 1]
-    return None
-
-
-def _splits_word(text: str, offset: int) -> bool:
-    if offset == 0:
+def _is_end_of_longer_statement(place: _Place) -> bool:
+    """`import os` in `from compat import os`. A declaration's first words may be left out."""
+    first, before = place.first_lines()[0], place.before.strip()
+    if not before or is_prose(place.query.path):
         return False
-    if _is_word(text[offset - 1]) and _is_word(text[offset : offset + 1]):
-        return True
-    return "".join(_joined(text, offset, ".") or ()).isdigit()
+    if re.match(_KEYWORD, first):
+        return not re.fullmatch(r"\}? ?(else|export|pub|async)?", before)
+    return bool(re.match(_ASSIGNMENT, first)) and not re.fullmatch(r"[\w <>\[\]*&:]+", before)
 
 
-def _splits_name(text: str, offset: int) -> bool:
-    if offset > 0 and {text[offset - 1], text[offset : offset + 1]} <= _OPERATORS:
-        return True
-    sides = _joined(text, offset, ".-")
-    return sides is not None and all(map(_is_word, sides))
+def _moves_line_start(place: _Place) -> bool:
+    """Lines come or go at the front, and what stood before the match would lead another line."""
+    old, new = place.first_lines()
+    same_start = old == new and ("\n" in place.query.search or not indent_of(place.before))
+    changes_count = place.growth or not place.query.replace
+    return bool(place.before.strip() and changes_count and not same_start)
+
+
+def _strands_line_end(place: _Place) -> bool:
+    """Lines come or go at the end, and what stood after the match would end another line."""
+    kept = "\n" in place.query.search and place.keeps_last_line()
+    return bool(place.after and (place.growth or not place.query.replace) and not kept)
+
+
+def _assigns_in_mid_line(place: _Place) -> bool:
+    """`get(u)` to `r = get(u)` in `x = await get(u)`."""
+    old, new = place.first_lines()
+    return bool(place.before.strip()) and " = " in new and "=" not in old
+
+
+def _comments_out_line_end(place: _Place) -> bool:
+    _, _, search, replace = place.query
+    adds_comment = re.search(_TRAILING_COMMENT, replace) and not re.search(
+        _TRAILING_COMMENT, search
+    )
+    return bool(place.after and adds_comment)
+
+
+def _doubles_line_start(place: _Place) -> bool:
+    """REPLACE has the start of the line, which SEARCH left out."""
+    before, (_, _, search, replace) = place.before.strip(), place.query
+    repeated = replace.lstrip().startswith(before) and not search.lstrip().startswith(before)
+    return bool(before) and repeated
+
+
+def _doubles_line_end(place: _Place) -> bool:
+    after, (_, _, search, replace) = place.after, place.query
+    return bool(after) and replace.rstrip().endswith(after) and not search.rstrip().endswith(after)
+
+
+def _changes_an_end_that_goes_on(place: _Place) -> bool:
+    """It took the line to end here, and changed that end: `30` to `45` in `t = 30 * 60`."""
+    goes_on = not re.match(r"[;,]? *($|#|//|/\*|--)", place.after)
+    old, new = (re.findall(r"\w+|\S", side[-200:])[-1:] for side in place.query[2:])
+    return not place.before.strip() and goes_on and old != new
+
+
+GUARDS = [
+    _is_code_quoted_in_text,
+    _is_end_of_longer_statement,
+    _moves_line_start,
+    _strands_line_end,
+    _assigns_in_mid_line,
+    _comments_out_line_end,
+    _doubles_line_start,
+    _doubles_line_end,
+    _changes_an_end_that_goes_on,
+]

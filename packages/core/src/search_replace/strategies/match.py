@@ -1,15 +1,22 @@
-"""What a strategy yields, and the rule that keeps an edit from landing twice."""
+"""What a strategy is given and yields, and the rule that keeps an edit from applying twice."""
 
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ..text.lines import has_word, lines_down, lines_up, nonblank_lines, squeeze
 from .reindent.nesting import width
 
 # Only a REPLACE made of one repeated line holds its SEARCH more often than this.
 MOST_REPEATS = 64
+
+
+class Query(NamedTuple):
+    path: str
+    text: str
+    search: str
+    replace: str
 
 
 class Match(NamedTuple):
@@ -19,9 +26,27 @@ class Match(NamedTuple):
     """None when the place is certain but the form of its new lines is not."""
     done: bool = False
     """The file already has this change."""
+    guess: bool = False
+    """Another reading is possible, so the file's grammar may veto this one."""
+    note: str | None = None
+    """Stands in for the strategy's note."""
 
 
-Strategy: TypeAlias = Callable[[str, str, str], Iterator[Match]]
+class Strategy(NamedTuple):
+    name: str
+    find: Callable[[Query], Iterator[Match]]
+    note: str | None = None
+    """What the result says of an edit that was found this way."""
+    as_sent: bool = False
+    """It finds only text that stands in the file character for character."""
+    same_lines: bool = False
+    """It finds SEARCH's own lines, whole and with none between them."""
+    raw: bool = False
+    """It takes the two sides as they came, with no line break added at their ends."""
+    needs_best_likeness: bool = False
+    """It is vetoed by any other place that is more like SEARCH."""
+    line_hint: Callable[[str], int | None] | None = None
+    """Reads the number of the first line out of SEARCH itself."""
 
 
 def occurrences(text: str, part: str) -> Iterator[int]:
@@ -49,14 +74,21 @@ def shape(lines: list[str]) -> list[int]:
     return [(step > 0) - (step < 0) for step in _steps(lines)]
 
 
+def only_closes(text: str) -> bool:
+    """Whether `text` has nothing but punctuation and closers, which any file is full of."""
+    return all(map(_closes, nonblank_lines(text)))
+
+
 def _closes(line: str) -> bool:
     return not has_word(line) or bool(re.match(r"\s*(</|[)\]}]|(end\w*|fi|done|esac)\b)", line))
 
 
 def _nested_alike(found: list[str], new: list[str]) -> bool:
     """Only its exact depth tells an added closing brace from the outer one that was there."""
-    steps = zip(new[1:], _steps(found), _steps(new), strict=True)
-    return shape(found) == shape(new) and all(a == b or not _closes(line) for line, a, b in steps)
+    steps = list(zip(new[1:], _steps(found), _steps(new), strict=True))
+    scales = {a / b for _, a, b in steps if b}
+    closers_agree = all(a == b or not _closes(line) for line, a, b in steps)
+    return shape(found) == shape(new) and len(scales) < 2 and closers_agree
 
 
 def lies_inside(text: str, start: int, end: int, new: str) -> bool:

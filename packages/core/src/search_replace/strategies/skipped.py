@@ -1,9 +1,16 @@
-"""SEARCH leaves out some of the file's lines, and the change is clear of what it left out."""
+"""SEARCH leaves out some of the file's lines, and the change is clear of what it left out.
+
+    file    def f(a):           SEARCH  def f(a):       REPLACE  def f(a):
+                "Doc."                      return a                 return -a
+                return a
+
+The lines in a gap stay. A place that any of the guards below objects to is not a match.
+"""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from ..text.lines import (
     Run,
@@ -17,46 +24,61 @@ from ..text.lines import (
     split,
 )
 from . import whitespace
-from .match import Match
+from .match import Match, Query
 from .reindent.merging import reindent
 
 _MOST_SKIPPED = 40
 _MOST_STARTS = 100
-_COMMENT = r'(?s)(?:(?:#|//|--|/\*|\* |\*/|\*(?=\n))[^\n]*\n|r?"""(?:(?!""").)*"""\n)+'
+_COMMENT = r'(?s)(?:(?:#|//|--|/\*|\* |\*/|\*(?=\n))[^\n]*\n|r?"""(?:(?!""").)*"""\n)++'
 
 
-def find(text: str, search: str, replace: str) -> Iterator[Match]:
+class _Place(NamedTuple):
+    old: list[str]
+    new: list[str]
+    found: list[str]
+    """SEARCH, REPLACE and the file's lines from the first quoted to the last, all normalized."""
+    as_written: list[str]
+    """`found` as the file has it."""
+    places: list[int]
+    """Where in `found` each line of `old` is."""
+    changes: list[Run]
+
+    @property
+    def gaps(self) -> dict[int, list[str]]:
+        """What the file has just above each SEARCH line that follows a gap."""
+        pairs = enumerate(pairwise(self.places), 1)
+        return {i: self.found[a + 1 : b] for i, (a, b) in pairs if b > a + 1}
+
+
+def find(query: Query) -> Iterator[Match]:
+    _, text, search, replace = query
     old, new = normalized_lines(search), normalized_lines(replace)
     if sum(map(has_word, old)) < 2:
         return
     reach = len(old) + _MOST_SKIPPED
     low, high = whitespace.narrow(text, join(old), reach)
     starts = [low + at for at, _ in islice(whitespace.spans(text[low:high], old[0]), _MOST_STARTS)]
-    if len(starts) == _MOST_STARTS:
+    if not 0 < len(starts) < _MOST_STARTS:
         return
-    changes = [
-        run for run in align(nonblank_lines(search), nonblank_lines(replace)) if not run.same
-    ]
-    for start in starts:
+    runs = align(nonblank_lines(search), nonblank_lines(replace))
+    changes = [run for run in runs if not run.same]
+    for start in starts if changes else ():
         window = split(text[start : lines_down(text, start, 2 * reach, skip_blank=False)])
         filled = [index for index, line in enumerate(window) if line.strip()]
         found = normalized_lines(join(window))
         places = _in_order(old, found)
         if places is None:
             continue
-        found = found[: places[-1] + 1]
-        if not _clear(changes, places, found, new) or not _settled(changes, places, old, found):
+        as_written = [window[index] for index in filled]
+        place = _Place(old, new, found[: places[-1] + 1], as_written, places, changes)
+        if any(guard(place) for guard in GUARDS):
             continue
-        if _leaves_its_scope(places, [window[index] for index in filled]):
-            continue
-        quoted = [filled[place] for place in places]
+        quoted = [filled[at] for at in places]
         end = lines_down(text, start, quoted[-1] + 1, skip_blank=False)
         wide_start, end = whitespace.with_blank_edges(text, start, end, search)
         above = text.count("\n", wide_start, start)
         fitted = reindent(text, wide_start, end, search, replace, [above + at for at in quoted])
-        left_out = Counter(window[at] for at in filled[: places[-1]] if at not in quoted)
-        if fitted is None or left_out <= Counter(split(fitted)):
-            yield Match(wide_start, end, fitted)
+        yield Match(wide_start, end, fitted.text, guess=True)
 
 
 def _in_order(wanted: list[str], found: list[str]) -> list[int] | None:
@@ -70,35 +92,59 @@ def _in_order(wanted: list[str], found: list[str]) -> list[int] | None:
     return places[1:]
 
 
-def _settled(changes: list[Run], places: list[int], old: list[str], found: list[str]) -> bool:
-    """Whether reading from the bottom up puts each change at the same lines."""
-    latest = [len(found) - 1 - place for place in _in_order(old[::-1], found[::-1]) or []][::-1]
-    return all(places[i] == latest[i] for run in changes for i in run.old or [run.old.start])
+def _has_second_reading(place: _Place) -> bool:
+    """Reading from the bottom up puts a change at other lines."""
+    upwards = _in_order(place.old[::-1], place.found[::-1]) or []
+    latest = [len(place.found) - 1 - at for at in reversed(upwards)]
+    return any(place.places[i] != latest[i] for run in place.changes for i in run.old)
 
 
-def _clear(changes: list[Run], places: list[int], found: list[str], new: list[str]) -> bool:
-    # gaps[i] is what the file has between SEARCH lines i - 1 and i.
-    gaps = {i: found[a + 1 : b] for i, (a, b) in enumerate(pairwise(places), 1) if b > a + 1}
-    left_out = {key for gap in gaps.values() for key in gap if has_word(key)}
-    for run in changes:
-        first, last = run.old.start, run.old.stop
-        if not run.old and (first in gaps or first in (0, len(places))):
-            return False
-        if any(i in gaps for i in run.old[1:]) or not left_out.isdisjoint(new[j] for j in run.new):
-            return False
-        # Code right beside the change may be the newer version of it; a comment cannot be.
-        if any(i in gaps and not re.fullmatch(_COMMENT, join(gaps[i])) for i in (first, last)):
-            return False
-        if last in gaps and len(run.new) > len(run.old):
-            return False
-    return bool(changes)
+def _inserts_at_an_edge(place: _Place) -> bool:
+    """At a gap or an end of SEARCH, only one side says where new lines go."""
+    edges = {0, len(place.places), *place.gaps}
+    return any(not run.old and run.old.start in edges for run in place.changes)
 
 
-def _leaves_its_scope(places: list[int], lines: list[str]) -> bool:
-    """Whether a gap runs into the next function or section, whose lines only look the same."""
-    for above, below in pairwise(places):
-        depth = len(indent_of(lines[below]))
-        for line in lines[above + 1 : below]:
-            if len(indent_of(line)) < depth or re.fullmatch(r"\[.*\]\s*|##+ .*", line):
-                return True
-    return False
+def _changes_across_a_gap(place: _Place) -> bool:
+    gaps = place.gaps
+    return any(i in gaps for run in place.changes for i in run.old[1:])
+
+
+def _rewrites_a_skipped_line(place: _Place) -> bool:
+    """REPLACE has a line of a gap, which would then stand twice."""
+    left_out = {line for gap in place.gaps.values() for line in gap if has_word(line)}
+    return any(place.new[j] in left_out for run in place.changes for j in run.new)
+
+
+def _changes_beside_skipped_code(place: _Place) -> bool:
+    """Code right beside the change may be the newer version of it. A comment cannot be."""
+    code = {i for i, gap in place.gaps.items() if not re.fullmatch(_COMMENT, join(gap))}
+    return any(run.old.start in code or run.old.stop in code for run in place.changes if run.old)
+
+
+def _grows_above_a_gap(place: _Place) -> bool:
+    """The added lines could go on either side of the gap."""
+    gaps = place.gaps
+    return any(run.old.stop in gaps and len(run.new) > len(run.old) > 0 for run in place.changes)
+
+
+def _leaves_its_scope(place: _Place) -> bool:
+    """A gap runs into the next function or section, whose lines only look the same."""
+    lines = place.as_written
+    return any(
+        len(indent_of(line)) < len(indent_of(lines[below]))
+        or re.fullmatch(r"\[.*\]\s*|##+ .*", line)
+        for above, below in pairwise(place.places)
+        for line in lines[above + 1 : below]
+    )
+
+
+GUARDS = [
+    _has_second_reading,
+    _inserts_at_an_edge,
+    _changes_across_a_gap,
+    _rewrites_a_skipped_line,
+    _changes_beside_skipped_code,
+    _grows_above_a_gap,
+    _leaves_its_scope,
+]

@@ -6,33 +6,37 @@ from itertools import islice
 
 from ..text.lines import line_end, line_start, lines_down, lines_up, split, squeeze
 from . import exact
-from .match import Match, lies_inside, line_occurrences
+from .match import Match, Query, lies_inside, line_occurrences
 from .reindent.merging import reindent
 
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64
 
 
-def find(text: str, search: str, replace: str) -> Iterator[Match]:
-    for start, end in spans(text, search):
-        low, high = with_blank_edges(text, start, end, replace if replace.strip() else search)
-        start, end = with_blank_edges(text, start, end, search)
-        if text[min(low, start) : max(high, end)] == replace:
-            yield Match(start, end, replace, done=True)
-            continue
-        fitted = reindent(text, start, end, search, replace)
-        done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, fitted or "")
-        yield Match(start, end, fitted, done)
+def find(query: Query) -> Iterator[Match]:
+    return (fitted(query, start, end) for start, end in spans(query.text, query.search))
 
 
-def find_exact_first(text: str, search: str, replace: str) -> Iterator[Match]:
-    """The first two rungs as one, for strategies that rewrite a SEARCH and look again."""
+def fitted(query: Query, start: int, end: int) -> Match:
+    """The match at a span whose non-blank lines are those of SEARCH."""
+    _, text, search, replace = query
+    low, high = with_blank_edges(text, start, end, replace if replace.strip() else search)
+    start, end = with_blank_edges(text, start, end, search)
+    if text[min(low, start) : max(high, end)] == replace:
+        return Match(start, end, replace, done=True)
+    new, guess = reindent(text, start, end, search, replace)
+    done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, new or "")
+    return Match(start, end, new, done, guess)
+
+
+def find_exact_first(query: Query) -> Iterator[Match]:
+    """Two strategies as one, for those that rewrite a SEARCH and look again."""
     found = False
-    for match in exact.find(text, search, replace):
+    for match in exact.find(query):
         found = True
         yield match
     if not found:
-        yield from find(text, search, replace)
+        yield from find(query)
 
 
 def spans(text: str, search: str) -> Iterator[tuple[int, int]]:
@@ -57,7 +61,8 @@ def narrow(text: str, wanted: str, reach: int) -> tuple[int, int]:
     Squeezing a whole file costs more than all the rest of a match, and `str.find` is cheap.
     """
     # Printable ASCII, less the characters that look-alikes are folded to.
-    tokens = dict.fromkeys(re.findall(r"[!#-&(-,/-~]+", wanted[: 4 * _NARROW_ENOUGH]))
+    plain = r"[!#-&(-,/-~]+" if text.isascii() else r"[#-&*+/-9<->@-~]+"
+    tokens = dict.fromkeys(re.findall(plain, wanted[: 4 * _NARROW_ENOUGH]))
     first, last = 0, len(text)
     for token in sorted(tokens, key=len, reverse=True)[:_MOST_TOKENS]:
         found = text.find(token)

@@ -70,3 +70,14 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, Codec]:
         if faithful:
             return text, codec
     raise TargetError(f"it is not valid {choices[0].name}", "encoding")
+
+
+def has_git_id(data: bytes, prefix: str | None) -> bool:
+    """Whether git's name for these bytes starts with `prefix`."""
+    if not prefix:
+        return False
+    import hashlib
+
+    blob = b"blob %d\0%b" % (len(data), data)
+    digests = (hashlib.new(name, blob, usedforsecurity=False) for name in ("sha1", "sha256"))
+    return any(digest.hexdigest().startswith(prefix) for digest in digests)

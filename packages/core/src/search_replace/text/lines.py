@@ -21,9 +21,19 @@ LOOKALIKES = {
     **dict.fromkeys(map(chr, range(0x2000, 0x200B)), " "),
 }
 # An undecodable byte is shown to the model as U+FFFD, so that is how it comes back.
-_FOLDED = {**LOOKALIKES, **dict.fromkeys(map(chr, range(0xDC80, 0xDD00)), "\ufffd")}
+_FOLDED = {
+    **LOOKALIKES,
+    **dict.fromkeys(map(chr, range(0xDC80, 0xDD00)), "\ufffd"),
+    **{chr(ord(mark) + 0xFEE0): mark for mark in "!(),:;?"},  # their full-width forms
+}
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U0003ffff"
+)
+"""The scripts that put no spaces between words, as the inside of a character class."""
 _ASCII_BLANKS = "\t\r\x0b\x0c\x1c\x1d\x1e\x1f"
 _CHUNK = 2**13
+_LONGEST_COMPARED = 4000
 # The exact aligner keeps a bit for each pair of lines.
 _EXACT_ALIGNMENT_BITS = 2**24
 
@@ -58,6 +68,22 @@ def has_word(line: str) -> bool:
     return any(map(str.isalnum, line))
 
 
+def common_length(left: str, right: str) -> int:
+    """How many characters the two share at the start."""
+    return int(_distances().Prefix.similarity(left, right))
+
+
+def similarity(left: str, right: str) -> float:
+    """From 0 to 1, with whitespace set aside. Only the start of a long text is compared."""
+    sides = (squeeze(text[:_LONGEST_COMPARED]) for text in (left, right))
+    return float(_distances().Indel.normalized_similarity(*sides))
+
+
+@cache
+def _optional_space() -> re.Pattern[str]:
+    return re.compile(f" (?=[{UNSPACED}])|(?<=[{UNSPACED}]) ")
+
+
 @cache
 def _foldable() -> re.Pattern[str]:
     return re.compile(f"[{''.join(_FOLDED)}\x85\u1680\u2028\u2029]")
@@ -73,6 +99,8 @@ def squeeze(text: str) -> str:
     while "  " in text:
         text = text.replace("    ", " ").replace("  ", " ")
     text = text.replace(" \n", "\n").replace("\n ", "\n")
+    if not text.isascii():
+        text = _optional_space().sub("", text)
     while "\n\n" in text:
         text = text.replace("\n\n", "\n")
     return terminated(text.strip(" \n"))

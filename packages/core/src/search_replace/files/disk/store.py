@@ -76,6 +76,12 @@ class DiskFiles(Store):
         except OSError as error:
             raise StorageError(f"Cannot recover from an interrupted write: {error}") from error
 
+    def is_same_file(self, path: str, other: str) -> bool:
+        try:
+            return os.path.samefile(*(os.path.join(self.root, name) for name in (path, other)))
+        except OSError:
+            return False
+
     def names(self) -> Iterator[str]:
         return self._tree.paths()
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...text.lines import Run, align, indent_of
 from ..match import shape
-from .nesting import TAB, leaves_open, nesting_errors, usual_step, width
+from .nesting import TAB, leaves_open, nesting_errors, opens_block, usual_step, width
 
 Convert: TypeAlias = Callable[[str], str | None]
 
@@ -48,9 +48,9 @@ class Style(NamedTuple):
 class Confidence(IntEnum):
     PLAIN = 0
     UNLIKELY = 1
-    """It loses a tie, and is written only if the code then nests as well as it did."""
+    """Even with no rival, it is written only if the code then nests as well as it did."""
     OBJECTION = 2
-    """It is never written, but refutes any reading that nests worse."""
+    """It is never written, but stands in the way of any other unless it nests badly."""
 
 
 class Candidate(NamedTuple):
@@ -66,13 +66,51 @@ def as_sent(quote: QuotedLines) -> Candidate:
 
 def candidates(quote: QuotedLines, style: Style) -> Iterator[Candidate]:
     (sent, actual), *others = quote.levels
+    if _starts_inside_brackets(quote, style):
+        return
     yield from _only_search_is_off(quote)
+    if _is_replace_right(quote):
+        return
+    if _is_off_only_inside(quote):
+        yield as_sent(quote)._replace(confidence=Confidence.UNLIKELY)
     if width(sent) < width(actual) and all(left == right for left, right in others):
         yield from _lost_on_first_line(quote, style)
         if not sent and (others or _jumps_to_file_depth(quote)):
             return
+    confidence = Confidence.OBJECTION if _would_wrap_in_nothing(quote) else Confidence.PLAIN
     for convert in _converters(quote, style):
-        yield from _converted(quote, convert)
+        yield from (each._replace(confidence=confidence) for each in _converted(quote, convert))
+
+
+def _starts_inside_brackets(quote: QuotedLines, style: Style) -> bool:
+    """A new first line with no indent that goes on from the line above may align with anything."""
+    first = quote.filled[0]
+    is_new = first not in quote.old and min(quote.pairs.items())[1] in quote.new
+    return is_new and not indent_of(first) and any(map(leaves_open, style.above[-1:]))
+
+
+def _is_replace_right(quote: QuotedLines) -> bool:
+    """It has the quoted lines as the file has them, and no line at the depth that SEARCH had."""
+    margin = min(width(sent) for sent, _ in quote.levels)
+    deeper = all(width(line) > margin for line in quote.filled)
+    off = [line for i, line in quote.pairs.items() if indent_of(quote.old[i]) != indent_of(line)]
+    starts_right = quote.filled[0] == off[0] != quote.old[min(quote.pairs)] and len(off) > 1
+    return ((not margin and deeper) or starts_right) and all(line in quote.new for line in off)
+
+
+def _would_wrap_in_nothing(quote: QuotedLines) -> bool:
+    """REPLACE has the quoted line as the file has it. A shift would put it deeper, in no block."""
+    line = min(quote.pairs.items())[1]
+    if len(quote.pairs) > 1 or line not in quote.filled[1:] or quote.old[min(quote.pairs)] in quote.new:
+        return False
+    return not opens_block(quote.filled[0]) and not opens_block(quote.filled[1])
+
+
+def _is_off_only_inside(quote: QuotedLines) -> bool:
+    """One quoted line is off, between lines that are right, and the edit leaves it alone."""
+    off = [i for i, line in quote.pairs.items() if indent_of(quote.old[i]) != indent_of(line)]
+    inside = len(off) == 1 and min(quote.pairs) < off[0] < max(quote.pairs)
+    return inside and quote.old[off[0]] in quote.new
 
 
 def _only_search_is_off(quote: QuotedLines) -> Iterator[Candidate]:
@@ -98,13 +136,17 @@ def _lost_on_first_line(quote: QuotedLines, style: Style) -> Iterator[Candidate]
     lines = list(quote.new)
     lines[lines.index(first)] = _at(actual, first)
     start = min(quote.pairs)
-    inserted = first != quote.old[start] and quote.pairs[start] in rest
-    if not inserted or _joins(style, _at(actual, first), rest[0]):
-        yield Candidate(lines, runs, Confidence.UNLIKELY)
+    inserted = quote.pairs[start] in rest
+    moved_up = _at(actual, first) in list(quote.pairs.values())[1:]
+    # A line put above the quoted ones has lost its own indent, which may have been any.
+    known = not inserted or moved_up or _joins(style, _at(actual, first), rest[0])
+    yield Candidate(lines, runs, Confidence.UNLIKELY if known else Confidence.OBJECTION)
     if others and not inserted:
         # The lines that follow it may have been given the same wrong depth.
         lines = list(lines)
         for j in (j for run in runs if run.old.start <= start + 1 for j in run.new):
+            if j > quote.new.index(first) and (indent_of(lines[j]) != sent or not lines[j].strip()):
+                break
             if lines[j].strip() and indent_of(lines[j]) == sent:
                 lines[j] = _at(actual, lines[j])
         yield Candidate(lines, runs)
@@ -122,9 +164,9 @@ def _jumps_to_file_depth(quote: QuotedLines) -> bool:
 
 def _joins(style: Style, line: str, below: str) -> bool:
     above = style.above[-1:]
-    return not nesting_errors([*above, line, below], style.step) and all(
-        width(each) <= width(line) for each in above
-    )
+    level = all(width(each) <= width(line) for each in above) and width(below) >= width(line)
+    aligned = width(line) > width(min(style.above[-3:] or [line], key=width)) + 2 * style.step
+    return level and not aligned and not nesting_errors([*above, line, below], style.step)
 
 
 def _converted(quote: QuotedLines, convert: Convert) -> Iterator[Candidate]:
@@ -166,6 +208,9 @@ def _converters(quote: QuotedLines, style: Style) -> list[Convert]:
     if not tabs and _a_column_off(known, style.step):
         shift = partial(_scaled, known, Fraction(1), tabs)
         return [lambda sent: shift(sent) if sent in known or width(sent) % style.step else sent]
+    if all(actual == sent + " " for sent, actual in known.items()):
+        # A diff's context lost its mark, or a doc comment its first column.
+        return [lambda sent: known.get(sent, sent if sent in known.values() else None)]
     scales = _scales(known, quote.filled, style.step, tabs=tabs)
     return [partial(_scaled, known, scale, tabs) for scale in scales] or [known.get]
 
@@ -186,6 +231,8 @@ def _scales(known: dict[str, str], new: list[str], step: int, *, tabs: bool) -> 
     model_tabs = "\t" in "".join([*known, *map(indent_of, new)])
     units = [TAB] if model_tabs else [2, 3, 4, 8]
     scales = {Fraction(step, unit) for unit in units if sent * step == actual * unit > 0}
+    if sent and (actual in (sent, 2 * sent) or (model_tabs and 2 * actual == sent)):
+        scales.add(Fraction(actual, sent))  # The step near the match may be a docstring's.
     if tabs == model_tabs:
         return scales | {Fraction(1)}
     if unit := TAB if model_tabs else usual_step(new):

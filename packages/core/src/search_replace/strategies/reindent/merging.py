@@ -4,19 +4,28 @@ Lines that the model left alone keep the file's bytes, and so do the lines that 
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from ...text.lines import LOOKALIKES, indent_of, join, lines_down, lines_up, nonblank_lines, split
 from .candidates import Candidate, Confidence, QuotedLines, Style, as_sent, candidates
-from .nesting import TAB, nesting_errors, usual_step
+from .inline import with_file_characters
+from .nesting import TAB, nesting_errors, usual_step, width
 
 _SAMPLE_LINES = 20
 
 
+class Reindented(NamedTuple):
+    text: str | None
+    """None if the new lines' indentation is uncertain."""
+    guess: bool = False
+
+
 def reindent(
     text: str, start: int, end: int, search: str, replace: str, quoted: Sequence[int] | None = None
-) -> str | None:
-    """What `text[start:end]` becomes, or None if the new lines' indentation is uncertain.
+) -> Reindented:
+    """What `text[start:end]` becomes.
 
     `quoted` says which lines of that span the non-blank SEARCH lines are; by default, all.
     """
@@ -27,33 +36,48 @@ def reindent(
     pairs = {i: found[place] for i, place in places.items() if old[i].strip()}
     quote = QuotedLines(old, _undamaged(new, old, pairs), pairs)
     if not quote.filled or all(sent == actual for sent, actual in quote.levels):
-        return join(_weave(found, places, as_sent(quote)))
-    above = nonblank_lines(text[lines_up(text, start, _SAMPLE_LINES) : start])
-    below = nonblank_lines(text[end : lines_down(text, end, _SAMPLE_LINES)])
-    sample = [*above, *pairs.values(), *below]
-    style = Style(above, usual_step(sample) or TAB, "\t" in "".join(map(indent_of, sample)))
+        return Reindented(join(_weave(found, places, old, as_sent(quote))))
+    style = _style(text, start, end)
     results: dict[str, Confidence] = {}
     for candidate in candidates(quote, style):
-        result = join(_weave(found, places, candidate))
+        result = join(_weave(found, places, old, candidate))
         results[result] = min(candidate.confidence, results.get(result, candidate.confidence))
-
-    def odd(span: str) -> int:
-        return nesting_errors([*above, *nonblank_lines(span), *below[:1]], style.step)
-
-    return _best(results, text[start:end], odd)
+    best = _best(results, text[start:end], nesting_errors_in(text, start, end))
+    return Reindented(best, guess=len(results) > 1 or not _is_witnessed(quote))
 
 
-def _best(results: dict[str, Confidence], original: str, odd: Callable[[str], int]) -> str | None:
-    """The result that nests best. If it had a rival, it must nest no worse than `original`."""
+def _is_witnessed(quote: QuotedLines) -> bool:
+    """An even shift that several lines agree on is no guess, and nor is one line for one."""
+    shifts = {width(actual) - width(sent) for sent, actual in quote.levels}
+    one_for_one = [indent_of(line) for line in quote.filled] == [sent for sent, _ in quote.levels]
+    return one_for_one or (len(shifts) == 1 and len(quote.levels) > 1)
+
+
+def _style(text: str, start: int, end: int) -> Style:
+    above = nonblank_lines(text[lines_up(text, start, _SAMPLE_LINES) : start])
+    sample = above + nonblank_lines(text[start : lines_down(text, end, _SAMPLE_LINES)])
+    return Style(above, usual_step(sample) or TAB, "\t" in "".join(map(indent_of, sample)))
+
+
+def nesting_errors_in(text: str, start: int, end: int) -> Callable[[str], int]:
+    """A count of the nesting errors that some lines have when they stand in this span."""
+    style = cache(lambda: _style(text, start, end))
+    above = text[lines_up(text, start, _SAMPLE_LINES) : start]
+    below = text[end : lines_down(text, end, 1)]
+    return cache(lambda lines: nesting_errors(split(above + lines + below), style().step))
+
+
+def _best(results: dict[str, Confidence], original: str, errors: Callable[[str], int]) -> str | None:
+    """The one result that nests as well as `original` did. If two do, neither is certain."""
     if list(results.values()) in ([], [Confidence.PLAIN]):
         return min(results, default=None)
-    lines = set(nonblank_lines(original))
-    doubts = {r: (odd(r), results[r], len(lines.difference(nonblank_lines(r)))) for r in results}
-    least = min(doubts.values())
-    best, *tied = (result for result, doubt in doubts.items() if doubt == least)
-    if tied or results[best] is Confidence.OBJECTION or least[0] > odd(original):
+    best, *rivals = sorted(results, key=errors)
+    allowed = errors(original)
+    if errors(best) > allowed or results[best] is Confidence.OBJECTION:
         return None
-    return best
+    # A reading that takes REPLACE as it was sent survives any fault that the file had already.
+    bars = {r: errors(best) if results[r] is Confidence.PLAIN else allowed for r in rivals}
+    return None if any(errors(rival) <= bar for rival, bar in bars.items()) else best
 
 
 def _places(old: list[str], found: list[str], quoted: Sequence[int]) -> dict[int, int]:
@@ -86,7 +110,9 @@ def _trailing(line: str) -> str:
     return line[len(line.rstrip(" \t")) :]
 
 
-def _weave(found: list[str], places: dict[int, int], candidate: Candidate) -> list[str]:
+def _weave(
+    found: list[str], places: dict[int, int], old: list[str], candidate: Candidate
+) -> list[str]:
     """The kept lines, the new lines, and between them the file's lines that SEARCH left out."""
     new, runs, _ = candidate
     out: list[str] = []
@@ -97,17 +123,22 @@ def _weave(found: list[str], places: dict[int, int], candidate: Candidate) -> li
         lines, taken = found[taken : places.get(i, taken)], places.get(i, taken)
         return lines
 
+    filled = [j for j, line in enumerate(new) if line.strip()] or [0]
     for run in runs:
+        lines = new[run.new.start : run.new.stop]
+        if not run.same:
+            pairs = ((old[i].strip(), found[places[i]].strip()) for i in run.old if i in places)
+            lines = with_file_characters(lines, {a: b for a, b in pairs if a != b})
         if len(run.old) == len(run.new):
             for i, j in zip(run.old, run.new, strict=True):
                 out += left_out_before(i)
                 if i in places:
-                    out.append(found[taken] if run.same else new[j])
+                    out.append(found[taken] if run.same else lines[j - run.new.start])
                     taken += 1
-                elif not run.same:
+                # A blank line at SEARCH's edge may be a slip, but one inside REPLACE is meant.
+                elif not run.same or (filled[0] < j < filled[-1] and _at_edge(i, old)):
                     out.append(new[j])
             continue
-        lines = new[run.new.start : run.new.stop]
         gap = left_out_before(run.old.start)
         if not any(map(str.strip, gap)):
             gap = gap[_blank_edge(lines) :]
@@ -117,6 +148,10 @@ def _weave(found: list[str], places: dict[int, int], candidate: Candidate) -> li
             out += gap + lines
         taken = max((places[i] + 1 for i in run.old if i in places), default=taken)
     return out + found[taken:]
+
+
+def _at_edge(index: int, lines: list[str]) -> bool:
+    return not (any(map(str.strip, lines[:index])) and any(map(str.strip, lines[index:])))
 
 
 def _blank_edge(lines: list[str]) -> int:

@@ -26,25 +26,37 @@ def usual_step(lines: list[str]) -> int | None:
 
 
 def nesting_errors(lines: list[str], step: int) -> int:
-    """How many of these non-blank lines stand at a depth that those above them do not lead to."""
+    """How many of these lines stand at a depth that those above them do not lead to."""
     count = 0
     enclosing: list[int] = []
-    for above, line in pairwise(lines):
+    filled = [(index, line) for index, line in enumerate(lines) if line.strip()]
+    for (index, above), (next_index, line) in pairwise(filled):
         before, depth = width(above), width(line)
         left = 0
         if depth > before:
             enclosing.append(before)
         while enclosing and enclosing[-1] >= depth:
             left += enclosing.pop() > depth
-        off_grid = depth != before and depth % step > 0
-        count += off_grid + _odd(_code(above), _code(line), depth - before, step, left)
+        off_grid = depth != before and depth % step > 0 and not leaves_open(above)
+        abrupt = next_index == index + 1 and depth == 0 < before and _starts_statement(line)
+        count += off_grid + abrupt + _odd(_code(above), _code(line), depth - before, step, left)
     return count
+
+
+def _starts_statement(line: str) -> bool:
+    """Code seldom returns to the margin with no blank line, unless it closes what it was in."""
+    return not (_CLOSER.match(line) or _NEXT_BRANCH.match(line) or re.match(r"[\w-]+:|\W", line))
 
 
 def leaves_open(line: str) -> bool:
     """Whether a bracket is left open in mid-line, so that the next line may align with it."""
     code = _code(line)
     return sum(map(code.count, "([{")) > sum(map(code.count, ")]}")) and code[-1] not in "([{"
+
+
+def opens_block(line: str) -> bool:
+    code = _code(line)
+    return code.endswith((":", "{", "(", "[", ">", " do", " then")) or bool(_HEADER.match(code))
 
 
 def _code(line: str) -> str:
@@ -58,7 +70,7 @@ def _odd(above: str, line: str, change: int, step: int, blocks_left: int) -> boo
     if _NEXT_BRANCH.match(line):
         return change >= 0 and not above.endswith("}")
     if opens:
-        return change != step
+        return change != step and not (change == 2 * step and above.endswith("("))
     if change > 0:
         return not _goes_on(above, line)
     return change == 0 and bool(_EXIT.match(above)) and not _goes_on(above, line)

@@ -1,0 +1,224 @@
+"""The known ways in which text is damaged between a model and the kit, one row for each.
+
+If SEARCH matches only once a damage is undone, the same damage is undone in the new text:
+
+    SEARCH  if (a &lt; b)       matches  if (a < b)
+    REPLACE if (a &lt;= b)      becomes  if (a <= b)
+
+If only the new text shows it, nothing proves what was meant, so it is never undone. Plain evidence
+refuses the edit. A mere sign has the file parsed, and refuses the edit if that fails.
+"""
+
+import html
+import re
+from collections.abc import Callable
+from enum import IntEnum
+from typing import NamedTuple
+
+from ..text.lexing import code_of, is_prose, without_strings
+from ..text.lines import nonblank_lines, normalized_lines, split
+from . import gutter
+
+_ENTITY = r"&(?:lt|gt|amp|quot|apos|#39|#x27|#34);"
+_MARKDOWN_ESCAPE = r"\\([_*#<>\[\]`|~=+!().{}-])"
+_JSON_ESCAPE = r'\\(u[0-9a-fA-F]{4}|[nrt"\\/])'
+_FENCE = r"`{3,}[\w+#-]*"
+_CALL_TAGS = (
+    r"(?:\w+:)?(?:parameter|invoke|function(?:_calls?)?|tool_(?:call|use)|content|file_text|diff"
+    r"|arg_value|new_str(?:ing)?|replace|write_to_file|replace_in_file)"
+)
+_CALL_ENDING = rf"</({_CALL_TAGS})>|<\|(?:im_end|end|call|return|eot_id|tool_call\w*end)\|>"
+_PAGING_NOTICE = (
+    r"(?im)^(?:[\[(<.][\[(<. ]*(?:showing (?:lines|first)\b|(?:output|file|content|response) "
+    r"(?:has more lines|(?:was |is )?(?:truncated|clipped))|end of file - total"
+    r"|\d+ (?:more |additional )?(?:lines|characters) (?:truncated|omitted|hidden|in file|below"
+    r"|above|not shown)|truncated \d+|\d+ more lines)|Lines \d+-\d+ of \d+\.)"
+)
+
+
+class Evidence(IntEnum):
+    NONE = 0
+    SIGN = 1
+    PLAIN = 2
+
+
+class NewText(NamedTuple):
+    """What an edit would write over `old`, in a file that holds `file`."""
+
+    path: str
+    file: str
+    old: str
+    new: str
+
+    def added_with(self, pattern: str) -> list[str]:
+        """The lines that hold `pattern` and are not kept from `old`."""
+        kept = set(split(self.old))
+        return [x for x in split(self.new) if x not in kept and re.search(pattern, x)]
+
+    def file_lacks(self, pattern: str) -> bool:
+        return re.search(pattern, self.file) is None
+
+
+class Damage(NamedTuple):
+    name: str
+    """Completes "The new text holds ..." and "matched without ..."."""
+    trace: str
+    """A pattern that any text with this damage holds, so that most text needs no closer look."""
+    evidence: Callable[[NewText], Evidence]
+    undo: Callable[[str, str], str | None] | None = None
+    """From a text, and the SEARCH that witnesses the damage, to the text as meant, or None."""
+    only_if_foreign: bool = False
+    """It is undone only for a file that has none like it."""
+
+
+def _undo_json_escapes(text: str, witness: str) -> str | None:
+    def on_one_line(side: str) -> bool:
+        return "\n" not in side.removesuffix("\n")
+
+    def decoded(found: re.Match[str]) -> str:
+        plain = {"n": "\n", "t": "\t", "r": ""}.get(found[1], found[1])
+        return chr(int(plain[1:], 16)) if len(plain) == 5 else plain
+
+    if not on_one_line(witness) or "\\" not in text:
+        return text
+    plain = re.sub(_JSON_ESCAPE, decoded, text.removesuffix("\n"))
+    # A line break inside quotes was the code's own `\n`.
+    splits_string = not on_one_line(plain) and any(
+        re.search(r"\"|(?<!\w)'", code_of(line).replace('""', "").replace("'''", ""))
+        for line in split(plain.replace('"""', ""))
+    )
+    if not on_one_line(text) or splits_string or re.search("[\0\ud800-\udfff]", plain):
+        return None
+    return plain + "\n" * (text.endswith("\n") and not plain.endswith("\n"))
+
+
+def _json_escapes(text: NewText) -> Evidence:
+    lines = [line for line in text.added_with(r"\\n") if "\\n" in without_strings(line)]
+    if not lines:
+        return Evidence.NONE
+    bare = without_strings(lines[0])
+    pieces = [piece.strip() for piece in lines[0].split("\\n")]
+    laid_out = re.search(r"\\n(?:  |\\t|\\n.*\\n)", bare) or (
+        bare.count("\\n") > 1 and lines[0].endswith("\\n")
+    )
+    keeps_old_line = not set(normalized_lines(text.old)).isdisjoint(pieces) and all(pieces[1:2])
+    one_line = len(text.added_with(r"\S")) == 1
+    in_pattern = re.search(r"/.*\\n.*/[a-z]*\s*(?:[,;).]|$)", bare) and not keeps_old_line
+    if one_line and (laid_out or keeps_old_line) and not in_pattern and text.file_lacks(r"\\n"):
+        return Evidence.PLAIN
+    return Evidence.SIGN
+
+
+def _undo_escaped_quotes(text: str, witness: str) -> str | None:
+    for quote in "\"'":
+        if "\\" + quote in witness and "\\" + quote in text:
+            if re.search(rf"(?<!\\){quote}|\\\\", text):
+                return None
+            text = text.replace("\\" + quote, quote)
+    return text
+
+
+def _escaped_quotes(text: NewText) -> Evidence:
+    return Evidence(any(re.search(r"\\[\"']", code_of(x)) for x in text.added_with(r"\\[\"']")))
+
+
+def _undo_entities(text: str, witness: str) -> str | None:
+    encoded = set(map(html.unescape, re.findall(_ENTITY, witness)))
+    if re.search(_ENTITY, text) and not encoded.isdisjoint(re.sub(_ENTITY, "", text)):
+        return None  # It has both forms, so its entities may be meant.
+    return re.sub(_ENTITY, lambda found: html.unescape(found[0]), text)
+
+
+def _entities(text: NewText) -> Evidence:
+    code = "\n".join(map(code_of, text.added_with(_ENTITY)))
+    if not re.search(_ENTITY, code):
+        return Evidence.NONE
+    is_markup = is_prose(text.path) or re.search(r"</\w|/>", text.new + text.file)
+    operator = re.search(r"&amp;&amp;|[=-]&gt;|&[lg]t;=| &[lg]t; |&quot;.*&quot;", code)
+    plain = operator and not is_markup and text.file_lacks(_ENTITY)
+    return Evidence.PLAIN if plain else Evidence.SIGN
+
+
+def _undo_markdown(text: str, witness: str) -> str | None:
+    if not set(re.findall(_MARKDOWN_ESCAPE, text)) <= set(re.findall(_MARKDOWN_ESCAPE, witness)):
+        return None  # An escape that SEARCH does not show may be a regular expression's.
+    return re.sub(_MARKDOWN_ESCAPE, r"\1", text)
+
+
+def _markdown(text: NewText) -> Evidence:
+    code = "\n".join(map(code_of, text.added_with(r"\\[_*\[#]")))
+    if "\\" not in code or is_prose(text.path):
+        return Evidence.NONE
+    names = re.findall(r"(?<![\w\\])[^\W_]*+(?:\\_[^\W_]*+)++", code)[:20]
+    known = any(len(name) > 3 and name.replace("\\", "") in text.file for name in names)
+    return Evidence.PLAIN if known and text.file_lacks(r"\\_") else Evidence.SIGN
+
+
+def _line_numbers(text: NewText) -> Evidence:
+    if not gutter.forms(text.new) or re.search(r"(?m)^ *\d+(?:[\t|:\u2192]| \S)", text.file):
+        return Evidence.NONE
+    bare = normalized_lines(gutter.undo(text.new, text.new) or "")
+    keeps_old_lines = len(bare) > 1 and not set(normalized_lines(text.old)).isdisjoint(bare)
+    as_viewers_do = re.match(r" *\d+(?: \||\u2192)| {2,}\d+\t", text.new) and "|" not in text.file
+    return Evidence.PLAIN if keeps_old_lines or (as_viewers_do and text.file) else Evidence.SIGN
+
+
+def _no_break_indents(text: NewText) -> Evidence:
+    foreign = not is_prose(text.path) and text.file_lacks("(?m)^[ \t]*\xa0")
+    return Evidence.PLAIN if foreign and text.added_with("^[ \t]*\xa0") else Evidence.NONE
+
+
+def _call_ending(text: NewText) -> Evidence:
+    tail = text.new[-300:].rstrip()
+    tags = list(re.finditer(_CALL_ENDING, tail))
+    if not tags or tags[-1].end() < len(tail) or tags[-1][0] in text.old:
+        return Evidence.NONE
+    opening = f"<{tags[-1][1]}" if tags[-1][1] else None
+    opened = opening in text.new or opening in text.file if opening else tags[-1][0] in text.file
+    return Evidence.NONE if opened else Evidence.PLAIN
+
+
+def _paging_notice(text: NewText) -> Evidence:
+    notices = text.added_with(_PAGING_NOTICE)
+    ends_text = notices and notices[-1] in nonblank_lines(text.new)[-1:]
+    shrinks = text.new.count("\n") < text.old.count("\n")
+    plain = (ends_text or shrinks) and notices and text.file_lacks(_PAGING_NOTICE)
+    return Evidence.PLAIN if plain else Evidence(bool(notices))
+
+
+def _undo_fence(text: str, witness: str) -> str | None:
+    lines, shown = split(text), split(witness)
+    for edge in (0, -1):
+        if lines and shown and re.fullmatch(_FENCE, shown[edge]):
+            if lines[edge] != shown[edge]:
+                return None
+            del lines[edge]
+    return "\n".join(lines) + "\n" * (text.endswith("\n") and bool(lines))
+
+
+def _fence(text: NewText) -> Evidence:
+    if is_prose(text.path) or not text.added_with(f"^{_FENCE}$") or "```" in text.file:
+        return Evidence.NONE
+    lines = nonblank_lines(text.new)
+    wrapped = len(lines) > 1 and all(re.fullmatch(_FENCE, lines[edge]) for edge in (0, -1))
+    return Evidence.PLAIN if wrapped and text.old == text.file else Evidence.SIGN
+
+
+DAMAGES = (
+    Damage("line numbers", r"\A\s*\d", _line_numbers, gutter.undo),
+    Damage("escaped quotes", r"\\[\"']", _escaped_quotes, _undo_escaped_quotes),
+    Damage("JSON escapes", _JSON_ESCAPE, _json_escapes, _undo_json_escapes),
+    Damage("HTML entities", _ENTITY, _entities, _undo_entities),
+    Damage("Markdown escapes", _MARKDOWN_ESCAPE, _markdown, _undo_markdown),
+    Damage("a code fence", "```", _fence, _undo_fence, only_if_foreign=True),
+    # The whitespace strategy reads these in SEARCH, so they need no undoing here.
+    Damage("no-break spaces as indentation", "\xa0", _no_break_indents),
+    Damage("the closing tag of a tool call", r"</|\|>", _call_ending),
+    Damage("a file reader's paging notice", _PAGING_NOTICE, _paging_notice),
+)
+
+
+def worst_damage(text: NewText) -> tuple[Evidence, str]:
+    """How strongly the new text shows a damage, and the name of that damage."""
+    shown = ((d.evidence(text), d.name) for d in DAMAGES if re.search(d.trace, text.new))
+    return max(shown, key=lambda each: each[0], default=(Evidence.NONE, ""))

@@ -1,0 +1,66 @@
+"""Line numbers that a file viewer put in front of each line, as in `12 | x = 1`."""
+
+import re
+from itertools import pairwise
+
+from ..text.lines import indent_of, nonblank_lines, split
+
+_SEPARATORS = (r"\t", "\u2192", r" *[|\u2502] ?", r" *[|\u2502]", r": ?", r":", r" ")
+
+
+def forms(text: str) -> list[re.Pattern[str]]:
+    """The forms of gutter that every line has, with numbers that count up by one."""
+    if not text.lstrip()[:1].isdigit():
+        return []
+    lines = [(index, line) for index, line in enumerate(split(text)) if line.strip()]
+    found = []
+    for separator in _SEPARATORS:
+        form = re.compile(rf" *(\d{{1,9}})(?:{separator}|$)")
+        numbers = [(index, int(m[1])) for index, line in lines if (m := form.match(line))]
+        counts_up = all(0 < b[1] - a[1] <= b[0] - a[0] for a, b in pairwise(numbers))
+        # "3 retries" is far likelier to be a misquoted line than a numbered one.
+        if len(numbers) == len(lines) and counts_up and (separator != " " or len(lines) > 1):
+            found.append(form)
+    return found
+
+
+def first_number(text: str) -> int | None:
+    return int(re.findall(r"\d+", text[:200])[0]) if forms(text[:200].partition("\n")[0]) else None
+
+
+def undo(text: str, witness: str) -> str | None:
+    """`text` without the kind of gutter that `witness` has. None if a number may be content."""
+    found = forms(witness)
+    if not found:
+        return text
+    # `7|    x` has no space of its own after the bar, which a line such as `8|y` gives away.
+    padded = not re.search(r"(?m)^ *\d+ *[|\u2502:]\S", witness + "\n" + text)
+    tight = re.match(r"\s*\d+[|\u2502:](?:  )*(?:\t|\S)", witness)
+    form = found[0] if padded and not tight else found[min(1, len(found) - 1)]
+    form = found[0] if form.pattern.endswith("(?: |$)") else form
+    if _has_far_number(text, witness, form) or _has_padded_line(text, witness, form):
+        return None
+    return "\n".join(_bare(form, line) for line in text.split("\n"))
+
+
+def _has_far_number(text: str, witness: str, form: re.Pattern[str]) -> bool:
+    """A number far from those of SEARCH is the line's own, as in `404: "gone"`."""
+    first, reach = int(re.findall(r"\d+", witness)[0]), (witness + text).count("\n") + 2
+    numbers = (int(found[1]) for found in map(form.match, nonblank_lines(text)) if found)
+    return any(abs(number - first) > reach for number in numbers)
+
+
+def _has_padded_line(text: str, witness: str, form: re.Pattern[str]) -> bool:
+    """Among numbered lines, one with no number may have been padded to line up with them."""
+    lines = nonblank_lines(text)
+    unnumbered = [line for line in lines if not form.match(line)]
+    numbered = [_bare(form, line) for line in nonblank_lines(witness) + lines if form.match(line)]
+    return len(unnumbered) < len(lines) and (
+        not set(map(indent_of, unnumbered)) <= set(map(indent_of, numbered))
+        or any(re.match(r"[\s\d+]*[|\u2502\u2192]", line) for line in unnumbered)
+    )
+
+
+def _bare(form: re.Pattern[str], line: str) -> str:
+    found = form.match(line)
+    return line[found.end() :] if found else line

@@ -1,0 +1,73 @@
+"""Similarity as a second witness. It can veto a guess, and can never cause one.
+
+The other witness is the file's grammar, which the planner hears once all of a file's edits are in.
+"""
+
+from itertools import islice
+
+from ..strategies import whitespace
+from ..strategies.match import Match, Strategy, line_occurrences, only_closes
+from ..text.document import Document
+from ..text.lines import (
+    added_lines,
+    has_word,
+    indent_of,
+    line_end,
+    line_start,
+    similarity,
+    terminated,
+)
+from ..types import Hunk
+from . import diagnose
+from .closest import closest
+
+_CLOSE_ENOUGH = 0.7
+_MOST_PLACES = 10
+
+
+def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: Match) -> bool:
+    """Whether SEARCH is likelier to be a misquote of some other lines."""
+    if not strategy.needs_best_likeness:
+        return False
+    body = document.text.body
+    start, end = line_start(body, match.start), line_end(body, match.end - 1)
+    rest = body[:start] + body[end:]
+    other = closest(rest, terminated(hunk.search))
+    likeness = similarity(hunk.search, rest[slice(*other)]) if other else 0
+    return likeness >= max(_CLOSE_ENOUGH, similarity(hunk.search, body[start:end]))
+
+
+def refuse_second_application(
+    document: Document, hunk: Hunk, strategy: Strategy, match: Match
+) -> None:
+    """Catch an edit that is in already, and now finds a look-alike of the lines it replaced."""
+    body = document.text.body
+    found = body[match.start : match.end]
+    same_depth = strategy.same_lines and indent_of(hunk.search) == indent_of(found)
+    if match.done or ((strategy.as_sent or same_depth) and hunk.line is None):
+        return
+    adds = any(map(has_word, added_lines(hunk.search, hunk.replace)))
+    if not adds and (strategy.as_sent or same_depth or only_closes(hunk.replace)):
+        return
+    if strategy.same_lines or not adds:
+        places = line_occurrences(body, terminated(hunk.replace))
+    else:
+        places = (start for start, _ in whitespace.spans(body, hunk.replace))
+    for start in islice(places, _MOST_PLACES):
+        if line_start(body, match.start) <= start < match.end:
+            continue
+        if hunk.line is not None:
+            here, there = (
+                abs(document.old_line_number(at) - hunk.line) for at in (match.start, start)
+            )
+            if here <= there:
+                continue
+        raise diagnose.perhaps_applied(document, start, match)
+
+
+def refuse_doubtful_skip(document: Document, hunk: Hunk, match: Match) -> None:
+    """A bracket or a closing tag beside the match may be another one than the edit adds."""
+    before, found, after = hunk.replace.partition(hunk.search.strip() or "\0")
+    added = f"{before}\n{after}"
+    if found and added.strip() and only_closes(added):
+        raise diagnose.perhaps_applied(document, match.start, match)

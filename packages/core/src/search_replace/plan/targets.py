@@ -1,0 +1,138 @@
+"""Which file an edit means, and what the project's files can say about a name that is wrong."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import islice
+
+from ..checks.structure import shares_most_lines
+from ..errors import PathEscapeError, TargetError
+from ..files.guard import GuardedStore
+from ..files.paths import is_secret
+from ..matching.refusal import Refusal
+from ..strategies import whitespace
+from ..text.lines import has_word
+from ..types import Edit, Hunk, MoveFile, WriteFile
+from .overlay import Overlay
+
+_MOST_SUGGESTED = 3
+_MOST_SEARCHED = 50
+_MOST_NAMES = 10_000
+_SAMPLE_FOLDER = r"(?:full/|relative/|your/)?path/to/(?:your/)?"
+
+
+class Targets:
+    """It is also the `Project` that a parser may ask."""
+
+    def __init__(self, files: GuardedStore, overlay: Overlay, shown: Sequence[str]) -> None:
+        self._files, self._overlay, self._given = files, overlay, shown
+        self.resolve = cache(self._resolve)
+
+    def of(self, edit: Edit) -> tuple[Edit, str, str | None]:
+        """The edit with the name that is really used, its resolved path, and a note on that."""
+        path = self.resolve(edit.path, follow=isinstance(edit, Hunk | WriteFile))
+        if self._overlay.get(path) is None:
+            if isinstance(edit, Hunk) and edit.search:
+                if full := self._shown_ending_with(path):
+                    note = f"went to {full}, the one known file of that name"
+                    return replace(edit, path=full), full, note
+            elif isinstance(edit, Hunk | WriteFile):
+                self._refuse_misplaced(path, edit.text if isinstance(edit, WriteFile) else "")
+        return edit, path, None
+
+    def destination(self, move: MoveFile, source: str) -> str:
+        target = self.resolve(move.to, follow=False)
+        old, new = (posixpath.basename(name) for name in (source, move.to))
+        only_case = old != new and target.casefold() == source.casefold()
+        if only_case and self._files.store.is_same_file(source, target):
+            raise TargetError(
+                "this disk takes both names for one file. Move it to a third name, and from "
+                "there in your next reply"
+            )
+        return target
+
+    def _resolve(self, path: str, *, follow: bool = True) -> str:
+        """No one can see whether an accent is composed, so a name takes the form that exists."""
+        actual = self._files.resolve(path, follow=follow)
+        if actual.isascii():
+            return actual
+        known = ""
+        for name in actual.split("/"):
+            forms = (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD")))
+            known += next((form for form in forms if self.has(known + form)), name) + "/"
+        return self._files.resolve(known[:-1], follow=follow)
+
+    def _refuse_misplaced(self, path: str, text: str) -> None:
+        """Catch a new file that would be a stray copy: its path has a folder too many or few."""
+        top, _, rest = path.partition("/")
+        root = (self._files.store.root or "").replace("\\", "/").strip("/")
+        meant = self._shown_ending_with(path) if text else None
+        if meant and not shares_most_lines(self.text(meant) or "", text):
+            meant = None
+        if rest.startswith(f"{top}/") and not self.has(f"{top}/{top}") and self.has(rest):
+            meant = rest
+        elif rest and not self.has(top):
+            prefix = re.match(_SAMPLE_FOLDER + f"|{re.escape(root)}/" * ("/" in root), path)
+            is_extra = top in ("a", "b", posixpath.basename(root)) and self.has(rest)
+            meant = path[prefix.end() :] if prefix else rest if is_extra else meant
+        if meant:
+            detail = "It is not created, since its path looks like a slip."
+            raise Refusal("missing_file", other_paths=(meant,), detail=detail)
+
+    @cached_property
+    def shown(self) -> list[str]:
+        paths = []
+        for name in self._given:
+            with suppress(PathEscapeError, TargetError):
+                paths.append(self._files.resolve(name))
+        return list(dict.fromkeys(paths))
+
+    @cached_property
+    def _all_files(self) -> list[str]:
+        return sorted({*self.shown, *islice(self._files.names(), _MOST_NAMES)})
+
+    @cached_property
+    def _base_names(self) -> set[str]:
+        return set(map(posixpath.basename, self._all_files))
+
+    def has(self, path: str) -> bool:
+        try:
+            return self._files.exists(self._files.resolve(path))
+        except (PathEscapeError, TargetError):
+            return False
+
+    def has_namesake(self, name: str) -> bool:
+        return name in self._base_names
+
+    def text(self, path: str) -> str | None:
+        with suppress(PathEscapeError, TargetError):
+            if content := self._overlay.get(self.resolve(path)):
+                return content.document.text.body
+        return None
+
+    def places(self, path: str, search: str) -> int:
+        return len(list(islice(whitespace.spans(self.text(path) or "", search), 2)))
+
+    def _shown_ending_with(self, path: str) -> str | None:
+        found = [known for known in self.shown if known.endswith("/" + path)]
+        return found[0] if len(found) == 1 else None
+
+    def near(self, path: str) -> tuple[str, ...]:
+        """Files of the same base name first, then those with a similar path."""
+        from rapidfuzz import fuzz, process
+
+        others = [name for name in self._all_files if name != path]
+        base = "/" + path.rpartition("/")[2].lower()
+        namesakes = [name for name in others if f"/{name}".lower().endswith(base)]
+        similar = process.extract(path, others, scorer=fuzz.ratio, limit=3, score_cutoff=70)
+        return tuple(dict.fromkeys(namesakes + [found[0] for found in similar]))[:_MOST_SUGGESTED]
+
+    def holding(self, search: str, *, besides: str) -> tuple[str, ...]:
+        """The files that were shown, or are in this reply, in which `search` stands."""
+        paths = dict.fromkeys([*self.shown, *self._overlay.paths()] if has_word(search) else ())
+        searched = islice((p for p in paths if p != besides and not is_secret(p)), _MOST_SEARCHED)
+        return tuple(path for path in searched if self.places(path, search))[:_MOST_SUGGESTED]

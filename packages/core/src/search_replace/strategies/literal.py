@@ -1,0 +1,113 @@
+"""A tool's string, which is replaced as sent wherever it stands, short of splitting a word.
+
+    file      "  - db"        search  "- db"        replace  "- db\\n  - cache"
+
+The second line of `replace` has the file's indentation already, and is not shifted. Only if the
+result plainly breaks the nesting, and re-indenting mends it, is the string read as whole lines.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from ..text.lines import indent_of, line_end, lines_down, line_start, nonblank_lines, terminated
+from . import whitespace
+from .match import MOST_REPEATS, Match, Query, occurrences
+from .reindent.merging import nesting_errors_in
+from .words import splits_word
+
+_LONGEST_INDENT = 200
+# Each occurrence costs its length to verify, which adds up inside a long run of one character.
+_MOST_COMPARED = 50_000_000
+
+
+def find_substrings(query: Query) -> Iterator[Match]:
+    _, text, search, replace = query
+    insets = list(islice(occurrences(replace, search), MOST_REPEATS))
+    grows = replace.strip() != search.strip()
+    for start in islice(occurrences(text, search), 2 + _MOST_COMPARED // len(search)):
+        done = grows and any(_stands_at(text, start - inset, replace) for inset in insets)
+        yield Match(start, start + len(search), replace, done)
+
+
+def _stands_at(text: str, start: int, part: str) -> bool:
+    return (
+        start >= 0
+        and text.startswith(part, start)
+        and not (splits_word(text, start) or splits_word(text, start + len(part)))
+    )
+
+
+def find_words(query: Query) -> Iterator[Match]:
+    """Never the middle of a word or a number. An underscore at an edge marks a prefix or suffix."""
+    text, search = query.text, query.search
+    is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
+    for match in find_substrings(query):
+        if (is_suffix or not splits_word(text, match.start)) and (
+            is_prefix or not splits_word(text, match.end)
+        ):
+            yield match
+
+
+def _is_affix(from_edge: str) -> bool:
+    return from_edge.startswith("_") and from_edge.strip("_").isalnum() and from_edge[1] != "_"
+
+
+def find(query: Query) -> Iterator[Match]:
+    """Places that are whole lines come before those that are not, and hide them."""
+    text = query.text
+    found = list(find_words(query))
+    lines = [match for match in found if _covers_lines(text, match)]
+    at_margin = [match for match in lines if match.start == line_start(text, match.start)]
+    for match in at_margin or lines:
+        yield match if match.done else _as_lines(query, match)
+    if not lines:
+        yield from found
+
+
+def _covers_lines(text: str, match: Match) -> bool:
+    before = text[max(0, match.start - _LONGEST_INDENT) : match.start].rpartition("\n")[2]
+    return not before.strip() and "\n" in text[match.end - 1 : match.end + 1]
+
+
+def _as_lines(query: Query, match: Match) -> Match:
+    _, text, search, replace = query
+    start, end = line_start(text, match.start), line_end(text, match.end - 1)
+    if not replace and not search.startswith("\n"):
+        return Match(start, end, "")  # No one means to leave the line's indentation behind.
+    if _joins_next_line(query, match):
+        replace = terminated(replace)
+    as_sent = match._replace(replacement=replace)
+    if start == match.start or len(nonblank_lines(search)) != 1 or _adds_sibling(query, start, end):
+        return as_sent
+    literal = text[start : match.start] + replace + text[match.end : end]
+    window = Query(query.path, text, terminated(search), terminated(replace))
+    shifted = whitespace.fitted(window, start, end)
+    if shifted.done:
+        return shifted
+    if shifted.replacement in (literal, None) and not _breaks_nesting(text, start, end, literal):
+        return as_sent
+    if shifted.replacement is None:
+        return as_sent._replace(guess=True)
+    if _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
+        return shifted._replace(guess=True, note="was indented to fit the file")
+    return as_sent._replace(guess=True)
+
+
+def _adds_sibling(query: Query, start: int, end: int) -> bool:
+    """The line stays, has nothing nested under it, and the next new line is at its very depth."""
+    line, new = query.text[start:end], nonblank_lines(query.replace)
+    below = query.text[end : lines_down(query.text, end, 1)].lstrip("\n")
+    stays = len(new) > 1 and new[0] == query.search.strip("\n")
+    return stays and indent_of(new[1]) == indent_of(line) >= indent_of(below)
+
+
+def _joins_next_line(query: Query, match: Match) -> bool:
+    """Whole lines were quoted with their line break, and the new text forgot its own."""
+    following = query.text[match.end : match.end + 1]
+    return query.search.endswith("\n") and following != "\n"
+
+
+def _breaks_nesting(text: str, start: int, end: int, new: str, unlike: str | None = None) -> bool:
+    errors = nesting_errors_in(text, start, end)
+    allowed = errors(text[start:end])
+    return errors(new) > allowed and (unlike is None or errors(unlike) <= allowed)

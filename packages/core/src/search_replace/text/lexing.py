@@ -1,0 +1,42 @@
+"""Tell code from strings and comments, roughly and in any language, without a grammar.
+
+What it says is only ever a reason to doubt an edit, never a reason to make one.
+"""
+
+import re
+
+_PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".tex", ".org")
+# An apostrophe inside a word starts no string, unless the word is a prefix such as Python's `f`.
+STRING = (
+    r""""(?:[^"\\\n]|\\.)*+"|`(?:[^`\\\n]|\\.)*+`"""
+    r"|(?:(?<!\w)|(?<=\b[bfru])|(?<=\b[bfr]{2}))'(?:[^'\\\n]|\\.)*+'"
+)
+COMMENT = r"(?<!\S)(?:#(?![\w\[!{(])|//|-- ).*|/\*.*?(?:\*/|$)|<!--.*?(?:-->|$)"
+_LONGEST_LINE = 2000
+_LOOK_BACK = 20_000
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE_SUFFIXES)
+
+
+def without_strings(line: str) -> str:
+    return re.sub(rf"(\\.)|{STRING}", lambda found: found[1] or '""', line[:_LONGEST_LINE])
+
+
+def code_of(line: str) -> str:
+    """`line` with its strings emptied and without its comment."""
+    return re.sub(COMMENT, "", without_strings(line))
+
+
+def in_string_or_comment(text: str, start: int, end: int) -> bool:
+    """Whether `text[start:end]` begins inside one."""
+    above, _, before = text[max(0, start - _LOOK_BACK) : start].rpartition("\n")
+    before = before[-_LONGEST_LINE:]
+    line = before + text[start : end + _LONGEST_LINE].partition("\n")[0][: 2 * _LONGEST_LINE]
+    tokens = re.finditer(f"{STRING}|{COMMENT}", line)
+    return (
+        any(token.start() < len(before) < token.end() for token in tokens)
+        or above.rfind("/*") > max(above.rfind("*/"), above.rfind('"'), above.rfind("'"))
+        or any(text.count(quotes, 0, start) % 2 for quotes in ('"""', "'''"))
+    )

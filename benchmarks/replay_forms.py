@@ -153,7 +153,9 @@ def anthropic_call(draft: Draft, *, strings: Strings) -> dict[str, Any]:
 def openai_call(draft: Draft) -> dict[str, Any]:
     [(change, hunks)] = draft.files
     type = "update_file" if change.before else "create_file"
-    return {"type": type, "path": change.path, "diff": patch_body(change, hunks, anchors=True)}
+    # The SDK joins a new file's lines, so an empty one ends the last.
+    diff = patch_body(change, hunks, anchors=True) + ("" if change.before else "+")
+    return {"type": type, "path": change.path, "diff": diff}
 
 
 def anthropic_form(family: str, strings: Strings) -> Form:

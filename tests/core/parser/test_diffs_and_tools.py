@@ -182,7 +182,6 @@ def test_replace_all_reports_its_count():
     [
         tool("a  b", "c", replace_all=True),
         anthropic("str_replace", old_str="a", new_str="c"),
-        anthropic("str_replace", old_str="a  b", new_str="c"),
         anthropic("insert", insert_line=3, insert_text="c"),
         anthropic("create", file_text=""),
     ],
@@ -197,7 +196,7 @@ def test_tool_refusals(edits):
     [
         lambda: edits_from_tool({"edits": "x"}),
         lambda: edits_from_tool({"edits": [{"path": "f", "search": "a"}]}),
-        lambda: tool("a", "b", replace_all="false"),
+        lambda: tool("a", "b", replace_all="no"),
         lambda: anthropic("view"),
         lambda: anthropic("insert", insert_line=-1, insert_text="x"),
         lambda: edits_from_openai({"type": "rename", "path": "f"}),

@@ -19,8 +19,9 @@ from ..errors import (
 from ..files.guard import GuardedStore
 from ..files.store import Receipt, stale
 from ..formats import feedback
-from ..formats.registry import Format
+from ..formats.registry import Format, read_reply
 from ..parser.names import forward_slashes
+from ..parser.tools import NotedEdits
 from ..plan.plan import Plan
 from ..plan.planner import Planner, PlanOptions
 from ..threads import stop_if_cancelled
@@ -50,10 +51,10 @@ class Engine(NamedTuple):
     def parse(self, reply: Reply | Parsed) -> Parsed:
         read: Parsed | Sequence[Edit | EditBlock]
         if isinstance(reply, CutOff):
-            raise ParseError(feedback.CUT_OFF)
+            raise ParseError(feedback.CUT_OFF, incomplete=True)
         if isinstance(reply, str):
             self._within("bytes", _size(reply), self.limits.reply_bytes)
-            read = self.format.parse(reply.removeprefix("\ufeff"))
+            read = read_reply(self.format, reply.removeprefix("\ufeff"), self.planner().targets)
         elif isinstance(reply, list | tuple):
             read = reply
         else:
@@ -149,6 +150,5 @@ def _lowered(edits: Sequence[Edit | EditBlock]) -> Parsed:
         elif not isinstance(edit, Edit):
             raise UsageError(f"Expected an edit, not {type(edit).__name__}.")
         lowered.append(edit)
-    return Parsed(
-        lowered, (), "editblock" if all(isinstance(e, EditBlock) for e in edits) else "edit"
-    )
+    dialect = "editblock" if all(isinstance(edit, EditBlock) for edit in edits) else "edit"
+    return Parsed(lowered, edits.notes if isinstance(edits, NotedEdits) else (), dialect)

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 
 from ..errors import UsageError
 from ..parser import auto, editblock, patch, udiff, whole
+from ..parser.project import UNKNOWN, Project
 from ..prompts import examples, templates
 from ..prompts.examples import Example
 from ..types import DEFAULT_FENCE, Edit, EditBlock, Fence, Parsed
@@ -50,12 +51,27 @@ def for_editor_model(format: Format) -> Format:
     return get_format(name) if built_in else format
 
 
+@dataclass(frozen=True)
+class _BuiltInParser:
+    """Called as any format's parser is, but can also ask about the project's files."""
+
+    parse: Callable[[str, Project], Parsed]
+
+    def __call__(self, reply: str) -> Parsed:
+        return self.parse(reply, UNKNOWN)
+
+
+def read_reply(format: Format, reply: str, project: Project) -> Sequence[Edit | EditBlock] | Parsed:
+    parse = format.parse
+    return parse.parse(reply, project) if isinstance(parse, _BuiltInParser) else parse(reply)
+
+
 @lru_cache
 def _built_in(name: str, fence: Fence) -> Format:
     base = _ALIASES.get(name, name)
     for_editor = base.startswith("editor-")
     blocks = partial(editblock.parse, fence=fence)
-    table: dict[str, tuple[Callable[[str], Parsed], str, examples.Writer | None]] = {
+    table: dict[str, tuple[Callable[[str, Project], Parsed], str, examples.Writer | None]] = {
         "diff": (blocks, templates.DIFF, examples.diff),
         "diff-fenced": (blocks, templates.DIFF_FENCED, examples.diff_fenced),
         "udiff": (udiff.parse, templates.UDIFF, examples.udiff),
@@ -68,7 +84,7 @@ def _built_in(name: str, fence: Fence) -> Format:
     role = templates.EDITOR if for_editor else templates.CODER
     return Format(
         name,
-        parse=parse,
+        parse=_BuiltInParser(parse),
         instructions=f"{role}\n{template.format(fence=fence)}",
         examples=examples.written_in(write, fence) if write and not for_editor else (),
     )

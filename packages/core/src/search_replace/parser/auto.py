@@ -7,10 +7,11 @@ from ..text.lines import split, with_lf
 from ..types import DEFAULT_FENCE, Fence, Parsed
 from . import editblock, patch, udiff
 from .diff_lines import marked_lines
+from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 
 
-def parse(reply: str, fence: Fence = DEFAULT_FENCE) -> Parsed:
+def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) -> Parsed:
     lines = without_reasoning(
         split(with_lf(reply)), lambda lines: editblock.block_lines(lines) | marked_lines(lines)
     )
@@ -29,4 +30,4 @@ def parse(reply: str, fence: Fence = DEFAULT_FENCE) -> Parsed:
         if re.search(r"(?m)^(diff --git |--- .*\n\+\+\+ .*\n@@ -\d)", outside):
             raise ParseError("The reply mixes edit formats. Send all the edits in one format.")
         return patch.parse(reply)
-    return udiff.parse(reply) if has_diff else editblock.parse(reply, fence)
+    return udiff.parse(reply, project) if has_diff else editblock.parse(reply, project, fence)

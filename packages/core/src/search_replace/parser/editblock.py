@@ -20,22 +20,23 @@ from itertools import pairwise
 from ..errors import MissingFilenameError, ParseError
 from ..text.lines import indent_of, join, split, with_lf
 from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, ParseResult, as_block
+from . import names
 from .fences import read_fence, shell_note
-from .names import MISSING_NAME, closest_known, mentions_other_file, name_above, read_name
+from .project import UNKNOWN, Project, Unknown
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, Marker, scan
+from .unread import refuse_unread
 
 _USUAL_WIDTH = 7
-_NEAR_MARKER = (
-    r"(?i)[\s`*>]*?(?:<{4,}\s*(?:search|original|find)|>{4,}\s*(?:replace|updated)|<{7}\s*$)"
-)
+_NO_NAME = "Bad/missing filename: this block does not say which file it is for. Put its path first."
 
 
 def parse_edit_blocks(
     content: str, fence: Fence = DEFAULT_FENCE, valid_fnames: Sequence[str] | None = None
 ) -> ParseResult:
     """The blocks of a reply. A name is resolved to the closest of `valid_fnames`, if given."""
-    edits = parse(content, fence, valid_fnames or ()).edits
+    known = valid_fnames or ()
+    edits = parse(content, Unknown(known), fence, known).edits
     for edit in edits:
         if isinstance(edit, Hunk) and edit.divider:
             raise ParseError(
@@ -45,25 +46,78 @@ def parse_edit_blocks(
     return ParseResult([as_block(edit) for edit in edits])
 
 
-def parse(reply: str, fence: Fence = DEFAULT_FENCE, known: Sequence[str] = ()) -> Parsed:
-    lines = without_reasoning(split(with_lf(reply)), block_lines)
+def parse(
+    reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE, known: Sequence[str] = ()
+) -> Parsed:
+    lines = without_reasoning(split(_with_plain_markers(with_lf(reply))), block_lines)
     edits: list[Edit] = []
     notes: list[str] = []
+    between: dict[tuple[str, ...], int] = {}
     done = 0
-    named = cache(lambda prose: name_above(prose, fence, known))  # Most blocks repeat a heading.
+    # Most blocks repeat a heading.
+    named = cache(lambda prose: names.name_above(prose, fence, known))
     for opener, dividers, close in _blocks(lines):
-        prose = lines[done : opener.line]
-        notes += _read_prose(prose, done)
-        path = named(tuple(prose)) or _carried_over(edits, prose)
-        if path is None:
-            raise MissingFilenameError(f"Line {opener.line + 1}: {MISSING_NAME} {fence[0]}")
-        hunk = _hunk(path, lines, opener, dividers, close)
-        similar = closest_known([path], known) if hunk.search else None
+        prose = tuple(lines[done : opener.line])
+        between.setdefault(prose, done)
+        hunk = _hunk(named(prose) or "", lines, opener, dividers, close)
+        if not hunk.path:
+            path = _file_of_nameless(hunk, prose, edits, project, notes, opener.line + 1)
+            hunk = dataclasses.replace(hunk, path=path)
+        elif not hunk.search and not _may_create(hunk, project):
+            raise MissingFilenameError(names.doubtful_name(hunk.path), line=opener.line + 1)
+        similar = names.closest_known([hunk.path], known) if hunk.search else None
         edits.append(dataclasses.replace(hunk, path=similar) if similar else hunk)
         done = close.line + 1
-    notes += _read_prose(lines[done:], done)
+    between.setdefault(tuple(lines[done:]), done)
+    edited = {edit.path for edit in edits}
+    for prose, offset in between.items():
+        refuse_unread(prose, offset, edited)
+        notes += _shell_notes(prose)
     _refuse_cut_off(lines[done:], len(lines), after_block=bool(edits))
     return Parsed(edits, tuple(notes), "editblock")
+
+
+def _with_plain_markers(reply: str) -> str:
+    """Undo a copy's escapes in the markers, if they are nowhere else and so leave no doubt."""
+    if "\\<" not in reply and "&lt;" not in reply:
+        return reply
+    markers = r"(?m)^(?:(?:\\<|&lt;){7} SEARCH|(?:\\>|&gt;){7} REPLACE|\\={7}|(?:\\=){7})$"
+    if "<<<<<<< SEARCH" in reply or re.search(r"\\|&#?\w+;", re.sub(markers, "", reply)):
+        return reply
+    return reply.replace("\\", "").replace("&lt;", "<").replace("&gt;", ">")
+
+
+def _may_create(hunk: Hunk, project: Project) -> bool:
+    # Above a block, a lower-case word that is no language and no label can only be a name.
+    is_word = re.fullmatch(r"[a-z0-9_-]+", hunk.path) is not None
+    return is_word or names.may_be_new(hunk.path, hunk.replace) or project.has(hunk.path)
+
+
+def _file_of_nameless(
+    hunk: Hunk,
+    prose: Sequence[str],
+    edits: list[Edit],
+    project: Project,
+    notes: list[str],
+    line: int,
+) -> str:
+    """The previous block's file, or else the one place in the shown files that has the SEARCH."""
+    previous = [edits[-1].path] if edits else []
+    if previous and not names.is_prose_between(prose):
+        return previous[0]
+    named = names.files_named(prose, previous, project)
+    continues = bool(previous) and not names.others(named, previous)
+    if continues and hunk.search and project.places(previous[0], hunk.search):
+        return previous[0]
+    places = {path: n for path in project.shown if (n := project.places(path, hunk.search))}
+    if sum(places.values()) == 1 and not (named and names.others(named, places) == named):
+        [path] = places
+        notes.append(f"{path}: edit {len(edits) + 1} named no file, and its lines stand only here.")
+        return path
+    if continues and hunk.search:
+        return previous[0]  # If its lines are not there, the feedback on that helps most.
+    refuse_unread(prose, line - 1 - len(prose), ())
+    raise MissingFilenameError(_NO_NAME, line=line)
 
 
 def block_lines(lines: list[str]) -> set[int]:
@@ -81,10 +135,11 @@ def block_lines(lines: list[str]) -> set[int]:
 
 def _blocks(lines: list[str]) -> Iterator[tuple[Marker, list[Marker], Marker]]:
     """Each block's opener, possible dividers and close. A whole block within one is content."""
-    markers = iter(scan(lines, ANY_DIALECT))
+    markers = _with_closing_dividers(scan(lines, ANY_DIALECT), lines)
     for opener in markers:
         if opener.kind == "close":
-            raise _stray(opener.line, lines[opener.line])
+            stray = lines[opener.line].strip()[:80]
+            raise ParseError(f"`{stray}` closes a block that was not opened.", line=opener.line + 1)
         if opener.kind != "open":
             continue
         dividers, depth = [], 0
@@ -103,7 +158,22 @@ def _blocks(lines: list[str]) -> Iterator[tuple[Marker, list[Marker], Marker]]:
             else:
                 raise _unfinished(opener, "`=======`")
         else:
-            raise _unfinished(opener, "`>>>>>>> REPLACE`" if dividers else "`=======`")
+            expected = "`>>>>>>> REPLACE`" if dividers else "`=======`"
+            raise _unfinished(opener, expected, incomplete=True)
+
+
+def _with_closing_dividers(markers: list[Marker], lines: list[str]) -> Iterator[Marker]:
+    """A second divider closes a block if nothing else does, and the block's fence ends there."""
+    for index, marker in enumerate(markers):
+        if marker.kind == "divider" and index > 1 and markers[index - 1].kind == "divider":
+            opener, following = markers[index - 2], markers[index + 1 : index + 2]
+            fenced = any(x[:3] == "```" for x in lines[max(0, opener.line - 2) : opener.line])
+            fences = [x.strip() for x in lines[opener.line : marker.line + 2] if "```" in x]
+            ends_fence = fences == ["```"] == lines[marker.line + 1 : marker.line + 2]
+            is_last = all(later.kind == "open" for later in following)
+            if opener.kind == "open" and fenced and ends_fence and is_last:
+                marker = marker._replace(kind="close")
+        yield marker
 
 
 def _counts(marker: Marker, opener: Marker) -> bool:
@@ -113,17 +183,11 @@ def _counts(marker: Marker, opener: Marker) -> bool:
     return not usual_opener or (width >= 5 and (width <= 9 or marker.kind != "divider"))
 
 
-def _unfinished(opener: Marker, expected: str) -> ParseError:
+def _unfinished(opener: Marker, expected: str, *, incomplete: bool = False) -> ParseError:
     return ParseError(
-        f"Line {opener.line + 1}: the block that starts here is cut off or malformed. "
-        f"Expected {expected}"
-    )
-
-
-def _stray(index: int, line: str) -> ParseError:
-    return ParseError(
-        f"Line {index + 1}: `{line.strip()[:80]}` is not part of a well-formed block. A block has "
-        "`<<<<<<< SEARCH`, `=======` and `>>>>>>> REPLACE`, each alone on its line."
+        f"the block that starts here is cut off or malformed. Expected {expected}",
+        line=opener.line + 1,
+        incomplete=incomplete,
     )
 
 
@@ -171,19 +235,7 @@ def _unescaped(text: str) -> str:
     return re.sub(r"(?m)^\\(?=<{7}|={7}|>{7}|-{7}|:(?:start|end)_line:)", "", text)
 
 
-def _carried_over(edits: list[Edit], prose: list[str]) -> str | None:
-    """The previous block's file, unless the prose before this block turns to another."""
-    if not edits:
-        return None
-    path = edits[-1].path
-    return None if mentions_other_file(prose, [path]) else path
-
-
-def _read_prose(lines: list[str], offset: int) -> list[str]:
-    """Notes on the shell blocks between edits. A damaged marker there is a lost block."""
-    for index, line in enumerate(lines):
-        if ("<<<<" in line or ">>>>" in line) and _is_damaged_marker(line[:200]):
-            raise _stray(offset + index, line)
+def _shell_notes(lines: Sequence[str]) -> list[str]:
     notes = []
     for line, following in pairwise(lines[:-1]):
         fence = read_fence(line) if "```" in line and line.strip(" `") else None
@@ -192,21 +244,20 @@ def _read_prose(lines: list[str], offset: int) -> list[str]:
     return notes
 
 
-def _is_damaged_marker(line: str) -> bool:
-    talked_about = re.match(r"\s*`[^`]+`", line)
-    return not talked_about and re.match(_NEAR_MARKER, line) is not None
-
-
 def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
     """Catch a reply that stops just as its next block begins."""
     filled = [line.strip() for line in tail if line.strip()]
     if not filled:
         return
     in_marker = re.fullmatch(r"<+|(?:<{3,}|-{3,}) S(?:E(?:A(?:RC?)?)?)?", filled[-1])
-    named = read_name(filled[-1]) is not None
+    named = names.read_name(filled[-1]) is not None
     last_fence = read_fence(filled[-2] if named and len(filled) > 1 else filled[-1])
     fences = [line for line in filled if read_fence(line)]
     left_open = len(fences) % 2 == 0 and fences[:1] == filled[:1]
-    opens = last_fence and (last_fence.info or (not named and left_open and read_name(filled[-2])))
+    opens = last_fence and (
+        last_fence.info or (not named and left_open and names.read_name(filled[-2]))
+    )
     if in_marker or (after_block and opens):
-        raise ParseError(f"Line {count}: the reply is cut off at the start of a block.")
+        raise ParseError(
+            "the reply is cut off at the start of a block.", line=count, incomplete=True
+        )

@@ -1,30 +1,72 @@
-"""Tell a file name from the prose, decoration and language tags around a block."""
+"""Tell a file name from the prose, decoration and language tags around a block.
+
+A line is a name if naming a file is all that it does. A file that does not exist yet needs more:
+its name must look like a path in any language, which a sentence or a command does not.
+
+    **File:** `src/a.py`       a name, which may be new
+    release notes.txt          a name only if the file exists; `./release notes.txt` may be new
+    Now update app.py          no name
+"""
 
 import re
 from collections.abc import Collection, Sequence
 
+from ..text.lines import UNSPACED
 from ..types import DEFAULT_FENCE, Fence
 from .fences import read_fence
+from .project import Project
 from .scanner import SHELLS
 
 MISSING_NAME = (
     "Bad/missing filename. The filename must be alone on the line before the opening fence"
 )
+"""search-replace-py's words, which `find_original_update_blocks` keeps."""
 
-_LONGEST_LINE = 5000
-_LINES_ABOVE = 4
-_EXTENSIONS = (
-    "py pyi js jsx mjs cjs ts tsx vue svelte go rs java kt scala swift c h cc cpp hpp cs rb php "
-    "lua sh sql html css scss json yaml yml toml ini cfg xml md rst txt csv"
-)
-# Bare words that introduce a block without naming a file.
-_TAGS = (
-    f"{_EXTENSIONS} {' '.join(SHELLS)} python python3 javascript typescript rust ruby kotlin "
-    "golang csharp c++ c# perl haskell elixir dart r markdown text plaintext plain diff patch "
-    "console make docker asp.net vb.net code output example usage result before after then and or "
-    "next also first second finally stdout stderr note fix change changes edit "
-    "search replace and/or search/replace"
+_LONGEST_LINE = 1000
+_LONGEST_PROSE = 5000
+_LINES_ABOVE = 6
+_LANGUAGES = (
+    f"{' '.join(SHELLS)} py js jsx ts tsx vue svelte go rs java kt scala swift c cpp cs rb php lua "
+    "sql html css scss json yaml yml toml ini xml md rst txt csv python python3 javascript "
+    "typescript rust ruby kotlin golang csharp c++ c# perl haskell elixir dart r markdown text "
+    "plaintext plain diff patch console make docker asp.net vb.net code"
 ).split()
+# Bare words that introduce a block without naming a file.
+_LEAD_INS = [
+    "output",
+    "example",
+    "usage",
+    "result",
+    "before",
+    "after",
+    "then",
+    "and",
+    "or",
+    "next",
+    "also",
+    "first",
+    "second",
+    "finally",
+    "stdout",
+    "stderr",
+    "note",
+    "fix",
+    "change",
+    "changes",
+    "edit",
+    "search",
+    "replace",
+    "and/or",
+    "search/replace",
+]
+# What stands between a name and its code when a chat page is selected and copied.
+_BUTTON = (
+    r"(?i)(?:(?:copy|copiar|copier|copia|kopieren|edit(?:ar)?|modifier|bearbeiten|download|run"
+    r"|collapse|wrap|复制|複製|编辑|下载|コピー(?:する)?|編集する|복사|편집|копировать)"
+    r"(?: ?(?:le |el )?(?:code|código|代码|код))? ?){1,4}"
+)
+# The markup of a tool call that a model wrote out around its blocks.
+_WRAPPER = r"</?(?:diff|content|parameter|args|file|arg_value)(?:[= ][^<>]*)?>"
 # A name may hold spaces, but one that starts with these words, or holds the joiners, is prose.
 _OPENERS = (
     "add adjust also and apply change check create delete edit finally first fix here here's i "
@@ -32,19 +74,24 @@ _OPENERS = (
     "remove rename replace rewrite save second see then tweak update updated use we write"
 )
 _JOINERS = "the to in into for is are of on at with from this that called named file"
+_CONVENTIONAL = (
+    r"[A-Z][a-z]+file|(?:make|docker|just|earth)file|LICEN[CS]E(?:-\w+)?|README|VERSION|CODEOWNERS"
+    r"|BUILD|WORKSPACE|NOTICE|AUTHORS|CHANGELOG|COPYING|CNAME|OWNERS|TODO|MANIFEST|Kconfig|PKGBUILD"
+)
+_EXTENSION = r"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9_+-]+$"
 _DECORATIONS = (
     r"(?:#{1,6}|//|--|>|[-*+](?= )|\d+[.)](?= ))\s*(.+)",
-    r"\*+(.+?)\*+",
+    r"\*++(.*[^*])\*+",
     r"(?i)\**(?:new |create |update |edit )?(?:file ?name|file ?path|file|path)\**:\**\s*(.+)",
-    r"(?i)(.+?)\s+\((?:new|new file|updated|modified|created?|continued|edited)\)",
-    r"(.+?)\s*:(?:\d+(?:-\d+)?)?",
+    r"(?i)(.+)\s\((?:new|new file|updated|modified|created?|continued|edited)\)",
+    r"(.+?)[:\uff1a](?:\d+(?:-\d+)?)?",
     r"\*\*(.+)",
     r"__(.+\.[A-Za-z]+)__",
     r"\[([^\[\]]+\.\w+)\]",
     r"[\u2190-\u2bff\U0001f300-\U0001faff\ufe0f]+\s*(.+)",
     r"<!--(.+)-->",
     r"/\*(.+)\*/",
-    r"<(?:path|file|filename)>(.+)</\w+>",
+    r"<(?:path|file|filename|parameter[^<>]*path\"?)>(.+)</\w+>",
     r"\[(.+\.\w+`?)\]\(.*\)",
 )
 
@@ -79,11 +126,13 @@ def read_name(line: str, known: Sequence[str] = ()) -> str | None:
 
 
 def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
-    if name.lower() in _TAGS or re.search(r"[`<>|*\"=;\uff1a]|://|: |[.,!?]$|\(\)$", name):
+    if name.lower() in (*_LANGUAGES, *_LEAD_INS) or re.fullmatch(_BUTTON, name):
+        return False
+    if re.search(r"[`<>|*\"=;\uff1a\uff0c\u3002]|://|: |[.,!?\uff01\uff1f]$|\(\)$", name):
         return False
     words = name.split()
     if len(words) > 1:
-        if not re.search(r"\.[A-Za-z]\w*$", name) and not (quoted and "/" in name):
+        if not re.search(_EXTENSION, name) and not (quoted and "/" in name):
             return False
         lead = name.partition("/")[0].lower().split()
         prose = len(lead) > 1 and (
@@ -93,11 +142,34 @@ def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
             or not set(lead[:-1]).isdisjoint(_JOINERS.split())
         )
         return quoted or not prose
-    if re.search(r"\.\w|\w/|/\w", name):
+    if re.search(r"\.[A-Za-z0-9_+-]+$|\w/|/\w", name):
         return True
-    conventional = re.fullmatch(r"[A-Z]\w*file|LICEN[CS]E|README|VERSION|CODEOWNERS|BUILD", name)
-    plain = re.fullmatch(r"\w[^\s()]*", name) and (quoted or not (decorated or name.istitle()))
-    return bool(conventional or plain)
+    is_word = re.fullmatch(r"\w[^\s()]*", name) and (quoted or name.isascii())
+    plain = is_word and (quoted or not (decorated or name.istitle()))
+    return bool(plain or re.fullmatch(_CONVENTIONAL, name))
+
+
+def may_be_new(name: str, text: str) -> bool:
+    """Whether `name` is evidence enough to create a file that holds `text`."""
+    top, slash, _ = name.partition("/")
+    glued_to_sentence = not name.isascii() and re.search(
+        f"[{UNSPACED}][A-Za-z]+[^/]*$|\\.[A-Za-z]+[^\\x00-\\x7f]", top
+    )
+    if " " in top or glued_to_sentence or re.search(r"\.\w+ ", name):
+        return False
+    return bool(
+        re.search(_EXTENSION, name)
+        or re.fullmatch(_CONVENTIONAL, name.rpartition("/")[2])
+        or (slash and re.fullmatch(r"[a-z0-9._~-]*", top))
+        or text.startswith("#!")
+    )
+
+
+def doubtful_name(name: str) -> str:
+    return (
+        f"`{name[:100]}` is no file of the project, and does not look like a new one's path. "
+        f"Put the path alone on its line. If that is the path, write `./{name[:100]}`."
+    )
 
 
 def _name_on_fence(info: str, known: Sequence[str]) -> str | None:
@@ -117,7 +189,7 @@ def name_above(
             fences += 1
             if fenced.info and (name := _name_on_fence(fenced.info[:_LONGEST_LINE], known)):
                 return name
-        elif line.strip() and line.strip() not in _TAGS:
+        elif not _is_filler(line.strip(), nearest[distance - 1].strip() if distance else ""):
             # This may be the last line of another block, unless a name is all that it holds.
             opener = read_fence("".join(nearest[distance + 1 : distance + 2]), fence)
             alone = opener and not opener.is_shell and re.fullmatch(r"\S+\.\w+", line.strip())
@@ -126,15 +198,52 @@ def name_above(
     return None
 
 
-def mentions_other_file(prose: Sequence[str], paths: Collection[str]) -> bool:
-    """Whether `prose` speaks of a file that is none of `paths`."""
-    pattern = (
-        rf"(?<![\w./-])(?:[\w./-]*\w\.(?:{_EXTENSIONS.replace(' ', '|')})|\.\w*(?:ignore|env|rc)"
-        r"|(?:Make|Docker|Gem|Rake|Proc)file)\b(?!\()"
+def _is_filler(line: str, below: str) -> bool:
+    """A language's name, a button's label or a call's markup, which a name may stand above."""
+    if not line or line in _LANGUAGES or line in _LEAD_INS:
+        return True
+    above_button = re.fullmatch(r"[a-z+#]{1,12}", line) and re.fullmatch(_BUTTON, below[:60])
+    return len(line) < 60 and bool(above_button or re.fullmatch(f"{_BUTTON}|{_WRAPPER}", line))
+
+
+def is_prose_between(lines: Sequence[str]) -> bool:
+    return any(
+        re.search(r"\w", line) and not read_fence(line) and not _is_filler(line.strip(), "")
+        for line in lines
     )
+
+
+def files_named(prose: Sequence[str], paths: Collection[str], project: Project) -> list[str]:
+    """The files that `prose` speaks of. `os.path` is none, unless the project has such a file.
+
+    A dotted word is a file if it exists, has a folder, ends as one of `paths` does, or has a short
+    ending and introduces what follows.
+    """
     text = forward_slashes("\n".join(line for line in prose if not read_fence(line)))
-    names = {"/" + name.removeprefix("./") for name in re.findall(pattern, text[-_LONGEST_LINE:])}
-    return any(not any(f"/{path}".endswith(name) for path in paths) for name in names)
+    words = re.findall(r"(?a)(?<![\w./-])[\w./-]++(?!\()", text[-_LONGEST_PROSE:])
+    # As in "Then create `main.tf`:" and "Put `main.tf` as follows:".
+    lead_ins = r"(?m)(?<![\w./-])(?!self\.|this\.|e\.g|i\.e)([\w.-]++)(?:[`*]*:[ \t]*$|`(?=.*:$))"
+    introduced = re.findall(lead_ins, text[-_LONGEST_PROSE:])
+    names = dict.fromkeys(word.rstrip(".").removeprefix("./") for word in words)
+
+    def is_file(name: str) -> bool:
+        if not (extension := re.search(_EXTENSION, name)):
+            return re.fullmatch(_CONVENTIONAL, name) is not None and not name.isupper()
+        return (
+            ("/" in name and not name.startswith("//"))
+            or re.fullmatch(r"\.\w*(ignore|env|rc)", name) is not None
+            or (name[0] != "." and any(path.endswith(extension[0]) for path in paths))
+            or (len(extension[0]) <= 4 and name in introduced)
+            or project.has(name)
+            or project.has_namesake(name)
+        )
+
+    return list(filter(is_file, names))
+
+
+def others(names: Sequence[str], paths: Collection[str]) -> list[str]:
+    """Those of `names` that are none of `paths`, with or without their folders."""
+    return [name for name in names if not any(f"/{path}".endswith(f"/{name}") for path in paths)]
 
 
 def closest_known(names: Sequence[str], known: Sequence[str]) -> str | None:

@@ -16,13 +16,15 @@ from ..text.lines import join, nonblank_lines, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
 from .diff_lines import marked_lines, sides, without_margin, without_trailing_empties
 from .names import forward_slashes
+from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
+from .unread import refuse_unread
 
 BEGIN, _END = "*** Begin Patch", "*** End Patch"
 _SECTION = r"\*\*\* (Add|Update|Delete) File:(.*)"
 
 
-def parse(reply: str) -> Parsed:
+def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
     lines = without_reasoning(split(with_lf(reply)), marked_lines)
     if re.search(r"(?m)^[ \t]+\*\*\* \w+ File:", reply) and "\n*** " not in reply:
         lines = without_margin(lines, BEGIN, _END)
@@ -33,12 +35,17 @@ def parse(reply: str) -> Parsed:
         if line == BEGIN:
             end = _end_of_patch(lines, at)
             edits += _sections(lines, at + 1, end)
+            lines[at : end + 1] = [""] * (end + 1 - at)
+            if re.match(r"@@|[-+](?![-+]|\s\S)", "".join(lines[end + 1 : end + 2])):
+                raise ParseError(f"this changed line stands after `{_END}`.", line=end + 2)
             at = end
         elif line == _END or re.fullmatch(_SECTION, line):
-            raise ParseError(f"Line {at + 1}: `{line[:80]}` has no `{BEGIN}` line above it.")
+            raise ParseError(f"`{line[:80]}` has no `{BEGIN}` line above it.", line=at + 1)
         elif at == len(lines) - 1 and len(line) > len("*** ") and BEGIN.startswith(line):
-            raise ParseError(f"Line {at + 1}: the reply is cut off at the start of a patch.")
+            message = "the reply is cut off at the start of a patch."
+            raise ParseError(message, line=at + 1, incomplete=True)
         at += 1
+    refuse_unread(lines, 0, {edit.path for edit in edits})
     return Parsed(edits, (), "patch")
 
 
@@ -47,9 +54,10 @@ def _end_of_patch(lines: list[str], begin: int) -> int:
     for at in range(begin + 1, len(lines)):
         if lines[at].rstrip() == _END:
             return at
-    if lines[-1].strip() == _END and lines[-1].startswith("  "):
-        return len(lines) - 1
-    raise ParseError(f"Line {begin + 1}: this patch is cut off. Expected `{_END}`")
+    last = max(at for at, line in enumerate(lines) if line.strip())
+    if lines[last].strip() == _END:
+        return last
+    raise ParseError(f"this patch is cut off. Expected `{_END}`", line=begin + 1, incomplete=True)
 
 
 def _sections(lines: list[str], start: int, end: int) -> list[Edit]:
@@ -60,13 +68,13 @@ def _sections(lines: list[str], start: int, end: int) -> list[Edit]:
         if head := re.fullmatch(_SECTION, line):
             heads.append((at, head[1], forward_slashes(head[2].strip())))
         elif not heads and line and not line.startswith("*** Environment ID:"):
-            raise ParseError(f"Line {at + 1}: expected an Add, Update or Delete File line.")
+            raise ParseError("expected an Add, Update or Delete File line.", line=at + 1)
     if not heads:
-        raise ParseError(f"Line {start}: this patch has no file sections.")
+        raise ParseError("this patch has no file sections.", line=start)
     edits: list[Edit] = []
     for (at, verb, path), stop in zip(heads, [head[0] for head in heads[1:]] + [end], strict=True):
         if not path:
-            raise MissingFilenameError(f"Line {at + 1}: this section names no file.")
+            raise MissingFilenameError("this section names no file.", line=at + 1)
         edits += read_section(verb, path, lines[at + 1 : stop], at + 2)
     return edits
 
@@ -76,18 +84,18 @@ def read_section(verb: str, path: str, body: list[str], number: int = 1) -> list
     body = without_trailing_empties(body)
     if verb == "Delete":
         if any(map(str.strip, body)):
-            raise ParseError(f"Line {number}: a Delete File section has no body.")
+            raise ParseError("a Delete File section has no body.", line=number)
         return [DeleteFile(path)]
     if verb == "Add":
         for index, line in enumerate(body, number):
             if line and not line.startswith("+"):
-                raise ParseError(f"Line {index}: every line of a new file must start with `+`.")
+                raise ParseError("every line of a new file must start with `+`.", line=index)
         return [WriteFile(path, join([line[1:] for line in body]))]
     if body and (move := re.fullmatch(r"\*\*\* Move to:\s*(\S.*)", body[0].rstrip())):
         return [*_chunks(path, body[1:], number + 1), MoveFile(path, forward_slashes(move[1]))]
     chunks = _chunks(path, body, number)
     if not chunks:
-        raise ParseError(f"Line {number}: the update of {path} has no chunks.")
+        raise ParseError(f"the update of {path} has no chunks.", line=number)
     return chunks
 
 
@@ -115,7 +123,7 @@ def _read_chunks(body: list[str], number: int) -> list[_Chunk]:
         elif line.rstrip() == "*** End of File":
             chunk.at_end = True
         elif line.startswith("*** "):
-            raise ParseError(f"Line {index}: `{line[:80]}` does not belong in an update.")
+            raise ParseError(f"`{line[:80]}` does not belong in an update.", line=index)
         elif not line.startswith("\\ No newline"):
             chunk.lines.append(line)
     return [chunk for chunk in chunks if chunk.anchors or any(chunk.lines)]
@@ -126,13 +134,12 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
     for chunk in _read_chunks(body, number):
         search, replace = sides(without_trailing_empties(chunk.lines))
         if not search and (not replace or chunk.heading is not None):
-            raise ParseError(f"Line {chunk.number}: this chunk needs lines that show its place.")
+            raise ParseError("this chunk needs lines that show its place.", line=chunk.number)
         anchors, before = tuple(chunk.anchors), hunks[-1] if hunks else None
-        if before and before.search == before.replace and before.search.strip() and not anchors:
-            anchors = (
-                *before.anchors,
-                nonblank_lines(hunks.pop().search)[-1],
-            )  # It only points the way.
+        pointer = before.search if before and before.search == before.replace else ""
+        if past_anchor := bool(pointer.strip() and not anchors):
+            # A chunk of context alone only says "below here".
+            anchors = (*hunks.pop().anchors, nonblank_lines(pointer)[-1])
         heading = chunk.heading or None
         hunks.append(
             Hunk(
@@ -143,6 +150,7 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
                 heading=heading,
                 at_end=chunk.at_end,
                 in_order=True,
+                past_anchor=past_anchor,
             )
         )
     return list(hunks)

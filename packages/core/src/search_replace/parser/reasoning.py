@@ -1,36 +1,87 @@
-"""Set aside a model's reasoning, where it drafts edits that it does not mean."""
+"""Set aside a model's reasoning, where it drafts edits that it does not mean.
+
+    <think>Perhaps this: ...a block...  No.</think>  ...the block that is meant...
+
+A chat template may open the reasoning itself, so a closing mark counts without an opening one. A
+mark inside an edit is content, and one in quotes or alone in a fence is being talked about.
+"""
 
 import re
 from collections.abc import Callable, Container
 
-_TAG = "(think|thinking|reasoning|thought)"
+from ..errors import ParseError
+
+_TAG = r"(?:\w+:)?(?:think|thinking|reasoning|thought|scratchpad)"
+# What opens the reasoning, and what closes it.
+_MARKS = (
+    (f"<{_TAG}>", f"</{_TAG}>"),
+    (r"\[THINK\]", r"\[/THINK\]"),
+    ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
+    (r"<\|channel>thought", r"<channel\|>"),
+    (r"<\|(?:begin_of_thought|START_THINKING)\|>", r"<\|(?:end_of_thought|END_THINKING)\|>"),
+    (r"(?:<\|start\|>assistant)?<\|channel\|>analysis", r"<\|channel\|>final<\|message\|>"),
+    # The same, from a server that strips special tokens.
+    (r"analysis(?=[A-Z])", "assistantfinal"),
+    (r"Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),
+    (r"Thinking\.\.\.\n(?=(?s:.*)\n\.\.\.done thinking)", r"(?m:^)\.\.\.done thinking\."),
+)
+_OPENS, _CLOSES = ("|".join(column) for column in zip(*_MARKS, strict=True))
+_TELLTALES = ("think", "THINK", "reasoning", "thought", "scratchpad", "channel", "final", "FINAL")
+_END_OF_TURN = r"<\|(?:return|end|im_end|eot_id|endoftext)\|>\s*\Z"
 
 
 def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[int]]) -> list[str]:
     """`lines` with the reasoning blanked, so that line numbers stay true.
 
-    `bodies` gives the indexes of the lines that lie inside edits, where a tag is only content.
+    `bodies` gives the indexes of the lines that lie inside edits.
     """
     text = "\n".join(lines)
-    if leading := re.match(rf"\s*<{_TAG}>", text):
-        thought, _, rest = text.partition(f"</{leading[1]}>")
-        text = "\n" * thought.count("\n") + rest
-        lines = text.split("\n")
-    if not re.search(f"</{_TAG}>", text):
+    if not any(map(text.__contains__, _TELLTALES)) or not re.search(f"{_OPENS}|{_CLOSES}", text):
         return lines
+    lines = re.sub(_END_OF_TURN, "", _without_leading(text)).split("\n")
     content = bodies(lines)
-    lines = list(lines)
     start, opened = 0, False
     for index, line in enumerate(lines):
-        if index in content:
+        if index in content or _is_sample(lines, index, content):
             continue
-        if re.match(rf"\s*<{_TAG}>", line):
+        if re.match(rf"\s*(?:{_OPENS})", line):
             start, opened = index, True
-        # A tag after a word and a space, in quotes, or alone in a fence is being talked about.
-        closing = re.search(rf"(?:^\s*|[.!?:] +|(?<![\s`'\"(]))</{_TAG}>", line)
-        beside = [x[:3] for x in lines[max(0, index - 1) : index + 2 : 2]]
-        in_sample = beside == ["```", "```"] and index - 3 not in content
-        if closing and (opened or not (in_sample or re.search(f"<{_TAG}>", line))):
-            lines[start : index + 1] = [""] * (index - start) + [line[closing.end() :]]
+        if (end := _end_of_reasoning(line, opened=opened)) is not None:
+            lines[start : index + 1] = [""] * (index - start) + [line[end:]]
             start, opened = index + 1, False
+    if opened and any(index in content for index in range(start, len(lines))):
+        raise ParseError(
+            "the reasoning that starts here never ends, so its edits may be drafts.",
+            line=start + 1,
+            incomplete=True,
+        )
     return lines
+
+
+def _without_leading(text: str) -> str:
+    for opens, closes in _MARKS:
+        if re.match(rf"\s*(?:{opens})", text):
+            ends = (
+                found.end()
+                for found in re.finditer(closes, text)
+                if not _is_quoted(text[max(0, found.start() - 1) : found.end() + 1])
+            )
+            end = next(ends, len(text))
+            return "\n" * text.count("\n", 0, end) + text[end:]
+    return text
+
+
+def _is_quoted(mark: str) -> bool:
+    return mark[0] == mark[-1] and mark[0] in "`'\""
+
+
+def _is_sample(lines: list[str], index: int, content: Container[int]) -> bool:
+    beside = [line[:3] for line in lines[max(0, index - 1) : index + 2 : 2]]
+    return beside == ["```", "```"] and index - 3 not in content
+
+
+def _end_of_reasoning(line: str, *, opened: bool) -> int | None:
+    """A closing mark after a word and a space, or beside its opening one, is part of a sentence."""
+    bare = re.sub(r'`[^`]+`|"[^"]+"', lambda found: "`" * len(found[0]), line)
+    closing = re.search(rf"(?:^\s*+|[.!?:] ++|(?<![\s`'\"(]))(?:{_CLOSES})", bare)
+    return closing.end() if closing and (opened or not re.search(_OPENS, bare)) else None

@@ -9,27 +9,32 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from ..errors import MissingFilenameError, ParseError
+from ..text.codec import has_git_id
 from ..text.lines import join, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
 from .diff_lines import MARKS, marked_lines, sides, without_margin, without_trailing_empties
 from .fences import FenceLine, read_fence
-from .names import mentions_other_file, name_above
+from .names import files_named, name_above, others
+from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 from .udiff_header import Header, read_header, starts_header
+from .unread import refuse_unread
 
 _RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
-_BULLET_OR_RULE = r"[-+] +\S|-{2,}\s*$"
+_BULLET_OR_RULE = r"[-+] (?!\* )\S|-{2,}\s*$"
+_NOT_SHOWN = r"Only in \S.*: |Binary files .* differ$"
 
 
-def parse(reply: str) -> Parsed:
+def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
     # Where only some lines end in CR, they are the file's, and git put them there.
     if reply.count("\r\n") == reply.count("\n"):
         reply = with_lf(reply)
     lines = without_reasoning(split(reply), marked_lines)
     if re.search(r"(?m)^[ \t]+```diff", reply) and not re.search(r"(?m)^@@", reply):
         lines = without_margin(lines, "```", "```")
-    reader = _Reader(lines, complete=reply.endswith("\n"))
+    reader = _Reader(lines, project, complete=reply.endswith("\n"), prose=[""] * len(lines))
     reader.read()
+    refuse_unread(reader.prose, 0, {header.path for header, _ in reader.files})
     edits = [edit for header, hunks in reader.files for edit in _lower(header, hunks)]
     notes = [note for header, _ in reader.files for note in header.notes()]
     return Parsed(edits, tuple(notes), "udiff")
@@ -38,7 +43,10 @@ def parse(reply: str) -> Parsed:
 @dataclass
 class _Reader:
     lines: list[str]
+    project: Project
     complete: bool
+    prose: list[str]
+    """The reply, with only the lines that were passed over."""
     at: int = 0
     fence: FenceLine | None = None
     """The fence that is open."""
@@ -59,23 +67,30 @@ class _Reader:
             raise self._cut_off()
 
     def _read_prose(self, line: str) -> None:
+        self.prose[self.at] = line
         self.at += 1
         if line.startswith("```") and (fence := read_fence(line)):
             self.fence = None if self.fence else fence
             return
-        in_diff = self.fence is not None and self.fence.info in ("diff", "patch")
-        after_diff = self.fence is None and not re.match(_BULLET_OR_RULE, line)
-        if self.files and line.startswith(("+", "-")) and (in_diff or after_diff):
+        info = self.fence.info if self.fence else ""
+        is_change = info in ("diff", "patch") or (
+            bool(self.files) and not info and not re.match(_BULLET_OR_RULE, line)
+        )
+        if line.startswith(("+", "-")) and is_change:
             raise ParseError(
-                f"Line {self.at}: this changed line is in no hunk. Start each hunk with `@@`, and "
-                "each of its context lines with a space, fences too."
+                "this changed line is in no hunk. Start each file with `--- path` and `+++ path`, "
+                "each hunk with `@@`, and each of its context lines with a space, fences too.",
+                line=self.at,
+                incomplete=self.at == len(self.lines),
             )
+        if re.match(_NOT_SHOWN, line):
+            raise ParseError("the diff names a change here that it does not show.", line=self.at)
 
     def _cut_off(self) -> ParseError:
-        return ParseError(f"Line {len(self.lines)}: the diff is cut off.")
+        return ParseError("the diff is cut off.", line=len(self.lines), incomplete=True)
 
     def _read_file(self) -> None:
-        header, self.at = read_header(self.lines, self.at)
+        header, self.at = read_header(self.lines, self.at, self.project)
         self.files.append((header, []))
         while self.at < len(self.lines) and not self.lines[self.at]:
             self.at += 1
@@ -92,9 +107,10 @@ class _Reader:
         if opens_fence and (name := name_above(self.lines[max(0, start - 4) : start])):
             self.files.append((Header(name, name), []))
         prose = self.lines[self.prose_start : start]
-        if not self.files or mentions_other_file(prose, [self.files[-1][0].path]):
+        current = [header.path for header, _ in self.files[-1:]]
+        if not current or (prose and others(files_named(prose, current, self.project), current)):
             raise MissingFilenameError(
-                f"Line {start + 1}: this hunk has no `--- path` and `+++ path` lines above it."
+                "this hunk has no `--- path` and `+++ path` lines above it.", line=start + 1
             )
         ranges = re.match(_RANGES, self.lines[start])
         counts = (int(ranges[2] or 1), int(ranges[3] or 1)) if ranges else None
@@ -103,7 +119,7 @@ class _Reader:
         header, hunks = self.files[-1]
         self.prose_start = self.at
         if header.old is None and counts and len(body) < counts[1] and not self.fence:
-            raise ParseError(f"Line {self.at + 1}: every line of a new file must start with `+`.")
+            raise ParseError("every line of a new file must start with `+`.", line=self.at + 1)
         if body:
             first = int(ranges[1]) if ranges else None
             heading = re.match(r"@@.*?@@ +(\S.*)", self.lines[start].rstrip())
@@ -126,13 +142,15 @@ class _Reader:
         exact = counted_end is not None and counted_end >= start + len(body)
         if self.at == len(self.lines):
             short = counts is not None and (old < counts[0] or new < counts[1])
-            if short or not body or (self.fence and not (exact and self.complete)):
+            # Counts that happen to be met in an open fence prove little, unless context follows.
+            closed = exact and self.complete and body[-1:] and body[-1][:1] != "-"
+            if short or not body or (self.fence and not closed):
                 raise self._cut_off()
         return (self.lines[start:counted_end] if exact else body), exact
 
     def _ends_hunk(self, left: tuple[int, int] | None) -> bool:
         line = self.lines[self.at]
-        if line.startswith(("@@", "diff --git ")):
+        if line.startswith(("@@", "diff -")):
             return True
         if line.startswith("```") and (fence := read_fence(line)):
             return self.fence is None or fence.closes(self.fence)
@@ -154,17 +172,24 @@ class _Reader:
         return not self._goes_on(counted=left is not None and not spent)
 
     def _goes_on(self, *, counted: bool) -> bool:
-        """Whether an unmarked line in a bare diff has changed lines after it, and so is context."""
-        paragraph = False
+        """Whether an unmarked line in a bare diff has changed lines after it, and so is context.
+
+        A list after the diff looks like changed lines too, but has prose or nothing above it, and
+        does not mix its bullets.
+        """
+        paragraph = context = False
         for index in range(self.at, min(self.at + 50, len(self.lines))):
             line = self.lines[index]
-            if line.startswith(("@@", "```")) or starts_header(self.lines, index):
+            if line.startswith(("@@", "```", "diff -")) or starts_header(self.lines, index):
                 break
             if line.startswith(("+", "-")):
-                return counted or not re.match(_BULLET_OR_RULE, line)
+                marks = {x[:1] for x in self.lines[index : index + 10]}
+                is_list = re.match(_BULLET_OR_RULE, line) and not marks >= {"+", "-"}
+                return counted or not is_list or (context and not paragraph)
             if paragraph and not line:
                 break
             paragraph = paragraph or (not line.startswith(" ") and bool(line))
+            context = context or bool(line.strip())
         return False
 
 
@@ -178,11 +203,11 @@ def _hunk(header: Header, body: list[str], first: int | None, *, exact: bool, nu
     search, new = sides(body)
     if header.old is None:
         if any(line.strip() and not line.startswith("+") for line in body):
-            raise ParseError(f"Line {number}: every line of a new file must start with `+`.")
+            raise ParseError("every line of a new file must start with `+`.", line=number)
         search = ""
     if not search and first is not None:
         if first and not exact and header.old:
-            raise ParseError(f"Line {number}: this hunk needs context lines to show its place.")
+            raise ParseError("this hunk needs context lines to show its place.", line=number)
         first += 1  # An empty range names the line before it.
     return Hunk(
         header.path,
@@ -200,7 +225,9 @@ def _lower(header: Header, hunks: list[Hunk]) -> list[Edit]:
     if header.old is None:
         text = "".join(hunk.replace for hunk in hunks)
         bare = hunks and hunks[-1].final_newline is False
-        return [WriteFile(header.path, text[:-1] if bare else text)]
+        text = text[:-1] if bare else text
+        from_git = has_git_id(text.encode(errors="replace"), header.new_blob)
+        return [WriteFile(header.path, text, verbatim=from_git)]
     if header.new is None:
         quoted = join([line for hunk in hunks for line in split(hunk.search)])
         return [DeleteFile(header.path, text=quoted if hunks else None)]

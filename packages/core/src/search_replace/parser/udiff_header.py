@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..errors import MissingFilenameError, ParseError
 from .names import forward_slashes
+from .project import Project
 
 _GIT_FIELD = (
     r"(index|old mode|new mode|new file mode|deleted file mode|(?:dis)?similarity index"
@@ -13,6 +14,8 @@ _GIT_FIELD = (
 )
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _PLAIN_MODE = "100644"
+# How `diff -N` marks a file that is absent, in any time zone.
+_EPOCH = r"\s(?:1970-01-01|1969-12-31) \d\d:\d\d:00"
 
 
 class Header(NamedTuple):
@@ -22,6 +25,7 @@ class Header(NamedTuple):
     blob: str | None = None
     mode: str | None = None
     expects_hunks: bool = True
+    new_blob: str | None = None
 
     @property
     def path(self) -> str:
@@ -39,7 +43,7 @@ def _names_files(lines: list[str], at: int) -> bool:
     return [line[:4] for line in lines[at : at + 2]] == ["--- ", "+++ "]
 
 
-def read_header(lines: list[str], start: int) -> tuple[Header, int]:
+def read_header(lines: list[str], start: int, project: Project) -> tuple[Header, int]:
     """The header that starts at `start`, and the index of the line after it."""
     at, fields = start, {}
     old = new = None
@@ -50,15 +54,25 @@ def read_header(lines: list[str], start: int) -> tuple[Header, int]:
             fields[found[1]] = found[2]
             at += 1
     _refuse_unsupported(fields, start)
+    compared = old, new
     if named := _names_files(lines, at):
-        old, new = _unprefixed(_name(lines[at][4:]), _name(lines[at + 1][4:]))
+        old, new = _name(lines[at][4:]), _name(lines[at + 1][4:])
         at += 2
+    by_tool = any(compared) or (start > 0 and lines[start - 1].startswith("diff -"))
+    compared = compared if any(compared) else (old, new)
+    if not (by_tool and compared[0] == compared[1]):  # `git diff --no-prefix`
+        two_trees = by_tool and _are_two_trees(*compared, project)
+        old, new = (_below_top(old), _below_top(new)) if two_trees else _unprefixed(old, new)
+    if named:
+        hunk = "".join(lines[at : at + 1])
+        old = None if re.search(_EPOCH, lines[at - 2]) and hunk.startswith("@@ -0,0 ") else old
+        new = None if re.search(_EPOCH, lines[at - 1]) and " +0,0 @@" in hunk else new
     if renamed := "rename from" in fields and "rename to" in fields:
         old, new = _name(fields["rename from"]), _name(fields["rename to"])
     old = None if "new file mode" in fields else old
     new = None if "deleted file mode" in fields else new
     if not (old or new):
-        raise MissingFilenameError(f"Line {start + 1}: this diff names no file.")
+        raise MissingFilenameError("this diff names no file.", line=start + 1)
     if old and new and old != new and not renamed:
         # `diff -u a.py.orig a.py` compares two copies of one file.
         prefixed = lines[at - 1].startswith("+++ b/")
@@ -68,15 +82,17 @@ def read_header(lines: list[str], start: int) -> tuple[Header, int]:
             new, renamed = old, False
         if renamed and not prefixed:
             raise ParseError(
-                f"Line {start + 1}: `---` and `+++` name different files. Give one path twice, "
-                "or to move a file, write `--- a/old` and `+++ b/new`."
+                "`---` and `+++` name different files. Give one path twice, "
+                "or to move a file, write `--- a/old` and `+++ b/new`.",
+                line=start + 1,
             )
-    blob = re.match(r"([0-9a-f]{7,64})\.\.", fields.get("index", ""))
+    blob = re.match(r"([0-9a-f]{7,64})\.\.([0-9a-f]{7,64})?", fields.get("index", ""))
     created_mode = fields.get("new file mode", _PLAIN_MODE)
     mode = fields.get("new mode") or (None if created_mode == _PLAIN_MODE else created_mode)
     whole = fields.keys() & {"new file mode", "deleted file mode", "rename to", "new mode"}
     expects_hunks = not whole or named
-    return Header(old, new, renamed, blob[1] if blob else None, mode, expects_hunks), at
+    old_blob, new_blob = blob.groups() if blob else (None, None)
+    return Header(old, new, renamed, old_blob, mode, expects_hunks, new_blob), at
 
 
 def _refuse_unsupported(fields: dict[str, str], start: int) -> None:
@@ -89,7 +105,7 @@ def _refuse_unsupported(fields: dict[str, str], start: int) -> None:
         kind = "binary files"
     else:
         return
-    raise ParseError(f"Line {start + 1}: diffs of {kind} cannot be applied.")
+    raise ParseError(f"diffs of {kind} cannot be applied.", line=start + 1)
 
 
 def _git_names(both: str) -> tuple[str | None, str | None]:
@@ -100,7 +116,19 @@ def _git_names(both: str) -> tuple[str | None, str | None]:
         old, new = both.split(" ")
     else:
         old, new = both[: len(both) // 2], both[len(both) // 2 + 1 :]
-    return _unprefixed(_name(old), _name(new))
+    return _name(old), _name(new)
+
+
+def _are_two_trees(old: str | None, new: str | None, project: Project) -> bool:
+    """As in `diff -r old new`, or under git's mnemonic prefixes: only the top folders differ."""
+    if not (old and new and "/" in new) or _below_top(old) != _below_top(new):
+        return False
+    top = new.partition("/")[0]
+    return top in tuple("bciow12") or not project.has(top)
+
+
+def _below_top(name: str | None) -> str | None:
+    return name and name.split("/", 1)[-1]
 
 
 def _name(text: str) -> str | None:

@@ -8,16 +8,20 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..checks.structure import shares_most_lines
 from ..errors import MissingFilenameError, ParseError
+from ..text.lexing import is_prose
 from ..text.lines import join, split, with_lf
-from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, WriteFile
+from ..types import DEFAULT_FENCE, Fence, Parsed, WriteFile
+from . import names
 from .fences import FenceLine, read_fence, shell_note
-from .names import mentions_other_file, name_above, read_name
+from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, scan
+from .unread import refuse_unread
 
 _LINES_ABOVE = 4
-_PROSE_FILES = (".md", ".mdx", ".markdown", ".rst", ".txt")
+_NO_NAME = "No filename provided before this listing. Put the path alone on the line above it."
 
 
 class _Listing(NamedTuple):
@@ -26,51 +30,91 @@ class _Listing(NamedTuple):
     end: int | None
 
 
-def parse(reply: str, fence: Fence = DEFAULT_FENCE) -> Parsed:
+def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) -> Parsed:
     def fenced_lines(lines: list[str]) -> set[int]:
         return {i for item in _listings(lines, fence) for i in range(item.start, item.end or 0)}
 
     lines = without_reasoning(split(with_lf(reply)), fenced_lines)
-    files: dict[str, Edit] = {}
-    notes, nameless = [], []
-    done = 0
+    files: dict[str, WriteFile] = {}
+    nameless: list[tuple[_Listing, list[str], list[str]]] = []
+    done, handed_on = 0, None
     for listing, following in pairwise([*_listings(lines, fence), None]):
         assert listing
-        where = f"Line {listing.start + 1}"
+        line = listing.start + 1
         if listing.end is None:
-            raise ParseError(f"{where}: this listing is cut off. Expected {listing.fence.closer}")
-        prose = lines[done : listing.start + 1]
-        files |= _withdrawals(prose)
-        path = name_above(prose, fence)
-        if path and listing.fence.mark == "```" and _may_continue(path, listing, lines, following):
+            message = f"this listing is cut off. Expected {listing.fence.closer}"
+            raise ParseError(message, line=line, incomplete=True)
+        prose = lines[done:line]
+        refuse_unread(prose, done, ())
+        body = [x.removeprefix(listing.fence.indent) for x in lines[line : listing.end]]
+        path, done = handed_on or names.name_above(prose, fence), listing.end + 1
+        if handed_on := _name_in_own_fence(path, body, lines, listing, following):
+            continue
+        if path is None:
+            nameless.append((listing, prose, body))
+            continue
+        if listing.fence.mark == "```" and _may_continue(path, listing, lines, following):
             raise ParseError(
-                f"Line {listing.end + 1}: this fence may belong to the text of {path}. "
-                "Put a file that holds fences inside a longer fence (````)."
+                f"this fence may belong to the text of {path}. "
+                "Put a file that holds fences inside a longer fence (````).",
+                line=listing.end + 1,
             )
-        body = [
-            x.removeprefix(listing.fence.indent) for x in lines[listing.start + 1 : listing.end]
-        ]
-        if path is not None:
-            _refuse_other_formats(path, listing, body)
-            edit = WriteFile(path, join(body), overwrite=True)
-            if files.setdefault(path, edit) != edit:
-                raise ParseError(f"{where}: {path} is listed twice. List each file once.")
-        elif listing.fence.is_shell:
-            notes.append(shell_note("".join(body[:1])))
-        else:
-            notes.append(f"{where}: a code block with no file name was passed over.")
-            meant = mentions_other_file(
-                [*prose[-_LINES_ABOVE:], *filter(read_name, body[:1])], files
-            )
-            nameless += [where] if meant else []
-        done = listing.end + 1
-    files |= _withdrawals(lines[done:])
-    if files and nameless:
-        raise MissingFilenameError(
-            f"{nameless[0]}: No filename provided before this listing. "
-            "Put the path alone on the line above the fence."
-        )
-    return Parsed(list(files.values()), tuple(notes), "whole")
+        edit = WriteFile(path, _text(path, listing, body), overwrite=True)
+        if not (names.may_be_new(path, edit.text) or project.has(path)):
+            raise MissingFilenameError(names.doubtful_name(path), line=line)
+        if files.setdefault(path, edit) != edit:
+            raise ParseError(f"{path} is listed twice. List each file once.", line=line)
+    refuse_unread(lines[done:], done, ())
+    notes = tuple(_passed_over(*each, files, project) for each in nameless)
+    return Parsed(list(files.values()), notes, "whole")
+
+
+def _name_in_own_fence(
+    path: str | None,
+    body: list[str],
+    lines: list[str],
+    listing: _Listing,
+    following: _Listing | None,
+) -> str | None:
+    """The name that is all that this fence holds, if the listing comes right after it."""
+    name = names.read_name(body[0]) if len(body) == 1 else None
+    if following is None or name is None or path not in (None, name):
+        return None
+    touches = not "".join(lines[(listing.end or 0) + 1 : following.start]).strip()
+    return name if touches and names.may_be_new(name, "") else None
+
+
+def _text(path: str, listing: _Listing, body: list[str]) -> str:
+    _refuse_other_formats(path, listing, body)
+    # An ignore file or a list of files may well name itself.
+    if body[:1] == [path] and (len(body) == 1 or not re.search(r"(^|/)\.|\.(txt|in)$", path)):
+        message = f"this listing starts with its own path. Send only the text of {path} in it."
+        raise ParseError(message, line=listing.start + 2)
+    return join(body)
+
+
+def _passed_over(
+    listing: _Listing,
+    prose: list[str],
+    body: list[str],
+    files: dict[str, WriteFile],
+    project: Project,
+) -> str:
+    """The note on a block with no name, which is an error if it may be meant as a file."""
+    refuse_unread(body, listing.start + 1, files)
+    above = [*prose[-_LINES_ABOVE:], *filter(names.read_name, body[:1])]
+    known = [*files, *project.shown]
+    named = names.others(names.files_named(above, known, project), files)
+    texts = [project.text(path) or "" for path in (*named, *known)]
+    text = join(body)
+    is_quote = any(text.strip() in whole for whole in texts)
+    is_version = any(shares_most_lines(whole, text) for whole in texts)
+    is_command = listing.fence.is_shell and not text.startswith("#!")
+    if not is_quote and (is_version or (named and not is_command)):
+        raise MissingFilenameError(_NO_NAME, line=listing.start + 1)
+    if is_command:
+        return shell_note("".join(body[:1]))
+    return f"Line {listing.start + 1}: a code block with no file name was passed over."
 
 
 def _listings(lines: list[str], custom: Fence) -> Iterator[_Listing]:
@@ -97,26 +141,22 @@ def _may_continue(
     """Whether what closed `listing` may instead have opened a bare fence inside the file."""
     end = listing.end or 0
     below = "".join(lines[end + 1 : end + 2]).strip()
-    touches, is_prose = bool(below), path.lower().endswith(_PROSE_FILES)
+    touches, prose = bool(below), is_prose(path)
     if following is None:
-        return touches and (is_prose or lines[end - 1].rstrip().endswith(":"))
+        return touches and (prose or lines[end - 1].rstrip().endswith(":"))
     if following.fence.info or following.fence.mark != listing.fence.mark:
         return False
-    if not re.search(r"[./]|file$", name_above(lines[end + 1 : following.start + 1]) or ""):
-        return touches or is_prose
-    return touches and (is_prose or bool(listing.fence.info))
+    if not re.search(r"[./]|file$", names.name_above(lines[end + 1 : following.start + 1]) or ""):
+        return touches or prose
+    return touches and (prose or bool(listing.fence.info))
 
 
 def _refuse_other_formats(path: str, listing: _Listing, body: list[str]) -> None:
-    is_diff = listing.fence.info == "diff" and not path.endswith((".diff", ".patch"))
-    suspect = body[:1] if path.lower().endswith(_PROSE_FILES) else body[:_LINES_ABOVE]
+    opens_diff = re.match(r"--- \S.*\n\+\+\+ |@@ -\d|\*\*\* Begin Patch", join(body[:2]))
+    is_diff = (listing.fence.info == "diff" or opens_diff) and not path.endswith(
+        (".diff", ".patch")
+    )
+    suspect = body[:1] if is_prose(path) else body[:_LINES_ABOVE]
     if is_diff or any(marker.kind == "open" for marker in scan(suspect, ANY_DIALECT)):
-        raise ParseError(
-            f"Line {listing.start + 1}: this is a partial edit. Send the complete text of {path}."
-        )
-
-
-def _withdrawals(prose: list[str]) -> dict[str, Edit]:
-    """A listing cannot say "no change", so a `WITHDRAW path` line does."""
-    found = (re.fullmatch(r"`?WITHDRAW ([^`]+)`?", line.strip()) for line in prose)
-    return {match[1]: Hunk(match[1], "\n", "\n") for match in found if match}
+        message = f"this is a partial edit. Send the complete text of {path}."
+        raise ParseError(message, line=listing.start + 1)

@@ -10,7 +10,8 @@ from ..types import Fence, printable
 
 def choose_fence(texts: Iterable[str]) -> Fence:
     """The first of `all_fences` that starts no line of `texts`, or else more backticks."""
-    starts = {found for text in texts for found in re.findall(r"(?m)^[ \t]*(`{3,}|</?\w+>)", text)}
+    marks = r"(?:^|[\n\r])[^\S\n\r]*(`{3,}|</?\w+>)"
+    starts = {found for text in texts for found in re.findall(marks, text)}
     for fence in all_fences:
         if not any(start.startswith(fence) for start in starts):
             return fence
@@ -20,7 +21,10 @@ def choose_fence(texts: Iterable[str]) -> Fence:
 
 def list_files(files: Mapping[str, str], fence: Fence | None = None) -> str:
     """Each path, then its text in a fence that none of the files contains."""
-    opener, closer = fence or choose_fence(files.values())
+    closes = fence and any(
+        line.lstrip().startswith(fence[1]) for text in files.values() for line in text.splitlines()
+    )
+    opener, closer = fence if fence and not closes else choose_fence(files.values())
     listings = (
         f"{path}\n{opener}\n{terminated(with_lf(text))}{closer}\n" for path, text in files.items()
     )

@@ -1,0 +1,129 @@
+"""Read a tool call's arguments in any shape that has only one possible meaning.
+
+    {"path": "a.py", "edits": "[{\\"oldText\\": \\"1\\", \\"newText\\": \\"2\\"}]"}
+
+That is a list sent as JSON text, with the path at the top and another tool's names for the fields.
+Each such leniency is noted. JSON that is cut off is never mended, and an argument that is not
+understood is an error, since it may hold the very text that was meant.
+"""
+
+import dataclasses
+import json
+import re
+from collections.abc import Collection, Mapping
+
+from ..errors import ParseError
+from .names import forward_slashes
+
+# Other tools' names for each field, in lower case and without underscores.
+_ALIASES = {
+    "path": "path filepath file filename targetfile relativepath",
+    "search": "search oldstr oldstring oldtext old find searchtext oldcontent original",
+    "replace": "replace newstr newstring newtext new replacement replacetext newcontent updated "
+    "inserttext",
+    "replace_all": "replaceall all",
+    "content": "content contents filetext",
+    "move_to": "moveto newpath renameto destination",
+    "edits": "edits edit changes replacements",
+    "input": "input patch",
+    **{
+        name: name.replace("_", "") for name in ("delete", "command", "type", "diff", "insert_line")
+    },
+}
+_FIELDS = {alias: field for field, aliases in _ALIASES.items() for alias in aliases.split()}
+# These explain an edit or belong to its transport, and cannot change what it means.
+_HARMLESS = re.compile(
+    r"explan|reason|descri|instruct|comment|thought|title|summary|why|intent|purpose|note|rationale"
+    r"|justif|message|language|label|goal|^(call)?id$|^ctx|^status$|^(start|end)?line$"
+)
+
+
+class Arguments:
+    """One object's fields under the kit's names, without those that are null."""
+
+    def __init__(self, given: object, own: Collection[str], notes: list[str]) -> None:
+        """`own` are the names that this tool declares. `notes` gains each leniency."""
+        self.notes, self._values, self._names = notes, dict[str, object](), dict[str, str]()
+        self._own = {_FIELDS[_plain(name)]: name for name in reversed(list(own))}
+        for name, value in _mapping(self.decoded(given)).items():
+            field = _FIELDS.get(_plain(name))
+            if value is None or (field not in self._own and _is_spare(name, value)):
+                continue
+            if field is None or field not in self._own:
+                known = ", ".join(f"`{each}`" for each in own)
+                raise ParseError(f"`{name[:40]}` is not understood. The arguments are {known}.")
+            if field in self._values and value in ("", self._values[field]):
+                continue
+            if self._values.get(field, "") != "":
+                raise ParseError(f"`{self._names[field]}` and `{name}` disagree. Send only one.")
+            self._values[field], self._names[field] = value, name
+            if name not in own:
+                notes.append(f"`{name}` was read as `{self._own[field]}`.")
+
+    def __contains__(self, field: str) -> bool:
+        return field in self._values
+
+    def get(self, field: str) -> object:
+        return self._values.get(field)
+
+    def decoded(self, value: object) -> object:
+        """`value`, or what it says if it is JSON text for a list or an object."""
+        if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
+            return value
+        try:
+            decoded = json.loads(value, strict=False)
+        except (ValueError, RecursionError) as error:
+            raise ParseError(f"An argument is not valid JSON, or is cut off: {error}") from error
+        self.notes.append("An argument was sent as JSON text, and was decoded.")
+        return decoded
+
+    def string(self, field: str) -> str:
+        value = self._values.get(field)
+        if not isinstance(value, str):
+            raise ParseError(f"`{self._own[field]}` is required, and must be a string.")
+        return value
+
+    def path(self, field: str = "path") -> str:
+        given = self.string(field)
+        quoted = re.fullmatch(r"([\"'`])(.+)\1", given.strip())
+        path = (quoted[2] if quoted else given).strip()
+        if path != given:
+            self.notes.append(f"The path {path} was read without the marks around it.")
+        return forward_slashes(path)
+
+    def flag(self, field: str) -> bool:
+        value = self._values.get(field) or False
+        if isinstance(value, str) and value.lower() in ("true", "false"):
+            self.notes.append(f"`{self._own[field]}` was sent as text, and was read as {value}.")
+            return value.lower() == "true"
+        if value not in (True, False):
+            raise ParseError(f"`{self._own[field]}` must be true or false.")
+        return bool(value)
+
+    def count(self, field: str) -> int:
+        value = self._values.get(field)
+        if isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}", value):
+            self.notes.append(f"`{self._own[field]}` was sent as text, and was read as {value}.")
+            return int(value)
+        if type(value) is not int or value < 0:
+            raise ParseError(f"`{self._own[field]}` must be a line number, or 0 for the top.")
+        return value
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[_\s-]", "", name.lower())
+
+
+def _is_spare(name: str, value: object) -> bool:
+    return not value or _HARMLESS.search(_plain(name)) is not None
+
+
+def _mapping(value: object) -> Mapping[str, object]:
+    # The vendors' SDKs hand over Pydantic models and dataclasses.
+    if dump := getattr(value, "model_dump", None):
+        value = dump()
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if not isinstance(value, Mapping):
+        raise ParseError(f"Expected an object of arguments, not {type(value).__name__}.")
+    return {str(name): each for name, each in value.items()}

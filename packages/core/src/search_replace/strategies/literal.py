@@ -9,7 +9,7 @@ result plainly breaks the nesting, and re-indenting mends it, is the string read
 from collections.abc import Iterator
 from itertools import islice
 
-from ..text.lines import indent_of, line_end, lines_down, line_start, nonblank_lines, terminated
+from ..text.lines import indent_of, line_end, line_start, lines_down, nonblank_lines, terminated
 from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
 from .reindent.merging import nesting_errors_in

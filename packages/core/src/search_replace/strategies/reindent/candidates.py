@@ -101,7 +101,11 @@ def _is_replace_right(quote: QuotedLines) -> bool:
 def _would_wrap_in_nothing(quote: QuotedLines) -> bool:
     """REPLACE has the quoted line as the file has it. A shift would put it deeper, in no block."""
     line = min(quote.pairs.items())[1]
-    if len(quote.pairs) > 1 or line not in quote.filled[1:] or quote.old[min(quote.pairs)] in quote.new:
+    if (
+        len(quote.pairs) > 1
+        or line not in quote.filled[1:]
+        or quote.old[min(quote.pairs)] in quote.new
+    ):
         return False
     return not opens_block(quote.filled[0]) and not opens_block(quote.filled[1])
 

@@ -67,7 +67,9 @@ def nesting_errors_in(text: str, start: int, end: int) -> Callable[[str], int]:
     return cache(lambda lines: nesting_errors(split(above + lines + below), style().step))
 
 
-def _best(results: dict[str, Confidence], original: str, errors: Callable[[str], int]) -> str | None:
+def _best(
+    results: dict[str, Confidence], original: str, errors: Callable[[str], int]
+) -> str | None:
     """The one result that nests as well as `original` did. If two do, neither is certain."""
     if list(results.values()) in ([], [Confidence.PLAIN]):
         return min(results, default=None)

@@ -25,7 +25,8 @@ def test_only_the_touched_files_are_committed(repository):
         WriteFile("m*", "new"),
         WriteFile("x.log", ""),
     ]
-    commit = git_commit(Editor(repository / "sub").apply(edits))
+    with pytest.warns(UserWarning, match="x.log is not committed"):
+        commit = git_commit(Editor(repository / "sub").apply(edits))
     assert (
         git(repository, "show", "--name-status", "--format=", commit)
         == "M\tsub/a\nD\tsub/b\nA\tsub/m*\n"
@@ -34,7 +35,24 @@ def test_only_the_touched_files_are_committed(repository):
 
 
 def test_nothing_to_commit(repository):
-    assert git_commit(Editor(repository).apply([WriteFile("x.log", "")])) is None
+    back_to_the_last_commit = Editor(repository).apply([Hunk("sub/mine", "2\n", "1\n")])
+    assert git_commit(back_to_the_last_commit) is None
+
+
+def test_a_hooks_globs_still_match(repository):
+    hook = "#!/bin/sh\n! git diff --cached --name-only -- '*/a' | grep -q .\n"
+    write_tree(repository, {".git/hooks/pre-commit": hook})
+    (repository / ".git/hooks/pre-commit").chmod(0o755)
+    with pytest.raises(StorageError):
+        git_commit(Editor(repository).apply([Hunk("sub/a", "a\n", "A\n")]))
+
+
+def test_half_a_reply_is_never_committed(repository):
+    git(write_tree(repository / "lib", {"k": "k\n"}), "init", "-q")
+    result = Editor(repository).apply([Hunk("sub/a", "a\n", "A\n"), Hunk("lib/k", "k\n", "K\n")])
+    with pytest.raises(StorageError, match="lib/k is in a submodule"):
+        git_commit(result)
+    assert git(repository, "rev-list", "--count", "HEAD") == "1\n"
 
 
 def test_a_failed_commit_leaves_the_index_as_it_was(repository):

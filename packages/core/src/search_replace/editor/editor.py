@@ -82,6 +82,8 @@ class Editor:
         """Restore the exact bytes. StaleFileError if a file has changed since the commit."""
         if result.changes and result._receipt is None:
             raise UsageError("This result is from a dry run, so there is nothing to undo.")
+        if result.changes and result.root != self._engine.files.store.root:
+            raise UsageError(f"This result was written to {result.root or 'another store'}.")
         moves = {change.moved_from: change.path for change in result.changes}
         changes = [FileChange(c.path, c.after, c.before, moves.get(c.path)) for c in result.changes]
         plan = Plan(tuple(changes), diff(changes, self._engine.settings.encoding, {}))

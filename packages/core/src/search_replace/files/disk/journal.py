@@ -4,10 +4,12 @@ The journal is written before any other file, and names them all. While it has i
 write has not happened, and recovery rolls it back. Once renamed, recovery only clears up.
 """
 
+import errno
 import os
 import re
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ...errors import PathEscapeError, StorageError
@@ -32,7 +34,7 @@ class Journal(NamedTuple):
     folders: list[str]
 
     def target(self, index: int) -> str:
-        return os.path.join(self.root, self.entries[index].path)
+        return os.path.join(self.root, *self.entries[index].path.split("/"))
 
     def staged(self, index: int) -> str:
         return self._beside(index, "new")
@@ -53,6 +55,12 @@ class Journal(NamedTuple):
             return _opening(self.root, own) + rest[1:].encode()
 
         syscalls.create(os.path.join(self.root, PENDING), content, None, fsync=fsync)
+
+    def after_rollback(self, index: int, now: bytes | None) -> bytes | None:
+        """What a file that holds `now` will hold once this write is rolled back."""
+        _, old, new = self.entries[index]
+        backup = syscalls.read(self.backup(index)) if old else None
+        return backup if digest(now) == new and digest(backup) == old else now
 
     def roll_back(self) -> list[str]:
         """Restore each file that still has the new bytes, and say what became of the files."""
@@ -75,11 +83,34 @@ class Journal(NamedTuple):
         """Remove the temporary files, and last of all the journal, which has this `name`."""
         for index in range(len(self.entries)):
             for path in (self.staged(index), self.backup(index)):
-                with suppress(NotADirectoryError):
+                with _unless_hopeless():
                     syscalls.remove(path)
         for folder in reversed(self.folders if name == PENDING else []):
-            syscalls.remove_if_empty(os.path.join(self.root, folder))
+            with _unless_hopeless():
+                syscalls.remove_if_empty(os.path.join(self.root, folder))
         syscalls.remove(os.path.join(self.root, name))
+
+
+@contextmanager
+def _unless_hopeless() -> Iterator[None]:
+    """Litter that can never be removed must not keep the journal, and so block every write."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.EPERM, errno.EACCES):
+            raise
+
+
+def interrupted_write_of(path: str) -> tuple[Journal, int] | None:
+    """The journal and entry of an unfinished write to this file, from any root above it."""
+    folder = path
+    while folder != (folder := os.path.dirname(folder)):
+        with suppress(OSError, StorageError):
+            journal = _load(folder, PENDING)
+            for index, entry in enumerate(journal.entries if journal else ()):
+                if journal and entry.old != entry.new and journal.target(index) == path:
+                    return journal, index
+    return None
 
 
 def digest(data: bytes | None) -> str | None:

@@ -13,7 +13,7 @@ from ...types import FileChange
 from ..paths import PathRules
 from ..store import Receipt, Store, too_large, unfit
 from . import locks, syscalls
-from .journal import recover
+from .journal import interrupted_write_of, recover
 from .transaction import commit
 
 if TYPE_CHECKING:
@@ -43,18 +43,20 @@ class DiskFiles(Store):
             ) from error
 
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
-        full = os.path.join(self.root, path)
+        """A file that an unfinished write has changed reads as its rollback will leave it."""
+        full = self._full(path)
         try:
             status = syscalls.status(full)
             if to_write:
                 _refuse_read_only(full, status)
-            if status is None:
-                return None
-            if not stat.S_ISREG(status.st_mode):
+            if status and not stat.S_ISREG(status.st_mode):
                 raise _not_regular(status)
-            if status.st_size > limit:
+            if status and status.st_size > limit:
                 raise too_large(limit)
-            return syscalls.read(full)
+            data = syscalls.read(full) if status else None
+            if interrupted := interrupted_write_of(full):
+                return interrupted[0].after_rollback(interrupted[1], data)
+            return data
         except (NotADirectoryError, PermissionError) as error:
             raise unfit(error) from error
         except OSError as error:
@@ -63,7 +65,25 @@ class DiskFiles(Store):
             raise StorageError(f"Cannot read {path}: {error}") from error
 
     def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
-        return commit(self.root, changes, undoing or Receipt(), fsync=self._fsync)
+        recovered = tuple(note for change in changes for note in self._recover_nested(change.path))
+        receipt = commit(self.root, changes, undoing or Receipt(), fsync=self._fsync)
+        return receipt._replace(notes=recovered + receipt.notes)
+
+    def _full(self, path: str) -> str:
+        return os.path.join(self.root, *path.split("/"))
+
+    def _recover_nested(self, path: str) -> tuple[str, ...]:
+        """The lock covers the roots below this one, but not the files of a root above it."""
+        interrupted = interrupted_write_of(self._full(path))
+        if interrupted is None:
+            return ()
+        root = interrupted[0].root
+        if len(root) < len(self.root):
+            raise StorageError(
+                f"A write from {root} that changes {path} was interrupted. Nothing was written. "
+                f"Roll it back first, with: search-replace recover --root {root}"
+            )
+        return _recovered(root)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -71,14 +91,11 @@ class DiskFiles(Store):
             yield
 
     def recover(self) -> tuple[str, ...]:
-        try:
-            return recover(self.root)
-        except OSError as error:
-            raise StorageError(f"Cannot recover from an interrupted write: {error}") from error
+        return _recovered(self.root)
 
     def is_same_file(self, path: str, other: str) -> bool:
         try:
-            return os.path.samefile(*(os.path.join(self.root, name) for name in (path, other)))
+            return os.path.samefile(self._full(path), self._full(other))
         except OSError:
             return False
 
@@ -90,6 +107,13 @@ class DiskFiles(Store):
         from ..tree import Tree  # Most edits need no listing, and pathlib is slow to import.
 
         return Tree(self.root, PathRules())
+
+
+def _recovered(root: str) -> tuple[str, ...]:
+    try:
+        return recover(root)
+    except OSError as error:
+        raise StorageError(f"Cannot recover from an interrupted write: {error}") from error
 
 
 def _not_regular(status: os.stat_result) -> TargetError:
@@ -112,3 +136,8 @@ def _refuse_read_only(full: str, status: os.stat_result | None) -> None:
         raise unfit(NotADirectoryError())
     if not os.access(folder, os.W_OK):
         raise TargetError("its directory is read-only")
+    is_sticky = parent.st_mode & stat.S_ISVTX
+    if status and is_sticky and os.geteuid() not in (0, status.st_uid, parent.st_uid):
+        raise TargetError(
+            "it is another user's, in a directory that lets only its owner replace it"
+        )

@@ -81,9 +81,21 @@ def create(
         if attributes:
             _set_attributes(path, descriptor, attributes)
         if fsync:
-            os.fsync(descriptor)
+            _sync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache."""
+    if not on_windows():
+        import fcntl
+
+        if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+            with suppress(OSError):  # Not every file system has it.
+                fcntl.fcntl(descriptor, full_sync)
+                return
+    os.fsync(descriptor)
 
 
 def attributes_of(path: str) -> Attributes:
@@ -159,6 +171,6 @@ def sync_folder(folder: str) -> None:
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        _where_supported(os.fsync, descriptor)
+        _where_supported(_sync, descriptor)
     finally:
         os.close(descriptor)

@@ -63,7 +63,7 @@ class _Write:
             for change in changes:
                 self._verify(change)
             entries = [Entry(c.path, digest(c.before), digest(c.after)) for c in changes]
-        self._attributes = dict(undoing.attributes)
+        self._attributes: dict[str, syscalls.Attributes] = {}
         for change in changes:
             if change.before is not None:
                 try:
@@ -74,6 +74,11 @@ class _Write:
 
     def _full(self, path: str) -> str:
         return os.path.join(self._root, path)
+
+    def _attributes_for(self, change: FileChange) -> syscalls.Attributes | None:
+        """They follow the content: from where it moved, or from the write that is being undone."""
+        restored = None if change.moved_from else self._undoing.attributes.get(change.path)
+        return restored or self._attributes.get(change.moved_from or change.path)
 
     def _missing_folders(self) -> list[str]:
         missing = set()
@@ -103,7 +108,7 @@ class _Write:
             os.mkdir(self._full(folder))
         for index, change in enumerate(self._changes):
             if change.after is not None:
-                attributes = self._attributes.get(change.moved_from or change.path)
+                attributes = self._attributes_for(change)
                 syscalls.create(journal.staged(index), change.after, attributes, fsync=self._fsync)
             if change.before is not None and not self._alone:
                 target, backup = journal.target(index), journal.backup(index)

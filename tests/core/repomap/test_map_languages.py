@@ -311,3 +311,20 @@ def test_encodings_and_line_endings(mapped, encoding, newline):
 def test_bytes_of_an_unknown_encoding_leave_valid_text(mapped):
     text = mapped({"a.py": b"def f(x='caf\xe9'): ...\n"}).build().text
     assert text.encode() == b"a.py\n def f(x='caf?'):\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '    return """\ndef in_a_string():\n    # """\n',
+        "    return [\n1,\n]\n",
+        "    return 1 + \\\n2\n",
+        "    pass\n# it's a comment\n\n    def local(): ...\n",
+        "    pass\n" + "    # a comment\n" * 20_000,
+    ],
+    ids=["string", "bracket", "backslash", "comment", "many comments"],
+)
+def test_a_python_body_ends_where_python_ends_it(mapped, body):
+    source = f"def before(mark='#'):  # why\n{body}def short(): pass\nclass After:\n    def m(): 1"
+    expected = "a.py\n def before(mark='#'):\n def short():\n class After:\n  def m():\n"
+    assert mapped({"a.py": source}).build().text == expected

@@ -32,3 +32,8 @@ SAMPLES = {
 def test_spans_have_dotted_names_and_include_decorators(path):
     text, expected = SAMPLES[path]
     assert Grammar(language_of(path)).spans(text) == expected
+
+
+def test_a_long_run_of_comments_keeps_the_line_numbers():
+    text = "def f():\n    pass\n" + "    # a comment\n" * 20_000 + "def g(): pass\n"
+    assert Grammar(language_of("a.py")).spans(text) == [("f", 1, 2), ("g", 20_003, 20_003)]

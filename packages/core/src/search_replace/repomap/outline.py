@@ -22,6 +22,7 @@ from importlib import resources
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..checks.languages import Language, load_grammar
+from .python_text import without_bodies, without_many_comments
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Query
@@ -61,6 +62,7 @@ class Grammar:
         self._grammar = load_grammar(language)
         self._parser = tree_sitter.Parser(self._grammar)
         self._depth = language.depth
+        self._is_python = language.module == "python"
         folder = resources.files(__package__) / "queries"
         self._patterns = "".join(
             (folder / f"{name}.scm").read_text("utf-8") for name in language.queries.split()
@@ -76,10 +78,13 @@ class Grammar:
 
     def outline(self, text: str) -> tuple[Definition, ...]:
         """The definitions in `text`, in source order. Not for two threads at once."""
-        source = text.encode(errors="replace")
+        whole = text.encode(errors="replace")
+        source, root = self._parse(without_bodies(whole) if self._is_python else whole)
+        if self._is_python and root.has_error:
+            source, root = self._parse(whole)
         definitions = [
             Definition(_name(match.name, source), match.kind, _signature(match, source), parent)
-            for match, parent in self._nested(source)
+            for match, parent in self._nested(root)
         ]
         return _without_exports(definitions) or tuple(definitions)
 
@@ -88,21 +93,26 @@ class Grammar:
 
         Lines count from 1, end at "\\n", and include decorators. Not for two threads at once.
         """
-        source = text.encode(errors="replace")
+        source, root = self._parse(text.encode(errors="replace"))
         names: list[str] = []
         spans = []
-        for match, parent in self._nested(source):
+        for match, parent in self._nested(root):
             name = _name(match.name, source)
             names.append(f"{names[parent]}.{name}" if parent >= 0 else name)
             if match.kind != "export":
                 spans.append((names[-1], *_lines(match.node)))
         return spans
 
-    def _nested(self, source: bytes) -> Iterator[tuple[_Match, int]]:
+    def _parse(self, source: bytes) -> tuple[bytes, "Node"]:
+        if self._is_python:
+            source = without_many_comments(source)
+        return source, self._parser.parse(source).root_node
+
+    def _nested(self, root: "Node") -> Iterator[tuple[_Match, int]]:
         """The matches that are not local, each with the index of the one that holds it, or -1."""
         holders: list[tuple[int, int]] = []  # the end and the index of each open definition
         listed = listed_to = 0
-        for match in self._matches(source):
+        for match in self._matches(root):
             if match.node.start_byte < listed_to:
                 continue
             while holders and holders[-1][0] <= match.node.start_byte:
@@ -115,12 +125,12 @@ class Grammar:
                 listed_to = match.node.end_byte
             listed += 1
 
-    def _matches(self, source: bytes) -> list[_Match]:
+    def _matches(self, root: "Node") -> list[_Match]:
         from tree_sitter import QueryCursor
 
         cursor = QueryCursor(self._query)
         cursor.set_max_start_depth(self._depth)
-        found = cursor.matches(self._parser.parse(source).root_node)
+        found = cursor.matches(root)
         matches: dict[tuple[int, int], _Match] = {}
         for _, captures in sorted(found, key=lambda match: (match[0], "body" not in match[1])):
             (kind,) = _KINDS.intersection(captures)

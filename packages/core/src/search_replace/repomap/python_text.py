@@ -1,0 +1,40 @@
+"""Takes out of Python source what an outline does not need, because parsing it is slow."""
+
+import re
+
+# A string that is never closed still matches, so that no stretch of text is searched twice.
+_STRING = "|".join(
+    pattern.replace("Q", quote)
+    for pattern in (r"QQQ(?:[^Q\\]++|\\.?|Q(?!QQ))*+(?:QQQ)?", r"Q(?:[^Q\\\n]++|\\.?)*+Q?")
+    for quote in "\"'"
+)
+_COMMENT = r"\#[^\n]*+"
+_OPAQUE = rf"{_STRING}|{_COMMENT}|\\.?"
+_FUNCTION_OR_OPAQUE = re.compile(
+    rf"""
+    (?P<header>
+        \n (?P<indent>[ \t]*+) (?:async[ ])? def[ ]
+        (?: [^\n"'\#\\:]++ | {_OPAQUE} | :(?![ \t]*+[\#\n]) | \n(?=(?P=indent)[ \t)]) )*+ :
+    )
+    [^\n]*+
+    (?: \n (?P=indent)[ \t] (?:[^\n"'\#\\]++|{_OPAQUE})*+ | \n [ \t]*+ (?:{_COMMENT})? (?=\n) )*+
+    | {_OPAQUE}
+    """.encode(),
+    re.VERBOSE | re.DOTALL,
+)
+_STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}".encode(), re.DOTALL)
+_HARMLESS_COMMENTS = 100
+
+
+def without_bodies(source: bytes) -> bytes:
+    """Goes by indentation, so a bracket that closes left of its `def` leaves a syntax error."""
+    return _FUNCTION_OR_OPAQUE.sub(
+        lambda found: found["header"] + b" ..." if found["header"] else found[0], b"\n" + source
+    )
+
+
+def without_many_comments(source: bytes) -> bytes:
+    """The grammar takes quadratic time over a run of comments. Every line keeps its number."""
+    if source.count(b"#") <= _HARMLESS_COMMENTS:
+        return source
+    return _STRING_OR_COMMENT.sub(rb"\1", source)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..checks.languages import BINDING, LANGUAGES, install_advice
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES, PathRules
-from ..files.tree import Tree
+from ..files.tree import Tree, read
 from .cache import FORMAT, Cache
 from .layout import lay_out
 from .overview import overview
@@ -22,6 +22,8 @@ _Path = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class MapResult:
+    """What `RepoMap.build` returns. `str(result)` is its text."""
+
     text: str
     """The map, for the model. Empty if there is nothing to show, or no room for it."""
     files: tuple[str, ...]
@@ -57,7 +59,7 @@ class RepoMap:
         self._tree = Tree(folder, rules)
         key = hashlib.sha256(ascii((FORMAT, str(folder), rules)).encode()).hexdigest()
         self._scanner = Scanner(self._tree, Cache(_cache_home(cache_dir) / key[:24]))
-        self._ranker = Ranker({})
+        self._ranker = Ranker({}, self._read)
         self._lock = threading.RLock()
 
     def build(
@@ -93,13 +95,19 @@ class RepoMap:
         with self._lock:
             sources, notes = self._scanner.scan(progress)
             if sources != self._ranker.sources:
-                self._ranker = Ranker(sources)
+                self._ranker = Ranker(sources, self._read)
             ranker = self._ranker
         ranking = ranker.rank(request, in_focus) or overview(sources, in_focus)
         text, files = lay_out(ranking, sources, lambda text: count(text) <= budget)
         if ranking.paths and not files:
             notes.append(f"No signature fits in {budget} tokens.")
         return MapResult(text, files, tuple(notes))
+
+    def _read(self, path: str) -> bytes:
+        try:
+            return read(self._tree.root / path)
+        except OSError:
+            return b""  # gone since the scan
 
 
 def map_under(root: str, rules: PathRules) -> RepoMap:

@@ -7,7 +7,6 @@ reads as empty, and is written again.
 
 import json
 import os
-import sys
 import tempfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -15,10 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .source import Source
-from .words import Bag
+from .source import Source, source_from_json
 
-FORMAT = 1
+FORMAT = 2
 """Raise this with any change to what `summarise` returns, or to `Entry`."""
 
 _SHARDS = 32
@@ -74,8 +72,4 @@ def _shard(path: str) -> int:
 
 
 def _entry(grammar: int, stamp: str, digest: str, source: list[Any]) -> Entry:
-    skipped, outline, names, defined, terms, defined_terms = source
-    # One string for each name, however many files hold it, makes ranking twice as quick.
-    words = tuple(map(sys.intern, names)), tuple(map(sys.intern, defined))
-    bags = Bag(*terms), Bag(*defined_terms)
-    return Entry(grammar, stamp, digest, Source(skipped, outline, *words, *bags))
+    return Entry(grammar, stamp, digest, source_from_json(source))

@@ -7,7 +7,7 @@ files most, so that the map holds two signatures a file wherever it stops.
 
 import heapq
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from math import fsum
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class _Line(NamedTuple):
 
 
 class _File:
-    def __init__(self, place: int, definitions: list[Definition], ranking: Ranking) -> None:
+    def __init__(self, place: int, definitions: Sequence[Definition], ranking: Ranking) -> None:
         self._path = ranking.paths[place]
         self._definitions = definitions
         costs = [len(each.signature) + _LINE_COST for each in definitions]
@@ -79,7 +79,7 @@ def lay_out(
     """The text of the map, and the files in it."""
     supply = _lines(ranking, sources)
     lines: list[_Line] = []
-    while more := list(islice(supply, len(lines) // 4 + 16)):
+    while more := list(islice(supply, len(lines) // 8 + 8)):
         lines += more
         if not fits(_text(lines)):
             break

@@ -185,7 +185,7 @@ def _signature(match: _Match, source: bytes) -> str:
         header = b"".join(_without_noise(match, source, end))
     # Words such as `export const` belong to the node above.
     before = source[max(start - 40, 0) : start].rpartition(b"\n")[2].lstrip()
-    keywords = _LEADING_KEYWORDS.search(before)
+    keywords = _LEADING_KEYWORDS.search(before) if before else None
     signature = _one_line(keywords[0] + header if keywords else header)
     # An empty body in Ruby or Lua is no node, so its `end` is still there.
     signature = (signature if match.body else signature.removesuffix(" end")).rstrip(" ;{\\")

@@ -37,10 +37,14 @@ def _page_rank(sources: Mapping[str, Source]) -> tuple[dict[str, float], dict[st
     """The rank of each file, and how much of it flows through each name to one definer."""
     files = list(sources.values())
     # A test's fixtures share their names with real code, but nothing depends on them.
-    offers = [() if place_of(path).is_test else file.defined for path, file in sources.items()]
+    defined = [file.defined.split() for file in files]
+    offers = [[] if place_of(p).is_test else own for p, own in zip(sources, defined, strict=True)]
     definers = Counter(chain.from_iterable(offers))
     offered = set(definers)
-    uses = [tuple(offered.intersection(file.names).difference(file.defined)) for file in files]
+    uses = [
+        tuple(offered.intersection(file.names.split()).difference(own))
+        for file, own in zip(files, defined, strict=True)
+    ]
     users: dict[str, list[int]] = {}
     for index, names in enumerate(uses):
         for name in names:
@@ -65,4 +69,4 @@ def _credibility(name: str) -> float:
         return 0.1
     if is_compound(name):
         return 1.0
-    return 0.5 if name[0].isupper() else 0.02
+    return 0.5 if name[0].isupper() and len(name) > 1 else 0.02

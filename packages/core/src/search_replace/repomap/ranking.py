@@ -1,39 +1,58 @@
-"""Ranks files for a request and a focus, by a weighted sum of signals.
+"""Ranks files for a request and a focus, by a weighted sum of signals."""
 
-A signal gives each file a score, scaled so that the best file gets 1. A name or a term counts for
-more the fewer files hold it. Sums over sets use `fsum`, so that hash order cannot change a map.
-"""
-
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, compress
-from math import fsum, log, sqrt
-from operator import mul, neg
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import compress
+from math import log
+from operator import mul
 from typing import NamedTuple
 
+from .mentions import Mentions, PathIndex
 from .path_traits import Place, place_of
+from .request import Request, parse_request
+from .signals import (
+    Corpus,
+    Signal,
+    focus_signals,
+    quotations,
+    rarities,
+    reference_signals,
+    request_signals,
+)
 from .source import Source
-from .words import Bag, bag_of, count_names, is_compound
+from .words import is_compound
 
-# Fitted to real commits, then rounded. benchmarks/map_quality.py judges a change.
+# Round numbers, so as not to fit one project. map_reports.py and map_quality.py, in benchmarks/,
+# judge a change. Each of these signals is scaled so that the best file gets 1.
 _WEIGHTS = {
-    "request in text": 2.0,
-    "request in path": 1.5,
-    "request in definitions": 1.3,
-    "request quotes a name": 1.7,
-    "used by the focus": 0.4,
-    "uses the focus": 0.4,
-    "shares rare names": 2.6,
-    "mentions the focus": 0.8,
-    "same subject": 1.3,
-    "same folder": 0.3,
-    "same language": 1.5,
+    "request in text": 2.5,
+    "title in text": 1.0,
+    "request in path": 0.75,
+    "title in path": 0.75,
+    "request in definitions": 0.5,
+    "title in definitions": 0.25,
+    "request quotes a name": 0.25,
+    "title quotes a name": 0.5,
+    "request names a definition": 0.75,
+    "title names a definition": 0.5,
+    "used by the focus": 0.5,
+    "uses the focus": 0.5,
+    "shares rare names": 3.0,
+    "mentions the focus": 1.0,
+    "same subject": 1.5,
+    "same folder": 0.5,
+    "same language": 2.0,
+    "size": 1.5,
+    "best in its folder": 1.5,
 }
-_BEST_IN_FOLDER_WEIGHT = 1.5
+# These are certainties, from 0 to 1, and are not scaled: the best of several doubts is a doubt.
+_PATH_WEIGHT = 2.5
+_MODULE_WEIGHT = 1.0
+_FRAME_WEIGHT = 1.5
+_QUOTATION_WEIGHT = 1.0
+# A test or an example reads much like a bug report, but the fix is seldom there.
+_SUPPORT_SHARE = 0.4
+_FILES_TO_REREAD = 20
 _LEADERS = 300
-
-_Signal = tuple[str, Sequence[float]]
-_Signals = Iterator[_Signal]
 
 
 class Ranking(NamedTuple):
@@ -45,52 +64,86 @@ class Ranking(NamedTuple):
     """How much each term of the request matters, up to 1."""
 
 
+class _Evidence(NamedTuple):
+    """What a request tells, whatever the focus."""
+
+    request: Request
+    signals: list[Signal]
+    mentions: Mentions
+    quotations: dict[int, float]
+
+
 class Ranker:
     """Ranks one state of a tree. An agent asks often about one request, so the last is kept."""
 
-    def __init__(self, sources: Mapping[str, Source]) -> None:
+    def __init__(self, sources: Mapping[str, Source], read: Callable[[str], bytes]) -> None:
         self.sources = sources
-        self._files = list(sources.values())
-        self._places = [place_of(path) for path in sources]
-        self._last: tuple[str, list[_Signal]] = "", []
+        self._read = read
+        self._paths = list(sources)
+        self._corpus = Corpus(sources)
+        self._sizes = [log(1 + file.defined_terms.total) for file in sources.values()]
+        self._index = PathIndex(self._paths)
+        self._last: _Evidence | None = None
 
-    def rank(self, request: str, focus: Collection[str]) -> Ranking | None:
+    def rank(self, text: str, focus: Collection[str]) -> Ranking | None:
         """None if neither the request nor the focus tells one file from another."""
-        sources, files, places = self.sources, self._files, self._places
+        sources, files, places = self.sources, self._corpus.files, self._corpus.places
         if not sources:
             return None
-        asked = count_names(request)
-        last_request, signals = self._last
-        if request != last_request:
-            signals = list(_request_signals(files, places, asked))
-            self._last = request, signals
+        evidence = self._last
+        if evidence is None or evidence.request.text != text:
+            evidence = self._last = self._gather(text)
+        request, signals = evidence.request, list(evidence.signals)
         if focus:
-            signals = [*signals, *_focus_signals(files, places, list(map(place_of, focus)))]
+            signals += focus_signals(self._corpus, list(map(place_of, focus)))
         if in_focus := [sources[path] for path in focus if path in sources]:
-            signals = [*signals, *_reference_signals(files, in_focus)]
+            signals += reference_signals(self._corpus, in_focus)
 
-        showable = [bool(file.outline) and path not in focus for path, file in sources.items()]
-        scores = [0.0] * len(files)
-        for name, signal in signals:
-            scores = _add(scores, _WEIGHTS[name], signal, showable)
+        # Beside a file that is about to change, its tests are as likely to change as anything.
+        shares = [1.0] * len(files) if focus else self._shares(request, evidence.mentions)
+        shares = [
+            share if file.outline and path not in focus else 0
+            for share, (path, file) in zip(shares, sources.items(), strict=True)
+        ]
+        scores = _total(signals, shares)
+        for weight, certainties in [
+            (_PATH_WEIGHT, evidence.mentions.paths),
+            (_MODULE_WEIGHT, evidence.mentions.modules),
+            (_FRAME_WEIGHT, evidence.mentions.frames),
+            (_QUOTATION_WEIGHT, evidence.quotations),
+        ]:
+            for index, certainty in certainties.items():
+                scores[index] += weight * certainty * shares[index]
         if not any(scores):
             return None
-        scores = _add(scores, _BEST_IN_FOLDER_WEIGHT, _best_in_folder(places, scores), showable)
-        ranked = sorted(compress(zip(map(neg, scores), sources, strict=True), showable))
-        paths = [path for _, path in ranked]
-        leaders = [sources[path] for path in paths[:_LEADERS]]
-        return Ranking(paths, _name_weights(asked, in_focus), _term_weights(asked, leaders))
+        priors = [("size", self._sizes), ("best in its folder", _best_in_folder(places, scores))]
+        order = _best_first(_total(priors, shares, scores), shares)
+        leaders = [files[index] for index in order[:_LEADERS]]
+        return Ranking(
+            [self._paths[index] for index in order],
+            _name_weights(request, in_focus),
+            _term_weights(request, leaders),
+        )
 
+    def _gather(self, text: str) -> _Evidence:
+        request = parse_request(text)
+        mentions = self._index.mentions(text)
+        if not request.whole.names:
+            return _Evidence(request, [], mentions, {})
+        signals = list(request_signals(self._corpus, request))
+        # The cache does not keep the order of words, so the likeliest files are read again.
+        shares = self._shares(request, mentions)
+        likeliest = _best_first(_total(signals, shares), shares)[:_FILES_TO_REREAD]
+        quoted = quotations(text, (self._read(self._paths[index]) for index in likeliest))
+        return _Evidence(request, signals, mentions, dict(zip(likeliest, quoted, strict=False)))
 
-def _name_weights(asked: dict[str, int], focus: list[Source]) -> dict[str, float]:
-    # A plain word may be prose, or some other thing's method.
-    used = {name: 0.6 if is_compound(name) else 0.2 for file in focus for name in file.names}
-    return used | dict.fromkeys(filter(is_compound, asked), 1.0)
-
-
-def _term_weights(asked: dict[str, int], leaders: list[Source]) -> dict[str, float]:
-    """A term tells definitions apart if it is rare among the files likely to be shown."""
-    return scaled(_rarities(_hits(bag_of(asked), [file.defined_terms for file in leaders])))
+    def _shares(self, request: Request, mentions: Mentions) -> list[float]:
+        """How much of its score each file keeps."""
+        wanted = {"", *request.support}
+        return [
+            1 if place.support in wanted or mentions.paths.get(index) == 1 else _SUPPORT_SHARE
+            for index, place in enumerate(self._corpus.places)
+        ]
 
 
 def scaled(weights: Mapping[str, float]) -> dict[str, float]:
@@ -98,74 +151,21 @@ def scaled(weights: Mapping[str, float]) -> dict[str, float]:
     return {key: weight / best for key, weight in weights.items()}
 
 
-def _rarity(holders: int, files: int) -> float:
-    return log(1 + (files - holders + 0.5) / (holders + 0.5))
-
-
-def _request_signals(files: list[Source], places: list[Place], asked: dict[str, int]) -> _Signals:
-    query = bag_of(asked)
-    yield "request in text", _bm25(query, [file.terms for file in files])
-    yield "request in path", _bm25(query, [place.terms for place in places])
-    yield "request in definitions", _bm25(query, [file.defined_terms for file in files])
-    if quoted := set(filter(is_compound, asked)):
-        hits = [quoted.intersection(file.names) for file in files]
-        weight = _rarities(hits).__getitem__
-        yield "request quotes a name", [max(map(weight, hit), default=0) for hit in hits]
-
-
-def _focus_signals(files: list[Source], places: list[Place], focus: list[Place]) -> _Signals:
-    """What the paths in focus tell, whether or not there are files at them."""
-    subjects = {place.subject for place in focus}
-    query = bag_of(dict.fromkeys(sorted(subjects), 1))
-    yield "mentions the focus", _bm25(query, [file.terms for file in files])
-    folders = {place.folder for place in focus}
-    families = {place.family for place in focus}
-    yield "same subject", [place.subject in subjects for place in places]
-    yield "same folder", [place.folder in folders for place in places]
-    yield "same language", [place.family in families for place in places]
-
-
-def _reference_signals(files: list[Source], focus: list[Source]) -> _Signals:
-    """The edges of the reference graph that touch the focus, and the names it has in common."""
-    mentioned = {name for file in focus for name in file.names}
-    defined = {name for file in focus for name in file.defined}
-    shared = [tuple(mentioned.intersection(file.names)) for file in files]
-    used = [tuple(mentioned.intersection(file.defined)) for file in files]
-    holders = Counter(chain.from_iterable(shared))
-    definers = Counter(chain.from_iterable(used))
-    link = {name: _rarity(holders[name], len(files)) / n for name, n in definers.items()}
-    share = {name: 1 / n for name, n in holders.items()}
-    yield "used by the focus", _totals(used, link)
-    yield "uses the focus", _totals(map(defined.intersection, shared), link)
-    yield "shares rare names", _totals(shared, share)
-
-
-def _totals(hits: Iterable[Iterable[str]], weights: Mapping[str, float]) -> list[float]:
-    # The root keeps one file that has much in common with the focus from flattening the rest.
-    return [sqrt(fsum(map(weights.__getitem__, hit))) for hit in hits]
-
-
-def _rarities(hits: Sequence[Iterable[str]]) -> dict[str, float]:
-    holders = Counter(chain.from_iterable(hits))
-    return {word: _rarity(count, len(hits)) for word, count in holders.items()}
-
-
-def _hits(query: Bag, bags: list[Bag]) -> list[tuple[str, ...]]:
-    wanted = tuple(query.counts)
-    return [tuple(filter(counts.__contains__, wanted)) for counts, _ in bags]
-
-
-def _bm25(query: Bag, bags: list[Bag]) -> list[float]:
-    hits = _hits(query, bags)
-    weights = {term: w * (1 + log(query.counts[term])) for term, w in _rarities(hits).items()}
-    mean_total = sum(bag.total for bag in bags) / len(bags) or 1
-    scores = [0.0] * len(bags)
-    for index, hit in enumerate(hits):
-        if hit:
-            counts, total = bags[index]
-            half = 0.3 + 0.9 * total / mean_total  # k1 = 1.2 and b = 0.75
-            scores[index] = sum([weights[t] * counts[t] / (counts[t] + half) for t in hit])
+def _total(
+    signals: Sequence[Signal], shares: list[float], start: list[float] | None = None
+) -> list[float]:
+    scores = start or [0.0] * len(shares)
+    for name, signal in signals:
+        values = list(map(mul, signal, shares))
+        if best := max(values):
+            scale = _WEIGHTS[name] / best
+            scores = [score + scale * value for score, value in zip(scores, values, strict=True)]
     return scores
+
+
+def _best_first(scores: list[float], shares: list[float]) -> list[int]:
+    """The indexes of the files that have a share. Ties keep the order of their paths."""
+    return sorted(compress(range(len(scores)), shares), key=scores.__getitem__, reverse=True)
 
 
 def _best_in_folder(places: list[Place], scores: list[float]) -> list[float]:
@@ -175,9 +175,13 @@ def _best_in_folder(places: list[Place], scores: list[float]) -> list[float]:
     return [best[place.folder] for place in places]
 
 
-def _add(
-    scores: list[float], weight: float, signal: Sequence[float], showable: list[bool]
-) -> list[float]:
-    values = list(map(mul, signal, showable))
-    scale = weight / (max(values) or 1)
-    return [score + scale * value for score, value in zip(scores, values, strict=True)]
+def _name_weights(request: Request, focus: list[Source]) -> dict[str, float]:
+    # A plain word may be prose, or some other thing's method.
+    names = (name for file in focus for name in file.names.split())
+    used = {name: 0.6 if is_compound(name) else 0.2 for name in names}
+    return used | dict.fromkeys(filter(is_compound, request.whole.names), 1.0)
+
+
+def _term_weights(request: Request, leaders: list[Source]) -> dict[str, float]:
+    """A term tells definitions apart if it is rare among the files likely to be shown."""
+    return scaled(rarities([file.defined_terms.among(request.whole.terms) for file in leaders]))

@@ -2,8 +2,7 @@
 
 import json
 import re
-import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import TargetError
 from ..text.codec import decode
@@ -28,15 +27,20 @@ class Source(NamedTuple):
     """Why the file is left out, if it is."""
     outline: str = ""
     """The definitions as JSON, or "" for none. Only those of the files shown are ever unpacked."""
-    names: tuple[str, ...] = ()
-    """Each word in the file, once. These are its references."""
-    defined: tuple[str, ...] = ()
-    """The names that it gives other files to refer to."""
-    terms: Bag = Bag({}, 0)
-    defined_terms: Bag = Bag({}, 0)
+    names: str = ""
+    """Each word in the file, once, with spaces between. These are its references."""
+    defined: str = ""
+    """The names that it gives other files to refer to, likewise."""
+    terms: Bag = Bag()
+    defined_terms: Bag = Bag()
 
     def definitions(self) -> list[Definition]:
         return [Definition(*row) for row in json.loads(self.outline or "[]")]
+
+
+def source_from_json(row: list[Any]) -> Source:
+    skipped, outline, names, defined, terms, defined_terms = row
+    return Source(skipped, outline, names, defined, Bag(*terms), Bag(*defined_terms))
 
 
 def summarise(path: str, data: bytes, grammar: Grammar) -> Source:
@@ -55,8 +59,8 @@ def summarise(path: str, data: bytes, grammar: Grammar) -> Source:
     referable = (each.name for each in definitions if each.kind in ("type", "function", "value"))
     return Source(
         outline=json.dumps(definitions, separators=(",", ":")) if definitions else "",
-        names=tuple(names),
-        defined=tuple(dict.fromkeys(sys.intern(name) for name in referable if name in names)),
+        names=" ".join(names),
+        defined=" ".join(dict.fromkeys(name for name in referable if name in names)),
         terms=bag_of(names),
         defined_terms=bag_of(count_names(" ".join(each.name for each in definitions))),
     )

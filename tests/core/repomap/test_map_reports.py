@@ -1,0 +1,136 @@
+"""Ranking from a bug report, with no focus."""
+
+import pytest
+
+from search_replace.repomap.mentions import PathIndex
+from search_replace.repomap.request import parse_request
+
+FILLER = {f"app/filler_{n:02}.py": f"def chore_{n}(value): ...\n" for n in range(30)}
+TWINS = {f"app/{name}/core.py": "def run(job): ...\n" for name in ("east", "west")}
+PARCELS = FILLER | {
+    "app/post.py": "def track(parcel): ...\n",
+    "tests/test_post.py": "def test_track_late_parcel():\n    track(late_parcel)\n",
+    "examples/post.py": "def track_late_parcel():\n    track(late_parcel)\n",
+}
+PATHS = [
+    "run.py",
+    "shop/__init__.py",
+    "shop/cart.py",
+    "shop/pay/__init__.py",
+    "shop/pay/card.py",
+    "src/com/shop/Till.java",
+    "web/cart.js",
+    "web/view.js",
+]
+
+
+def mentioned(text):
+    """For each kind of mention, the paths, surest first."""
+    kinds = PathIndex(PATHS).mentions(text)._asdict().items()
+    return {
+        kind: [PATHS[index] for index in sorted(found, key=found.get, reverse=True)]
+        for kind, found in kinds
+        if found
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("See cart.py.", {"paths": ["shop/cart.py"]}),
+        ("https://example.com/blob/main/shop/cart.py#L7", {"paths": ["shop/cart.py"]}),
+        (r"C:\work\shop\pay\card.py", {"paths": ["shop/pay/card.py"]}),
+        ("/home/me/project/run.py", {"paths": ["run.py"]}),
+        ("请修改shop/cart.py的运费", {"paths": ["shop/cart.py"]}),
+        ("shop.pay.card.Card.charge fails", {"modules": ["shop/pay/card.py"]}),
+        ("shop::pay::refund fails", {"modules": ["shop/pay/__init__.py"]}),
+        (
+            'File "/venv/shop/cart.py", line 3, in add\nFile "/venv/shop/pay/card.py", line 9',
+            {"frames": ["shop/pay/card.py", "shop/cart.py"]},
+        ),
+        (
+            "  at draw (/srv/web/view.js:3:1)\n  at add (/srv/web/cart.js:9:1)",
+            {"frames": ["web/view.js", "web/cart.js"]},
+        ),
+        (
+            "\tat com.shop.Till.open(Till.java:12)",
+            {"modules": ["src/com/shop/Till.java"], "frames": ["src/com/shop/Till.java"]},
+        ),
+        ('File "/usr/lib/other/cart.py", line 3', {}),
+        ("from shop.cart import Cart", {}),
+        ("self.cart.total is 1.5, e.g. and/or", {}),
+    ],
+)
+def test_what_a_request_points_at(text, expected):
+    assert mentioned(text) == expected
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("east", "west"), ("west", "east")])
+def test_the_innermost_frame_comes_first(mapped, outer, inner):
+    frames = "".join(f'  File "/x/app/{side}/core.py", line 1, in run\n' for side in (outer, inner))
+    files = mapped(FILLER | TWINS).build(f"It crashes\n{frames}").files
+    assert files[:2] == (f"app/{inner}/core.py", f"app/{outer}/core.py")
+
+
+def test_a_quoted_message_beats_the_same_words_in_another_order(mapped):
+    message = "the account was closed before its last payment had cleared"
+    shuffled = " ".join(sorted(message.split()))
+    files = {"app/a.py": f"def f(): fail('{shuffled}')", "app/b.py": f"def f(): fail('{message}')"}
+    assert mapped(FILLER | files).build(f"Error: {message}").files[0] == "app/b.py"
+
+
+@pytest.mark.parametrize(("title", "body"), [("east", "west"), ("west", "east")])
+def test_the_title_counts_for_more_than_the_body(mapped, title, body):
+    files = mapped(FILLER | TWINS).build(f"Crash in {title}\n\n{body} and {body}").files
+    assert files[0] == f"app/{title}/core.py"
+
+
+def test_the_file_that_defines_a_name_beats_those_that_use_it(mapped):
+    files = {"app/a.py": "def f(): Q(Q(Q()))", "app/b.py": "class Q: ..."}
+    assert mapped(FILLER | files).build("Q objects cannot be pickled").files[0] == "app/b.py"
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("Tracking a late parcel fails", "app/post.py"),
+        ("Tracking a late parcel fails in my tests", "app/post.py"),
+        ("Add a test for tracking a late parcel", "tests/test_post.py"),
+        ("Update the example of tracking a late parcel", "examples/post.py"),
+        ("Look at tests/test_post.py", "tests/test_post.py"),
+    ],
+)
+def test_source_comes_before_tests_and_examples_unless_they_are_asked_for(mapped, words, first):
+    assert mapped(PARCELS).build(words).files[0] == first
+
+
+def test_a_package_named_example_is_source(mapped):
+    files = {"src/main/com/example/post.py": "def track(parcel): ...", "z.py": "def track(): ..."}
+    assert mapped(FILLER | files).build("track a parcel").files[0] == "src/main/com/example/post.py"
+
+
+def test_a_filler_word_counts_only_where_it_is_code():
+    assert parse_request("only() and `all` should use .get").whole.names == {"only", "all", "get"}
+
+
+@pytest.mark.parametrize(
+    ("comment", "words"),
+    [
+        ("计算订单的运费。", "修改运费的计算方式"),
+        ("注文の送料を計算する", "送料の計算を直して"),
+        ("주문의 배송비를 계산한다", "배송비가 틀립니다"),
+        ("max_weight", "请修改max_weight的值"),
+        ("the “freight” of an order", "freight"),
+        ("ForeignKey", "foreignkey"),
+        ("foreignkey", "a foreign key"),
+        ("validator", "validation"),
+    ],
+)
+def test_words_match_across_scripts_and_spellings(mapped, comment, words):
+    repo_map = mapped(FILLER | {"zz.py": f"def calc(x):\n    # {comment}\n    return x\n"})
+    assert repo_map.build(words).files[0] == "zz.py"
+
+
+@pytest.mark.parametrize("unit", ["a", "a.", "a/", "-", "\\", " ", "运", "\ud800", "core.py:1 "])
+def test_a_huge_odd_request_still_gives_a_map(mapped, unit):
+    assert mapped(TWINS).build(unit * 50_000).files

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from search_replace.repomap import scan
+from search_replace.repomap import entry, scan
 
 FILES = {f"m{n}.py": f"def job_{n}(): ...\n" for n in range(20)}
 
@@ -19,13 +19,13 @@ def with_checksum(body):
 @pytest.fixture
 def parsed(monkeypatch):
     """The paths parsed so far."""
-    paths, summarise = [], scan.summarise
+    paths, summarise = [], entry.summarise
 
     def recording(path, *arguments):
         paths.append(path)
         return summarise(path, *arguments)
 
-    monkeypatch.setattr(scan, "summarise", recording)
+    monkeypatch.setattr(entry, "summarise", recording)
     return paths
 
 

@@ -12,22 +12,13 @@ import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from .source import Source, source_from_json
+from .entry import Entry, entry_from_json
 
 FORMAT = 2
 """Raise this with any change to what `summarise` returns, or to `Entry`."""
 
 _SHARDS = 32
-
-
-class Entry(NamedTuple):
-    grammar: int
-    stamp: str
-    """The file's size and times, or "" if they were too recent to vouch for its bytes."""
-    digest: str
-    source: Source
 
 
 class Cache:
@@ -40,7 +31,8 @@ class Cache:
             with suppress(OSError, ValueError, TypeError, AttributeError):
                 checksum, _, body = self._location(shard).read_bytes().partition(b"\n")
                 if int(checksum) == zlib.crc32(body):
-                    entries |= {path: _entry(*row) for path, row in json.loads(body).items()}
+                    rows = json.loads(body).items()
+                    entries |= {path: entry_from_json(*row) for path, row in rows}
         return entries
 
     def save(self, entries: Mapping[str, Entry], changed: Iterable[str]) -> None:
@@ -69,7 +61,3 @@ class Cache:
 
 def _shard(path: str) -> int:
     return zlib.crc32(path.encode()) % _SHARDS
-
-
-def _entry(grammar: int, stamp: str, digest: str, source: list[Any]) -> Entry:
-    return Entry(grammar, stamp, digest, source_from_json(source))

@@ -1,22 +1,31 @@
 """Keeps the summaries of a tree's files up to date, parsing only what changed."""
 
-import hashlib
 import os
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ..checks.languages import Language, install_advice, language_of
-from ..files.tree import Tree, read
-from .cache import Cache, Entry
+from ..files.tree import Tree
+from .cache import Cache
+from .entry import Entry, read_entry
 from .outline import Grammar
-from .source import Source, summarise
+from .source import Source
+from .workers import parsed_ahead
 
 Progress = Callable[[int, int], object]
 
 _HUGE_BYTES = 1 << 20
 # A file can change twice within one tick of its file system's clock, and FAT's tick is 2 s.
 _TICK_NS = 2_100_000_000
+
+
+class _Stale(NamedTuple):
+    path: str
+    stamp: str
+    size: int
+    grammar: Grammar
 
 
 class Scanner:
@@ -52,7 +61,7 @@ class Scanner:
                 stamp = _stamp(status, settled_before)
                 entry = entries.get(path)
                 if not (stamp and entry and entry[:2] == (grammar.fingerprint, stamp)):
-                    stale.append((path, stamp, grammar))
+                    stale.append(_Stale(path, stamp, status.st_size, grammar))
         self._update(entries, stale, [path for path in entries if path not in listing], progress)
 
         sources = {}
@@ -77,36 +86,31 @@ class Scanner:
     def _update(
         self,
         entries: dict[str, Entry],
-        stale: list[tuple[str, str, Grammar]],
+        stale: list[_Stale],
         gone: list[str],
         progress: Progress | None,
     ) -> None:
         changed = list(gone)
         for path in gone:
             del entries[path]
+        root = self._tree.root
+        # A known file may only have been touched, which needs no parsing.
+        unknown = [file for file in stale if file.path not in entries]
+        stamps = {file.path: file.stamp for file in unknown}
         try:
-            for done, (path, stamp, grammar) in enumerate(stale, 1):
-                old = entries.pop(path, None)
-                new = self._read(path, stamp, grammar, old)
-                if new:
-                    entries[path] = new
-                if new != old:
-                    changed.append(path)
-                if progress:
-                    progress(done, len(stale))
+            with parsed_ahead(root, stamps, sum(file.size for file in unknown)) as ahead:
+                for done, (path, stamp, _, grammar) in enumerate(stale, 1):
+                    old = entries.pop(path, None)
+                    new = ahead.get(path) or read_entry(root, path, stamp, grammar, old)
+                    if new:
+                        entries[path] = new
+                    if new != old:
+                        changed.append(path)
+                    if progress:
+                        progress(done, len(stale))
         finally:  # an interrupted scan keeps what it has parsed
             if changed:
                 self._save(entries, changed)
-
-    def _read(self, path: str, stamp: str, grammar: Grammar, old: Entry | None) -> Entry | None:
-        try:
-            data = read(self._tree.root / path)
-        except OSError:
-            return None
-        digest = hashlib.sha256(data).hexdigest()[:32]
-        if old and (old.grammar, old.digest) == (grammar.fingerprint, digest):
-            return old._replace(stamp=stamp)
-        return Entry(grammar.fingerprint, stamp, digest, summarise(path, data, grammar))
 
     def _save(self, entries: dict[str, Entry], changed: list[str]) -> None:
         try:

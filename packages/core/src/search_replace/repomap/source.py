@@ -2,7 +2,8 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 from ..errors import TargetError
 from ..text.codec import decode
@@ -34,13 +35,13 @@ class Source(NamedTuple):
     terms: Bag = Bag()
     defined_terms: Bag = Bag()
 
-    def definitions(self) -> list[Definition]:
-        return [Definition(*row) for row in json.loads(self.outline or "[]")]
+    def definitions(self) -> tuple[Definition, ...]:
+        return _unpacked(self.outline)
 
 
-def source_from_json(row: list[Any]) -> Source:
-    skipped, outline, names, defined, terms, defined_terms = row
-    return Source(skipped, outline, names, defined, Bag(*terms), Bag(*defined_terms))
+@lru_cache(maxsize=256)  # One map shows much the same files as the last.
+def _unpacked(outline: str) -> tuple[Definition, ...]:
+    return tuple(map(Definition._make, json.loads(outline or "[]")))
 
 
 def summarise(path: str, data: bytes, grammar: Grammar) -> Source:

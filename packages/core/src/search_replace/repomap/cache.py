@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .entry import Entry, entry_from_json
+from .prune import prune_beside
 
 FORMAT = 2
 """Raise this with any change to what `summarise` returns, or to `Entry`."""
@@ -24,6 +25,7 @@ _SHARDS = 32
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._has_pruned = False
 
     def load(self) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
@@ -33,6 +35,8 @@ class Cache:
                 if int(checksum) == zlib.crc32(body):
                     rows = json.loads(body).items()
                     entries |= {path: entry_from_json(*row) for path, row in rows}
+        with suppress(OSError):
+            os.utime(self.folder)  # Pruning goes by the time of last use.
         return entries
 
     def save(self, entries: Mapping[str, Entry], changed: Iterable[str]) -> None:
@@ -45,6 +49,10 @@ class Cache:
             rows = {path: entries[path] for path in paths}
             body = json.dumps(rows, separators=(",", ":"), check_circular=False).encode()
             self._replace(shard, b"%d\n%b" % (zlib.crc32(body), body))
+        if not self._has_pruned:
+            self._has_pruned = True
+            with suppress(OSError):
+                prune_beside(self.folder)
 
     def _location(self, shard: int) -> Path:
         return self.folder / f"{shard:02}.jsonl"

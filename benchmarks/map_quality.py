@@ -9,6 +9,7 @@ import argparse
 import random
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
@@ -34,25 +35,25 @@ class Score(NamedTuple):
     over_budget: bool
 
 
-def git(repository, *arguments):
+def git(repository: str | Path, *arguments: str | Path) -> str:
     command = ["git", "-C", repository, "-c", "core.quotePath=false", *arguments]
     return subprocess.run(command, check=True, capture_output=True).stdout.decode(errors="replace")
 
 
-def clone(repository, work):
+def clone(repository: Path, work: Path) -> None:
     git(".", "clone", "--quiet", "--shared", "--no-checkout", repository, work)
     sources = [f"*.{suffix}" for language in LANGUAGES for suffix in language.suffixes.split()]
     git(work, "sparse-checkout", "set", "--no-cone", ".gitignore", *sources)
 
 
-def checkout(work, commit):
+def checkout(work: Path, commit: str) -> None:
     git(work, "checkout", "--quiet", "--force", commit)
 
 
-def cases(repository, skip, count):
+def cases(repository: Path, skip: int, count: int) -> list[Case]:
     """The newest commits that qualify. Files that a commit adds are not in its parent to show."""
 
-    def qualifying():
+    def qualifying() -> Iterator[Case]:
         options = "--no-merges", "--no-renames", "--name-status", "--format=%x00%H%x00%B%x00"
         fields = git(repository, "log", *options).split("\0")[1:]
         for commit, message, changes in zip(*[iter(fields)] * 3, strict=True):
@@ -67,9 +68,10 @@ def cases(repository, skip, count):
     return list(islice(qualifying(), skip, skip + count))
 
 
-def score(case, text, max_tokens, line_mark):
+def score(case: Case, text: str, max_tokens: int, line_mark: str) -> Score:
     """Both maps give a path, and under it lines of code that start with `line_mark`."""
-    shown, path = {}, None
+    shown: dict[str, int] = {}
+    path = ""
     for line in text.splitlines():
         if line.startswith(line_mark):
             shown[path] = shown.get(path, 0) + 1
@@ -79,9 +81,9 @@ def score(case, text, max_tokens, line_mark):
     return Score(recall, len(shown), sum(shown.values()), len(text) / 4 > max_tokens)
 
 
-def measure(repository, options):
+def measure(repository: Path, options: argparse.Namespace) -> dict[str, list[Score]]:
     budget = options.max_tokens
-    scores = {"search-replace": [], "Aider": []}
+    scores: dict[str, list[Score]] = {"search-replace": [], "Aider": []}
     peer = nullcontext() if options.no_aider else worker(options.peers_python)
     with tempfile.TemporaryDirectory() as scratch, peer as ask_aider:
         work = Path(scratch, "work").resolve()
@@ -89,16 +91,17 @@ def measure(repository, options):
         repo_map = RepoMap(work, cache_dir=Path(scratch, "cache"))
         for case in cases(repository, options.skip, options.commits):
             checkout(work, f"{case.commit}^")
-            query = {"request": case.message, "focus": [case.focus], "max_tokens": budget}
-            scores["search-replace"].append(score(case, repo_map.build(**query).text, budget, " "))
+            text = repo_map.build(case.message, [case.focus], max_tokens=budget).text
+            scores["search-replace"].append(score(case, text, budget, " "))
             if ask_aider:
                 files = list(filter(language_of, git(work, "ls-files").splitlines()))
+                query = {"request": case.message, "focus": [case.focus], "max_tokens": budget}
                 text = ask_aider(root=work, files=files, **query)["text"]
                 scores["Aider"].append(score(case, text, budget, "│"))
     return scores
 
 
-def report(name, scores):
+def report(name: str | Path, scores: dict[str, list[Score]]) -> None:
     for engine, rows in scores.items():
         if rows:
             recall, files, lines, over = map(fmean, zip(*rows, strict=True))
@@ -106,7 +109,7 @@ def report(name, scores):
             print(f"| {name} | {engine} | {figures} |", flush=True)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path, help="local git repositories")
     parser.add_argument("--commits", type=int, default=40, help="how many, for each repository")
@@ -120,7 +123,7 @@ def main():
 
     print("| Repository | Map | Commits | Score | Files | Lines of code | Over budget |")
     print("|---|---|---|---|---|---|---|")
-    totals = {}
+    totals: dict[str, list[Score]] = {}
     for repository in options.repositories:
         scores = measure(repository.resolve(), options)
         report(repository, scores)

@@ -1,12 +1,12 @@
 """CPU time and peak memory of the map, beside Aider's, and their growth with the size of the tree.
 
-cold         a new process, with no cache
+cold         a new process, with no cache; also by the wall clock
 warm         a new process, with the cache of the cold run
 new focus    the warm process, with another file in focus
 new request  the warm process, with another request too
 
 Each figure is the median over the runs. Imports are left out on both sides. Aider is handed the
-list of files; the time for our map includes its walk of the tree.
+list of files; the time for our map includes its walk of the tree, and all that its workers take.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from map_aider import DEFAULT_PYTHON, serve, worker
 from search_replace.checks.languages import language_of
@@ -26,10 +27,10 @@ NEW_REQUEST = "Let the user choose the format of dates in the list of results"
 NEW_FOCUSES = 3
 
 
-def serve_our_map(cache_dir):
-    maps = {}
+def serve_our_map(cache_dir: str) -> None:
+    maps: dict[str, RepoMap] = {}
 
-    def make_map(root, files, **query):
+    def make_map(root: str, files: list[str], **query: Any) -> str:
         if root not in maps:
             maps[root] = RepoMap(root, cache_dir=cache_dir)
         return maps[root].build(**query).text
@@ -37,8 +38,8 @@ def serve_our_map(cache_dir):
     serve(make_map)
 
 
-def run(root, scratch, *command):
-    """One cold and one warm process: four times in seconds, and the peak in MB."""
+def run(root: Path, scratch: Path, *command: str) -> tuple[float, ...]:
+    """One cold and one warm process: five times in seconds, and the peak in MB."""
     for cache in [scratch / "cache", *root.glob(".aider.tags.cache*")]:
         shutil.rmtree(cache, ignore_errors=True)
     paths = sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
@@ -53,22 +54,30 @@ def run(root, scratch, *command):
         changed = ask(focus=focuses[:1], **query | {"request": NEW_REQUEST})
     new_focus = median(answer["seconds"] for answer in later)
     peak = max(cold["peak_mb"], changed["peak_mb"])
-    return cold["seconds"], warm["seconds"], new_focus, changed["seconds"], peak
+    return (
+        cold["seconds"],
+        cold["wall_seconds"],
+        warm["seconds"],
+        new_focus,
+        changed["seconds"],
+        peak,
+    )
 
 
-def measure(name, runs, *arguments):
-    figures = [median(each) for each in zip(*(run(*arguments) for _ in range(runs)), strict=True)]
+def measure(name: str, runs: int, root: Path, scratch: Path, *command: str) -> list[float]:
+    rows = [run(root, scratch, *command) for _ in range(runs)]
+    figures = [median(column) for column in zip(*rows, strict=True)]
     *times, peak = figures
     print("|", name, *(f"| {seconds:.2f} s" for seconds in times), f"| {peak:.0f} MB |", flush=True)
     return figures
 
 
-def report_ratios(name, slow, quick):
+def report_ratios(name: str, slow: list[float], quick: list[float]) -> None:
     ratios = " | ".join(f"{a / b:.1f}x" for a, b in zip(slow, quick, strict=True))
     print(f"| {name} | {ratios} |", flush=True)
 
 
-def place(source, *targets):
+def place(source: Path, *targets: Path) -> None:
     for target in targets:
         if source.is_dir():
             shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"))
@@ -77,7 +86,7 @@ def place(source, *targets):
     time.sleep(3)  # A file written just now is read again on each run, until its time is settled.
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -89,11 +98,12 @@ def main():
     if not options.growth and not Path(options.peers_python).exists():
         parser.error(f"{options.peers_python} is missing: run `make peers`")
 
-    print("| | Cold | Warm | New focus | New request | Peak memory |\n|---|---|---|---|---|---|")
+    print("| | Cold | Cold, wall | Warm | New focus | New request | Peak memory |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         one, ten = scratch / "one", scratch / "ten"
-        ours = sys.executable, __file__, "--serve", scratch / "cache"
+        ours = sys.executable, __file__, "--serve", str(scratch / "cache")
         place(options.tree, one)
         base = measure("search-replace", options.runs, one, scratch, *ours)
         if options.growth:

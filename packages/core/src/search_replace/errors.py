@@ -21,6 +21,8 @@ __all__ = [
 
 
 class SearchReplaceError(ValueError):
+    """The base of every error that the kit raises. `failures` lists the edits that did not fit."""
+
     retryable: ClassVar[bool] = False
     """True if the model can mend it, in which case `str(error)` is the feedback to send."""
 
@@ -89,6 +91,11 @@ class ApplyError(SearchReplaceError):
 
 class EditsUnresolvedError(SearchReplaceError):
     """A retry loop ended with edits that never fitted. None of that reply was written."""
+
+    reply: str | None = None
+    """The model's last reply, which may be a question for the user."""
+    messages: Sequence[Any] = ()
+    """The conversation so far, in the host's own form, where the host has it."""
 
     def __init__(self, message: str, *, failures: Sequence[Failure] = ()) -> None:
         super().__init__(message)

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 __all__ = [
     "DEFAULT_FENCE",
+    "Account",
     "ApplyResult",
     "Check",
     "CutOff",
@@ -14,13 +18,16 @@ __all__ = [
     "EditBlock",
     "Excerpt",
     "Failure",
+    "FailureData",
     "Fence",
     "FileChange",
+    "HistoryEntry",
     "Hunk",
     "Limits",
     "MoveFile",
     "Outcome",
     "ParseResult",
+    "Parsed",
     "WriteFile",
 ]
 
@@ -33,7 +40,7 @@ Check: TypeAlias = Callable[[str, str | None, str], str | None]
 
 @dataclass(frozen=True, slots=True)
 class EditBlock:
-    """One SEARCH/REPLACE block."""
+    """One SEARCH/REPLACE block: in the file at `path`, replace `original` with `updated`."""
 
     path: str
     original: str
@@ -42,6 +49,8 @@ class EditBlock:
 
 @dataclass(frozen=True, slots=True)
 class ParseResult:
+    """What `parse_edit_blocks` read: the reply's blocks, in order."""
+
     edits: list[EditBlock]
 
 
@@ -97,6 +106,8 @@ class DeleteFile:
 
 @dataclass(frozen=True, slots=True)
 class MoveFile:
+    """Move or rename a file. Nothing may be at `to` yet."""
+
     path: str
     to: str
 
@@ -121,6 +132,8 @@ def as_block(edit: Edit) -> EditBlock:
 
 
 class Limits(NamedTuple):
+    """The most that an `Editor` takes of a reply, of edits and of a file, and gives as feedback."""
+
     reply_bytes: int = 16 * 2**20
     edits: int = 10_000
     file_bytes: int = 64 * 2**20
@@ -154,6 +167,45 @@ Cause: TypeAlias = Literal[
 ]
 
 
+class FailureData(TypedDict):
+    """A `Failure` as plain JSON."""
+
+    path: str
+    cause: Cause
+    number: int
+    lines: list[int]
+    detail: str
+
+
+class ResultData(TypedDict):
+    """An `ApplyResult` as plain JSON."""
+
+    paths: list[str]
+    diff: str
+    notes: list[str]
+
+
+class Account(ResultData):
+    """What became of one reply, as plain JSON for the framework's own channel."""
+
+    status: Literal["applied", "failed", "proposed", "checked"]
+    """`checked` means that `verify` ran on what earlier replies wrote."""
+    failures: list[FailureData]
+    verified: NotRequired[bool]
+    """Whether `verify` passed, if it ran."""
+    unresolved: NotRequired[str]
+    """What still stood in the way, if the run gave up on these edits."""
+
+
+class HistoryEntry(NamedTuple):
+    """One recorded write. `Editor.rewind` takes its `id`. An agent labels its writes by run."""
+
+    id: str
+    time: "datetime"
+    label: str
+    paths: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Failure:
     """Why one edit did not fit. Line numbers count in the file as it was before the reply."""
@@ -176,10 +228,11 @@ class Failure:
 
     @property
     def path(self) -> str:
+        """The file that the edit names."""
         return self.edit.path
 
-    def to_dict(self) -> dict[str, Any]:
-        """A small JSON-safe account."""
+    def to_dict(self) -> FailureData:
+        """The failure as plain JSON, without the edit or the file's lines."""
         return {
             "path": printable(self.path),
             "cause": self.cause,
@@ -203,6 +256,7 @@ class FileChange:
 
     @property
     def kind(self) -> Literal["create", "update", "delete"]:
+        """What becomes of the file."""
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
 
@@ -221,10 +275,11 @@ class ApplyResult:
 
     @property
     def paths(self) -> tuple[str, ...]:
+        """The files that were created, changed or deleted."""
         return tuple(change.path for change in self.changes)
 
-    def to_dict(self) -> dict[str, Any]:
-        """A small JSON-safe account, without the data that undo needs."""
+    def to_dict(self) -> ResultData:
+        """The result as plain JSON, without the data that undo needs."""
         return {"paths": list(self.paths), "diff": self.diff, "notes": list(self.notes)}
 
 
@@ -235,11 +290,17 @@ class Outcome(ApplyResult):
     reply: str
     """The model's last reply."""
     failures: tuple[Failure, ...] = field(default=(), repr=False)
-    """What failed on the way, and was then corrected or withdrawn."""
+    """What failed on the way."""
+    unresolved: str | None = None
+    """Under `on_unresolved="report"`, what stood in the way of the edits that were not written."""
+    verified: bool | None = None
+    """Whether `verify` passed in the end. None if it did not run."""
+    messages: tuple[dict[str, Any], ...] = field(default=(), compare=False, repr=False)
+    """The whole conversation as it was sent, with the last reply. Add the next request to it."""
 
 
 class CutOff(str):
-    """The text of a reply that hit the model's output limit. Nothing of it is written."""
+    """Wrap the text of a reply that the model did not finish. Nothing of it is written."""
 
     __slots__ = ()
 

@@ -3,8 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ..errors import UsageError
 from ..files.disk.store import DiskFiles
@@ -17,8 +16,12 @@ from ..plan.plan import Plan
 from ..plan.planner import PlanOptions
 from ..text.diff import diff
 from ..threads import in_thread
-from ..types import ApplyResult, Check, Failure, FileChange, Limits, Parsed
-from .engine import Engine, Reply, preview
+from ..types import ApplyResult, Check, Failure, FileChange, HistoryEntry, Limits, Parsed
+from .engine import Engine, Reply, fitting, unwritten
+
+if TYPE_CHECKING:
+    from ..files.history import History
+    from .preview import Preview
 
 __all__ = ["Editor"]
 
@@ -28,6 +31,7 @@ class Editor:
 
     `allow` and `deny` take gitignore patterns. `chat_files` are the files that the model was
     shown. `encoding` is that of the files which are not UTF-8 and have no byte order mark.
+    `history` records each write for `rewind`: in the user's state folder, or in the one given.
     """
 
     def __init__(
@@ -44,12 +48,10 @@ class Editor:
         on_ambiguous: Literal["refuse", "first"] = "refuse",
         fsync: bool = True,
         lock_timeout: float = 30.0,
+        history: bool | str | os.PathLike[str] = False,
     ) -> None:
         if on_ambiguous not in ("refuse", "first"):
             raise UsageError(f"on_ambiguous is 'refuse' or 'first', not {on_ambiguous!r}.")
-        checks = (checks,) if callable(checks) else tuple(checks)
-        if not all(map(callable, checks)):
-            raise UsageError("Each check is a function of (path, old, new), such as check_syntax.")
         if isinstance(root, str | os.PathLike):
             root = DiskFiles(root, fsync=fsync, lock_timeout=lock_timeout)
         elif not isinstance(root, Store):
@@ -57,9 +59,12 @@ class Editor:
         self._engine = Engine(
             GuardedStore(root, PathRules(allow, deny), limits.file_bytes),
             get_format(format),
-            PlanOptions(checks, _codec_name(encoding), take_first=on_ambiguous == "first"),
+            PlanOptions(
+                check_list(checks), _codec_name(encoding), take_first=on_ambiguous == "first"
+            ),
             limits,
             path_list(chat_files),
+            history_of(root, history, fsync=fsync),
         )
 
     def plan(self, reply: Reply) -> Plan:
@@ -86,8 +91,39 @@ class Editor:
             raise UsageError(f"This result was written to {result.root or 'another store'}.")
         moves = {change.moved_from: change.path for change in result.changes}
         changes = [FileChange(c.path, c.after, c.before, moves.get(c.path)) for c in result.changes]
-        plan = Plan(tuple(changes), diff(changes, self._engine.settings.encoding, {}))
-        return self._engine.commit(plan, result._receipt)
+        return self._engine._replace(label="undo").commit(self._plan_of(changes), result._receipt)
+
+    def history(self) -> list[HistoryEntry]:
+        """The recorded writes to this root, newest first, whichever process made them."""
+        with self._engine.locked():
+            return self._history.entries()
+
+    def rewind(self, entry_id: str) -> ApplyResult:
+        """Take back a recorded write and all later ones, as one write, and forget them.
+
+        A label stands for its first entry. If anything else has changed one of the files, this
+        raises `StaleFileError` and changes nothing.
+        """
+        with self._engine.locked() as recovered:
+            changes, undoing, ids = self._history.rewind(entry_id)
+            self._engine.confirm(changes)
+            plan = self._plan_of(changes)
+            return self._engine.write(plan, undoing, recovered=recovered, takes_back=ids)
+
+    @property
+    def _history(self) -> "History":
+        if self._engine.history is None:
+            raise UsageError("This editor keeps no history. Create it with history=True.")
+        return self._engine.history
+
+    def _plan_of(self, changes: list[FileChange]) -> Plan:
+        return Plan(tuple(changes), diff(changes, self._engine.settings.encoding, {}))
+
+    def preview(self) -> "Preview":
+        """A live diff for one reply: `feed` it chunks of text, or of `apply_edits` arguments."""
+        from .preview import Preview
+
+        return Preview(self._engine)
 
     def recover(self) -> tuple[str, ...]:
         """Roll back a write that was killed midway, and say what was done. Each apply does too."""
@@ -95,17 +131,39 @@ class Editor:
             return recovered
 
     async def aplan(self, reply: Reply) -> Plan:
+        """`plan`, off the event loop."""
         return await in_thread(self.plan, reply)
 
     async def acommit(self, plan: Plan) -> ApplyResult:
+        """`commit`, off the event loop. If it is cancelled, the files are all old or all new."""
         return await in_thread(self.commit, plan)
 
     async def aapply(self, reply: Reply, *, partial: bool = False) -> ApplyResult:
+        """`apply`, off the event loop. If it is cancelled, the files are all old or all new."""
         return await in_thread(self.apply, reply, partial=partial)
 
 
 def engine_of(editor: Editor) -> Engine:
     return editor._engine
+
+
+def check_list(checks: Iterable[Check]) -> tuple[Check, ...]:
+    listed = (checks,) if callable(checks) else tuple(checks)
+    if not all(map(callable, listed)):
+        raise UsageError("Each check is a function of (path, old, new), such as check_syntax.")
+    return listed
+
+
+def history_of(
+    store: Store, home: bool | str | os.PathLike[str], *, fsync: bool = True, optional: bool = False
+) -> "History | None":
+    if not home:
+        return None
+    from ..files.history import History
+
+    if not isinstance(home, bool | str | os.PathLike):
+        raise UsageError(f"history is True, False or a folder, not {home!r}.")
+    return History(store, None if isinstance(home, bool) else home, fsync=fsync, optional=optional)
 
 
 def path_list(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
@@ -116,7 +174,7 @@ def path_list(paths: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
 def apply(engine: Engine, parsed: Parsed, *, partial: bool, dry_run: bool = False) -> ApplyResult:
     if dry_run:
         plan, failures = _fitting(engine, parsed, partial)
-        result = preview(plan)
+        result = unwritten(plan)
     else:
         with engine.locked() as recovered:
             plan, failures = _fitting(engine, parsed, partial)
@@ -128,19 +186,7 @@ def apply(engine: Engine, parsed: Parsed, *, partial: bool, dry_run: bool = Fals
 
 
 def _fitting(engine: Engine, parsed: Parsed, partial: bool) -> tuple[Plan, list[Failure]]:
-    """The plan, which with `partial` is for the edits that fit, and the others' failures."""
-    if not partial:
-        return engine.plan(parsed), []
-    numbered, failures = list(enumerate(parsed.edits, 1)), []
-    while not isinstance(
-        outcome := engine.planner().run([e for _, e in numbered], parsed.notes), Plan
-    ):
-        failures += [replace(f, number=numbered[f.number - 1][0]) for f in outcome]
-        failed = {failure.number for failure in failures}
-        numbered = [(number, edit) for number, edit in numbered if number not in failed]
-        if not numbered or any(f.cause in ("outside_root", "denied") for f in outcome):
-            raise engine.error(parsed, failures, feedback.resend_all(parsed.dialect, len(numbered)))
-    return outcome, sorted(failures, key=lambda failure: failure.number)
+    return fitting(engine, parsed) if partial else (engine.plan(parsed), [])
 
 
 def _codec_name(encoding: str | None) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ..errors import (
     ApplyError,
@@ -38,6 +38,9 @@ from ..types import (
     as_block,
 )
 
+if TYPE_CHECKING:
+    from ..files.history import History
+
 Reply: TypeAlias = str | Sequence[Edit | EditBlock]
 
 
@@ -47,6 +50,9 @@ class Engine(NamedTuple):
     settings: PlanOptions
     limits: Limits
     chat_files: Sequence[str] = ()
+    history: "History | None" = None
+    label: str = ""
+    """What the history calls this engine's writes."""
 
     def parse(self, reply: Reply | Parsed) -> Parsed:
         read: Parsed | Sequence[Edit | EditBlock]
@@ -107,19 +113,27 @@ class Engine(NamedTuple):
 
     def commit(self, plan: Plan, undoing: Receipt | None = None) -> ApplyResult:
         with self.locked() as recovered:
-            self._confirm(plan.changes)
+            self.confirm(plan.changes)
             return self.write(plan, undoing, recovered=recovered)
 
     def write(
-        self, plan: Plan, undoing: Receipt | None = None, *, recovered: tuple[str, ...]
+        self,
+        plan: Plan,
+        undoing: Receipt | None = None,
+        *,
+        recovered: tuple[str, ...],
+        takes_back: Sequence[str] = (),
     ) -> ApplyResult:
         """Write a plan that was made, or confirmed, under the lock that is now held."""
         stop_if_cancelled()
-        receipt = self.files.store.write(plan.changes, undoing) if plan else Receipt()
+        if self.history and (plan or takes_back):
+            receipt = self.history.write(plan.changes, undoing, self.label, takes_back)
+        else:
+            receipt = self.files.store.write(plan.changes, undoing) if plan else Receipt()
         notes = recovered + plan.notes + receipt.notes
-        return replace(preview(plan), notes=notes, root=self.files.store.root, _receipt=receipt)
+        return replace(unwritten(plan), notes=notes, root=self.files.store.root, _receipt=receipt)
 
-    def _confirm(self, changes: Sequence[FileChange]) -> None:
+    def confirm(self, changes: Sequence[FileChange]) -> None:
         """Refuse changes that the path rules forbid, or that were made for other bytes."""
         if len({change.path for change in changes}) < len(changes):
             raise UsageError("The plan changes one file twice.")
@@ -132,7 +146,21 @@ class Engine(NamedTuple):
                 raise StaleFileError(f"{change.path} cannot be written now: {error}") from error
 
 
-def preview(plan: Plan) -> ApplyResult:
+def fitting(engine: Engine, parsed: Parsed) -> tuple[Plan, list[Failure]]:
+    """The plan for the edits that fit, and the failures of the others."""
+    numbered, failures = list(enumerate(parsed.edits, 1)), []
+    while not isinstance(
+        outcome := engine.planner().run([e for _, e in numbered], parsed.notes), Plan
+    ):
+        failures += [replace(f, number=numbered[f.number - 1][0]) for f in outcome]
+        failed = {failure.number for failure in failures}
+        numbered = [(number, edit) for number, edit in numbered if number not in failed]
+        if not numbered or any(f.cause in ("outside_root", "denied") for f in outcome):
+            raise engine.error(parsed, failures, feedback.resend_all(parsed.dialect, len(numbered)))
+    return outcome, sorted(failures, key=lambda failure: failure.number)
+
+
+def unwritten(plan: Plan) -> ApplyResult:
     blocks = [as_block(edit) for edit in plan.edits]
     return ApplyResult(blocks, changes=plan.changes, diff=plan.diff, notes=plan.notes)
 

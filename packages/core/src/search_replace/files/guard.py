@@ -2,9 +2,10 @@
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from ..errors import TargetError
+from ..errors import PathEscapeError, TargetError
 from .paths import PathRules, check_name, normalized
 from .store import Store
 
@@ -46,5 +47,22 @@ class GuardedStore(NamedTuple):
             return True  # A folder, or a file that is larger than nothing.
 
     def names(self) -> Iterator[str]:
-        """The files that the store lists and the rules permit."""
-        return filter(self.rules.permits, self.store.names())
+        """The files that the store lists, less those that the rules or git ignore."""
+        from .tree import Tree, not_ignored
+
+        if self.store.root is not None:
+            return Tree(self.store.root, self.rules).paths()
+        listed = not_ignored(
+            self.store.names(), lambda path: self.store.read(path, self.file_bytes)
+        )
+        return filter(self.rules.permits, listed)
+
+    def read_listed(self, path: str) -> bytes | None:
+        """The bytes of a file that `names` gave, or None. The walker has followed no link."""
+        from .tree import read
+
+        with suppress(OSError, TargetError, PathEscapeError):
+            if self.store.root is None:
+                return self.read(self.resolve(path))
+            return read(f"{self.store.root}/{path}", self.file_bytes)
+        return None

@@ -5,7 +5,6 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable
-from copy import copy
 from functools import lru_cache
 
 from ..errors import PathDeniedError, PathEscapeError, TargetError, UsageError
@@ -143,24 +142,24 @@ class PathRules:
     """The one policy for edits, reads and the map: the fixed rules, then `deny`, then `allow`."""
 
     def __init__(self, allow: Iterable[str] | None = None, deny: Iterable[str] = ()) -> None:
-        self._allow = None if allow is None else _listed(allow)
+        self._allow = tuple([] if allow is None else [_listed(allow)])
         self._deny = tuple(filter(None, [_listed(deny)]))
 
     def __repr__(self) -> str:
         return f"PathRules({self._allow!r}, {self._deny!r})"
 
-    def also_denying(self, deny: Iterable[str]) -> "PathRules":
+    def narrowed(self, allow: Iterable[str] | None = None, deny: Iterable[str] = ()) -> "PathRules":
         """Each list is judged alone, so that a `!` in one cannot undo another."""
-        stricter = copy(self)
-        stricter._deny = (*self._deny, *PathRules(deny=deny)._deny)
-        return stricter
+        both = PathRules(allow, deny)
+        both._allow, both._deny = self._allow + both._allow, self._deny + both._deny
+        return both
 
     def check(self, path: str) -> None:
         """Raise unless `path`, relative to the root, may be read and written."""
         if is_reserved(path):
             raise PathEscapeError(f"{path} is version control data, or reserved for the editor.")
-        if any(_denies(lines, path) for lines in self._deny) or (
-            self._allow is not None and not _patterns(self._allow).selects(_composed(path))
+        if any(_denies(lines, path) for lines in self._deny) or not all(
+            _patterns(lines).selects(_composed(path)) for lines in self._allow
         ):
             raise PathDeniedError(f"Access to {path} is denied by the project's path rules.")
 

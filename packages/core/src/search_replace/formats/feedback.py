@@ -1,13 +1,15 @@
 """Failures to words for the model, in the terms of the format that it used."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..types import ApplyResult, Excerpt, Failure, printable
+from ..files.paths import is_secret
+from ..types import ApplyResult, Edit, Excerpt, Failure, printable
 
 _QUOTE_CHARS = 110
 _DETAIL_CHARS = 2000
+_LOOSELY = r": edit \d+ (matched|was indented)"
 
 
 class Terms(NamedTuple):
@@ -17,10 +19,12 @@ class Terms(NamedTuple):
     no_match: str = "NoMatch: This edit failed to match lines in"
     not_unique: str = "NotUnique: This edit matches several places in"
     reminder: str = "Quote the file's lines exactly, and enough of them to match one place only."
-    withdraw: str = "send an edit for its file whose old and new text are equal"
+    withdraw: str = "send an edit of the same lines whose old and new text are equal"
+    withdraw_all: str = "write `WITHDRAW ALL` on a line of its own"
+    when_ambiguous: str = ""
 
 
-_HUNK_WITHDRAWAL = "send a hunk for its file with one context line and no change"
+_HUNK_WITHDRAWAL = "send a hunk that has one of its lines as context, and no change"
 _TERMS = {
     "edit": Terms("edit", "old text", "new text"),
     "editblock": Terms(
@@ -30,7 +34,7 @@ _TERMS = {
         "SearchReplaceNoExactMatch: This SEARCH block failed to exactly match lines in",
         "SearchReplaceNotUnique: This SEARCH block matches several places in",
         "The SEARCH section must exactly match whole lines at one place in the file.",
-        "send a block for its file whose SEARCH and REPLACE are the same line",
+        "send a block with one of its lines as both SEARCH and REPLACE",
     ),
     "udiff": Terms(
         "hunk",
@@ -58,7 +62,16 @@ _TERMS = {
         "edit",
         "`search`",
         "`replace`",
-        withdraw="send an edit for its file whose `search` and `replace` are equal and not empty",
+        withdraw="send an edit with one of its lines as both `search` and `replace`",
+        withdraw_all="send such an edit for the path `*`",
+        when_ambiguous="To change all of them, set `replace_all`.",
+    ),
+    "text editor": Terms(
+        "edit",
+        "`old_str`",
+        "`new_str`",
+        withdraw="send a `str_replace` with one of its lines as both `old_str` and `new_str`",
+        withdraw_all="send such an edit for the path `*`",
     ),
 }
 _MATCHING = ("not_found", "ambiguous", "perhaps_applied", "changed_earlier", "unclear_fit")
@@ -68,7 +81,16 @@ CUT_OFF = (
     "Send the edits again in a shorter form, quoting only the lines that change."
 )
 NO_EDITS = "Your reply has no edits in the required format, and this task needs some. Send them."
-USE_THE_TOOL = "Edits in the text of a reply are not applied. Send them by calling `apply_edits`."
+USE_THE_TOOL = "Edits in the text of a reply are not applied. Send them by calling `{tool}`."
+UNCLEAR_RETRY = (
+    "It is unclear how these edits go with those that were held, so all are dropped and nothing "
+    "was written. Send the whole set of edits again, for the files as they were."
+)
+NO_PROGRESS = "These edits changed nothing, again and again."
+GAVE_UP = (
+    "Nothing of this was written, and no more edits will be taken in this turn. "
+    "Tell the user what you could not do."
+)
 BESIDE_TOOL_CALLS = (
     "You sent edits in a reply that also called a tool, so they were not applied. "
     "Send all your edits again in a reply with no tool calls."
@@ -94,7 +116,48 @@ def changed(paths: Sequence[str]) -> str:
 
 
 def applied(result: ApplyResult) -> str:
-    return _short("\n".join([changed(result.paths), *result.notes]), _DETAIL_CHARS)
+    """What the model needs to know of a write. Notes on how a match was found come last."""
+    notes = sorted(result.notes, key=lambda note: " matched " in note)
+    summary = "\n".join([_short(changed(result.paths), _DETAIL_CHARS), *notes])
+    return printable("\n".join([_short(summary, 2 * _DETAIL_CHARS), *_adjusted(result)]))
+
+
+def _adjusted(result: ApplyResult) -> Iterator[str]:
+    """The lines that were not written as they were sent, so that the model can quote them."""
+    noted = {note.partition(": edit ")[0] for note in result.notes if re.search(_LOOSELY, note)}
+    sent = {line for block in result.updated_edits for line in block.updated.split("\n")}
+    room = _DETAIL_CHARS
+    for section in re.split(r"(?m)^diff --git .*\n(?:(?!\+\+\+ ).*\n){1,4}\+\+\+ b/", result.diff)[
+        1:
+    ]:
+        path = section.partition("\n")[0].rstrip("\t")
+        hunks = re.findall(r"(?m)^@@ \S+ \+(\d+).*\n((?:[-+ \\].*\n)*)", section)
+        for start, body in hunks if path in noted and not is_secret(path) else ():
+            lines = [line.rstrip("\r") for line in body.split("\n") if line[:1] in ("+", " ")]
+            marked = [i for i, line in enumerate(lines) if line[0] == "+"]
+            if any(lines[i][1:] not in sent for i in marked):
+                text = "".join(line[1:] + "\n" for line in lines[marked[0] : marked[-1] + 1])
+                if (room := room - len(text)) >= 0:
+                    yield f"{path} now has:\n{_quoted(Excerpt(int(start) + marked[0], text))}"
+
+
+def objected(objection: str) -> str:
+    return f"Your edits are written, but the project's check fails. Fix that.\n\n{objection}"
+
+
+def reminder(sample: str | None, paths: Sequence[str]) -> str:
+    """The format as it was taught, with the real names."""
+    layout = f"\n\nWrite each edit like this:\n\n{sample}" if sample else ""
+    return layout + f"\nThe files you were shown: {', '.join(paths[:20])}." * (len(paths) > 1)
+
+
+def withdrawn(edit: Edit) -> str:
+    first = _first_line(edit)
+    return f"{edit.path}: an edit was withdrawn" + (f", which starts `{first}`." if first else ".")
+
+
+def _first_line(edit: Edit) -> str:
+    return _short(getattr(edit, "search", "").strip().partition("\n")[0], 60)
 
 
 def editor_failed(error: str) -> str:
@@ -132,7 +195,8 @@ def holding(dialect: str, held: int) -> str:
     kept = f" Held until these fit: the other {_count(held, terms)}." if held else ""
     return (
         f"Nothing is written yet.{kept} Send only the failed ones again, corrected. "
-        f"To withdraw one that you no longer need, {terms.withdraw}."
+        f"To withdraw any edit, held or failed, {terms.withdraw}. "
+        f"To withdraw them all, {terms.withdraw_all}."
     )
 
 
@@ -170,8 +234,8 @@ def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
     if failure.unanswered:
         heading, advice = f"Still missing: a correction for {path}", ["Correct or withdraw it."]
         quote = False
-    first = getattr(failure.edit, "search", "").strip().partition("\n")[0]
-    which = f"Edit {failure.number}" + (f", which starts `{_short(first, 60)}`." if first else ".")
+    first = _first_line(failure.edit)
+    which = f"Edit {failure.number}" + (f", which starts `{first}`." if first else ".")
     lines = [f"## {heading}", " ".join(filter(None, [which, *advice]))]
     if failure.other_paths and failure.cause != "missing_file":
         lines.append(
@@ -198,7 +262,7 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
             where = "at lines" if len(failure.lines) > 1 else "several times in line"
             found = f"It is ambiguous: it matches {where} {lines}." if lines else ""
             advice = f"Add lines to {terms.old} until only the one you mean matches."
-            return [f"{terms.not_unique} {path}", found, detail, advice]
+            return [f"{terms.not_unique} {path}", found, detail, advice, terms.when_ambiguous]
         case "perhaps_applied":
             already = f"The {terms.new} lines are already in {path}! They start at line {lines}."
             return [no_match, already, "If that is this change, it is already applied.", detail]

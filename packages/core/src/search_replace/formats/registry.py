@@ -27,6 +27,11 @@ NAMES = (
 
 @dataclass(frozen=True, slots=True)
 class Format:
+    """An edit format: its parser, the rules that teach it, and example exchanges.
+
+    Pass one of your own wherever a format's name goes.
+    """
+
     name: str
     _: KW_ONLY
     parse: Callable[[str], Sequence[Edit | EditBlock] | Parsed]
@@ -56,9 +61,15 @@ class _BuiltInParser:
     """Called as any format's parser is, but can also ask about the project's files."""
 
     parse: Callable[[str, Project], Parsed]
+    sample: Callable[[str], str]
+    """From a path to the outline of a well-formed edit of that file."""
 
     def __call__(self, reply: str) -> Parsed:
         return self.parse(reply, UNKNOWN)
+
+
+def sample(format: Format, path: str) -> str | None:
+    return format.parse.sample(path) if isinstance(format.parse, _BuiltInParser) else None
 
 
 def read_reply(format: Format, reply: str, project: Project) -> Sequence[Edit | EditBlock] | Parsed:
@@ -84,7 +95,7 @@ def _built_in(name: str, fence: Fence) -> Format:
     role = templates.EDITOR if for_editor else templates.CODER
     return Format(
         name,
-        parse=_BuiltInParser(parse),
+        parse=_BuiltInParser(parse, partial(examples.outline, write or examples.udiff, fence)),
         instructions=f"{role}\n{template.format(fence=fence)}",
         examples=examples.written_in(write, fence) if write and not for_editor else (),
     )

@@ -13,11 +13,20 @@ def format_for(model_name: str) -> str:
 
     Provider prefixes are understood: `openai:gpt-4o`, `openrouter/google/gemini-2.5-pro`.
     """
+    return _routed(model_name, "routes", "format", str(_table()["default"]))
+
+
+def edit_tool_for(model_name: str) -> str:
+    """The edit tool that this model was trained on, or the kit's own."""
+    return _routed(model_name, "tools", "tool", "apply_edits")
+
+
+def _routed(model_name: str, table: str, column: str, default: str) -> str:
     name = re.sub(r"[_ ]", "-", model_name.lower())
-    for route in _table()["routes"]:
-        if any(re.search(rf"(?<![a-z0-9]){pattern}", name) for pattern in route["models"]):
-            return str(route["format"])
-    return str(_table()["default"])
+    for row in _table()[table]:
+        if any(re.search(rf"(?<![a-z0-9]){pattern}", name) for pattern in row["models"]):
+            return str(row[column])
+    return default
 
 
 @cache

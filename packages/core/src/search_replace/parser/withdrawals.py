@@ -4,7 +4,7 @@ import re
 
 from ..types import Hunk
 
-EVERYTHING = "ALL"
+EVERYTHING = ("ALL", "*")
 
 
 def withdrawal(path: str) -> Hunk:

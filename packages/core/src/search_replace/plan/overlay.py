@@ -10,7 +10,9 @@ from ..files.guard import GuardedStore
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
-from ..types import FileChange
+from ..text.notebook import is_notebook
+from ..types import FileChange, Hunk, WriteFile
+from .cells import Cells
 
 
 @dataclass
@@ -21,6 +23,20 @@ class Content:
     """The path that it was read from. None for a new file."""
     data: bytes
     encoding: str | None
+    cells: Cells | None = None
+
+    def document_for(self, edit: Hunk | WriteFile, path: str) -> Document:
+        """The text that the edit is about: the file's own, or a notebook's cells."""
+        if is_notebook(path):
+            self.cells = Cells.of(self.document, self.cells)
+            if self.cells and self.cells.are_meant_by(edit):
+                return self.cells.document
+        return self.document
+
+    def keep(self, document: Document, edit: int) -> None:
+        """Take in a change to what `document_for` gave."""
+        if self.cells and document is self.cells.document:
+            self.cells.write_back(edit)
 
     @cached_property
     def document(self) -> Document:

@@ -9,6 +9,7 @@ from ..errors import UsageError
 from ..types import DeleteFile, Edit, FileChange, Hunk, MoveFile, WriteFile
 
 _VERSION = 1
+_WRITTEN_ONLY_IF_SET = ("past_anchor", "verbatim")
 _EDIT_KINDS: dict[str, type[Edit]] = {
     "hunk": Hunk,
     "write": WriteFile,
@@ -31,6 +32,7 @@ class Plan:
 
     @property
     def paths(self) -> tuple[str, ...]:
+        """The files that a commit would create, change or delete."""
         return tuple(change.path for change in self.changes)
 
     @property
@@ -45,6 +47,7 @@ class Plan:
         return total.hexdigest()
 
     def to_json(self) -> str:
+        """The plan as versioned JSON, with the files' whole contents, to commit later."""
         import json
         from base64 import b64encode
 
@@ -58,6 +61,7 @@ class Plan:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Plan":
+        """A plan that `to_json` wrote. Raises `UsageError` if it is damaged or too new."""
         from base64 import b64decode
 
         def as_bytes(value: str | None) -> bytes | None:
@@ -82,8 +86,8 @@ def stored(text: str | bytes, what: str, version: int) -> Iterator[dict[str, Any
 
     try:
         data = json.loads(text)
-        if data["version"] != version:
-            raise ValueError(f"it has version {data['version']}, and this release reads {version}")
+        if data["version"] not in range(1, version + 1):
+            raise ValueError(f"it has version {data['version']}, and the newest known is {version}")
         yield data
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise UsageError(f"Cannot read the saved {what}: {error}") from error
@@ -91,7 +95,8 @@ def stored(text: str | bytes, what: str, version: int) -> Iterator[dict[str, Any
 
 def edit_to_dict(edit: Edit) -> dict[str, Any]:
     kind = next(name for name, cls in _EDIT_KINDS.items() if isinstance(edit, cls))
-    return {"kind": kind, **asdict(edit)}
+    fields = {k: v for k, v in asdict(edit).items() if v or k not in _WRITTEN_ONLY_IF_SET}
+    return {"kind": kind, **fields}
 
 
 def edit_from_dict(data: Mapping[str, Any]) -> Edit:

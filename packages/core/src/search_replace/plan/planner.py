@@ -4,7 +4,7 @@ Every edit ends in one of three ways: it is written, it is skipped with a note, 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from ..files.paths import is_secret
 from ..matching import diagnose, hunks
 from ..matching.insertion import ends_with
 from ..matching.refusal import Refusal
-from ..text.document import Text
+from ..text.codec import fingerprint
+from ..text.document import Document, Text
 from ..text.lines import normalized_lines, terminated, with_lf
 from ..types import (
     Check,
@@ -34,7 +35,17 @@ from .targets import Targets
 
 # Feedback has no room for more hints than this, and each costs a pass over the file.
 _MOST_DIAGNOSED = 25
+CHANGED_SINCE_SEEN = "The file has changed since you saw it. Look at it again first."
+_NOT_SEEN_WHOLE = (
+    "The file exists, and you have not seen all of it. Quote the lines that change, or view the "
+    "whole file first."
+)
 _NOT_QUOTED = "The file may hold secrets, so it is not quoted."
+
+
+class Sighting(NamedTuple):
+    fingerprint: str
+    whole: bool
 
 
 class PlanOptions(NamedTuple):
@@ -43,13 +54,9 @@ class PlanOptions(NamedTuple):
     take_first: bool = False
     note_syntax: bool = False
     """Parse every edited file, and note an error that the edits add."""
-
-
-class Footprint(NamedTuple):
-    """What a hunk, applied alone, quotes and changes, as offsets in the unedited file."""
-
-    quoted: tuple[int, int]
-    changed: list[tuple[int, int]]
+    seen: Mapping[str, Sighting] | None = None
+    """What the model has seen. A file that has changed since is not overwritten or deleted."""
+    overwrite_only_seen: bool = False
 
 
 class Planner:
@@ -90,22 +97,6 @@ class Planner:
         return Plan(
             tuple(changes), diff, tuple(map(printable, (*notes, *self._notes))), tuple(used)
         )
-
-    def exists(self, path: str) -> bool:
-        try:
-            return self._overlay.get(self.targets.resolve(path)) is not None
-        except (TargetError, PathEscapeError):
-            return False
-
-    def footprint(self, hunk: Hunk) -> Footprint | None:
-        try:
-            document = self._existing(self.targets.resolve(hunk.path)).document
-            hunk = hunks.prepared(document, hunk)
-            landed = hunks.apply(document, hunk, 0, copies=1, take_first=False)
-        except (Refusal, TargetError, PathEscapeError):
-            return None
-        changed = [(region.old_start, region.old_end) for region in document.regions]
-        return Footprint(landed.span, changed) if landed else None
 
     def _attempt(self, edit: Edit, number: int) -> Edit:
         """Apply one edit or record its failure. Returns it with the path that was really used."""
@@ -181,11 +172,12 @@ class Planner:
             return self._put(path, content, number)  # It went in together with its copies.
         if _appends(hunk) and self._is_appended(hunk.path, content):
             return self._skip(hunk, number, "was skipped: it is already applied at the end")
-        applied = self._match(hunk, content, number, repeated=repeated)
+        document = content.document_for(hunk, path)
+        applied = self._match(hunk, content, document, number, repeated=repeated)
         if applied is None and repeated:
             return self._skip(hunk, number, "was skipped: it repeats an earlier edit")
         if applied is None:
-            raise self._miss(content, hunk, path)
+            raise self._miss(document, hunk, path)
         self._applied.add(hunk)
         if applied.places > 1:
             self._copies[hunk] = 0
@@ -193,15 +185,16 @@ class Planner:
             self._doubts[number] = applied.doubt
         if applied.skipped:
             return self._skip(hunk, number, applied.note or "")
+        content.keep(document, number)
         self._put(path, content, number)
         return self._note(hunk, number, applied.note)
 
     def _match(
-        self, hunk: Hunk, content: Content, number: int, *, repeated: bool
+        self, hunk: Hunk, content: Content, document: Document, number: int, *, repeated: bool
     ) -> hunks.Applied | None:
-        document = content.document
         from_git = hunk.blob and not repeated and content.has_git_id(hunk.blob)
-        if from_git and (applied := hunks.apply_verbatim(document, hunk, number)):
+        if from_git and (applied := hunks.apply_verbatim(content.document, hunk, number)):
+            content.cells = None
             return applied
         return hunks.apply(
             document,
@@ -217,10 +210,9 @@ class Planner:
             self._has_appended[path] = len(appended) > 1 and ends_with(body, "".join(appended))
         return self._has_appended[path]
 
-    def _miss(self, content: Content, hunk: Hunk, path: str) -> Refusal:
+    def _miss(self, document: Document, hunk: Hunk, path: str) -> Refusal:
         if len(self._failures) >= _MOST_DIAGNOSED:
             return Refusal("not_found")
-        document = content.document
         refusal = diagnose.not_found(document, hunks.prepared(document, hunk))
         refusal.findings["other_paths"] = self.targets.holding(hunk.search, besides=path)
         if document.text.codec.is_unknown:
@@ -232,21 +224,34 @@ class Planner:
         if existing and not edit.overwrite:
             raise Refusal("file_exists", detail=path)
         content = existing or self._overlay.new_content()
-        document = content.document
+        document = content.document_for(edit, path)
         old, new = document.text.body, terminated(with_lf(edit.text)).removeprefix("\ufeff")
         if existing and old == new:
             return self._skip(edit, number, "was skipped: it changes nothing")
-        document.text.codec.encode(new)
+        self._refuse_unseen(content, must_have_seen=self._options.overwrite_only_seen)
+        content.document.text.codec.encode(new)
         if not edit.verbatim and (doubt := hunks.vet(document, path, old, new)):
             self._doubts[number] = doubt
         if existing:
             document.splice(0, len(old), new, number)
         else:
             document.rewrite(Text.from_str(edit.text, document.text.codec), number)
+        content.keep(document, number)
         return self._put(path, content, number)
+
+    def _refuse_unseen(self, content: Content, *, must_have_seen: bool) -> None:
+        """An edit that quotes nothing would take with it what the model does not know of."""
+        if self._options.seen is None or content.source is None:
+            return
+        sighting = self._options.seen.get(content.source)
+        if sighting and sighting.fingerprint != fingerprint(content.data):
+            raise Refusal("unseen", detail=CHANGED_SINCE_SEEN)
+        if must_have_seen and content.data and not (sighting and sighting.whole):
+            raise Refusal("unseen", detail=_NOT_SEEN_WHOLE)
 
     def _delete(self, edit: DeleteFile, path: str, number: int) -> None:
         content = self._existing(path)
+        self._refuse_unseen(content, must_have_seen=False)
         if edit.text is not None:
             quoted = edit.text.removeprefix("\ufeff")
             if normalized_lines(content.document.text.body) != normalized_lines(quoted):

@@ -16,6 +16,7 @@ from ..files.paths import is_secret
 from ..matching.refusal import Refusal
 from ..strategies import whitespace
 from ..text.lines import has_word
+from ..text.notebook import as_text, is_notebook
 from ..types import Edit, Hunk, MoveFile, WriteFile
 from .overlay import Overlay
 
@@ -111,7 +112,8 @@ class Targets:
     def text(self, path: str) -> str | None:
         with suppress(PathEscapeError, TargetError):
             if content := self._overlay.get(self.resolve(path)):
-                return content.document.text.body
+                body = content.document.text.body
+                return (as_text(body) if is_notebook(path) else None) or body
         return None
 
     def places(self, path: str, search: str) -> int:

@@ -65,17 +65,32 @@ SCENES = (
 )
 
 
+_FIRST = "An example, from a made-up project."
+_LAST = (
+    "The last example. After its reply the user's real project starts, "
+    "which has none of these garden/ files."
+)
+
 Writer = Callable[[Scene, Fence], str]
 
 
 def written_in(write: Writer, fence: Fence) -> tuple[Example, ...]:
     return tuple(
         Example(
-            f"An example, from another project.\n\n{list_files(s.files, fence)}\n{s.request}",
+            f"{_LAST if s is SCENES[-1] else _FIRST}\n\n{list_files(s.files, fence)}\n{s.request}",
             f"{s.explanation}\n\n{write(s, fence)}",
         )
         for s in SCENES
     )
+
+
+def outline(write: Writer, fence: Fence, path: str) -> str:
+    """The layout of an edit to a real file, with words in the place of its lines."""
+    old, new = "lines that the file has now\n", "lines to put in their place\n"
+    if write is whole:
+        new = "every line of the file\n"
+    text = write(Scene({path: old}, "", "", (EditBlock(path, old, new),)), fence)
+    return text.replace(f"{fence[0]}python\n", f"{fence[0]}\n")
 
 
 def _block(edit: EditBlock) -> str:

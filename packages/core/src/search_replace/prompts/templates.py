@@ -2,8 +2,9 @@
 
 CODER = """\
 You change code by sending edits, which a program applies to the project's files.
-If the request is unclear, or you have not seen the lines that you need to change, say so and \
-send no edits. Otherwise explain the change in a sentence or two, then send the edits.
+See the lines that you change first: read them, if you have a tool for that. If you cannot, or the \
+request is unclear, say so and send no edits. Otherwise explain the change in a sentence or two, \
+then send the edits.
 """
 
 EDITOR = """\
@@ -106,10 +107,22 @@ Make every edit by calling `apply_edits`, with all the edits of one change in a 
 
 - `search` is text copied exactly from the file, with its indentation and without line numbers.
 - `search` must be unique: it has to match one place only. Quote whole lines, and just enough of \
-them for that. To change every occurrence of a name, set `replace_all`.
+them for that. To change every occurrence of a name, set `replace_all`: it spares longer words.
 - Edits apply in order, so a later edit sees what an earlier one did.
 - An empty `search` creates the file, or adds to its end if it exists.
+- In place of `search` and `replace`, an edit can have `content` to write a whole file, `delete`, \
+or `move_to`.
 {_ALL_OR_NOTHING}"""
+
+TEXT_EDITOR = f"""\
+Make every edit with `str_replace_based_edit_tool`, with all the calls of one change in one reply. \
+Paths start at the project's root.
+
+{_ALL_OR_NOTHING}"""
+
+PATCH_TOOL = f"Make every edit by calling `apply_patch`, one patch for one change.\n{PATCH}"
+
+READ_FIRST = "Never guess at a file's text: find and read it with {tools}.\n"
 
 TEXT_IN_TOOL = "Put the edits in the `text` argument of `apply_edits`, not in your reply.\n"
 
@@ -118,8 +131,9 @@ An outline of the parts of the project that look relevant. It has signatures onl
 before you edit it.
 
 """
-SHOW_FILES = """\
-These files are shown as they are now, with every edit that has been written in this conversation.
-
-"""
+SHOW_FILES = "These are the user's real files, as they are now.\n\n"
+SHOW_CHANGES = "These files are not as you last saw them. This diff is applied already.\n\n"
+NOTEBOOK = (
+    "A notebook is shown, and is edited, as text with a `# %% [code]` line above each cell.\n"
+)
 SEEN = "Understood."

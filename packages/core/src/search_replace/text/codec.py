@@ -72,6 +72,13 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, Codec]:
     raise TargetError(f"it is not valid {choices[0].name}", "encoding")
 
 
+def fingerprint(data: bytes | None) -> str:
+    """A short name for a file's bytes, and an empty one for no file."""
+    import hashlib
+
+    return "" if data is None else hashlib.sha256(data).hexdigest()[:16]
+
+
 def has_git_id(data: bytes, prefix: str | None) -> bool:
     """Whether git's name for these bytes starts with `prefix`."""
     if not prefix:

@@ -5,19 +5,13 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ...errors import StorageError, TargetError, UsageError
 from ...types import FileChange
-from ..paths import PathRules
 from ..store import Receipt, Store, too_large, unfit
 from . import locks, syscalls
 from .journal import interrupted_write_of, recover
 from .transaction import commit
-
-if TYPE_CHECKING:
-    from ..tree import Tree
 
 _UNFIT = {
     errno.ENAMETOOLONG: "its name is too long",
@@ -98,15 +92,6 @@ class DiskFiles(Store):
             return os.path.samefile(self._full(path), self._full(other))
         except OSError:
             return False
-
-    def names(self) -> Iterator[str]:
-        return self._tree.paths()
-
-    @cached_property
-    def _tree(self) -> "Tree":
-        from ..tree import Tree  # Most edits need no listing, and pathlib is slow to import.
-
-        return Tree(self.root, PathRules())
 
 
 def _recovered(root: str) -> tuple[str, ...]:

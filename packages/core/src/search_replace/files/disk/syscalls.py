@@ -70,10 +70,11 @@ def create(
     attributes: Attributes | None,
     *,
     fsync: bool,
+    private: bool = False,
 ) -> None:
     """Write a file that must not exist yet. Its content may depend on its own inode."""
     flags = _flags("O_WRONLY", "O_CREAT", "O_EXCL", "O_BINARY")
-    descriptor = os.open(path, flags, 0o600 if attributes else 0o666)
+    descriptor = os.open(path, flags, 0o600 if attributes or private else 0o666)
     try:
         rest = memoryview(content(os.fstat(descriptor)) if callable(content) else content)
         while rest:

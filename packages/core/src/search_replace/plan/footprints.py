@@ -1,0 +1,69 @@
+"""Where a hunk would go if it came alone. Retries compare edits by their places."""
+
+from functools import cache
+from typing import NamedTuple
+
+from ..errors import PathEscapeError, TargetError
+from ..matching import hunks
+from ..matching.closest import closest
+from ..matching.refusal import Refusal
+from ..text.document import Document, Text
+from ..text.lines import lines_down, offset_of_line, terminated
+from ..types import Edit, Hunk
+from .targets import Targets
+
+Span = tuple[int, int]
+
+
+class Footprint(NamedTuple):
+    """Offsets in the unedited file. For a hunk that does not fit, those of its likely places."""
+
+    quoted: list[Span]
+    changed: list[Span]
+    fits: bool = False
+
+
+class Footprints:
+    def __init__(self, targets: Targets) -> None:
+        self._targets = targets
+        self.of = cache(self._of)
+        self.path = cache(self._path)
+
+    def _path(self, edit: Edit) -> str:
+        """The one spelling of the edit's file."""
+        try:
+            return self._targets.of(edit)[1]
+        except (Refusal, TargetError, PathEscapeError):
+            return edit.path
+
+    def exists(self, edit: Edit) -> bool:
+        return self._targets.has(self.path(edit))
+
+    def _of(self, hunk: Hunk) -> Footprint:
+        body = self._targets.text(self.path(hunk)) or ""
+        document = Document(Text(body))
+        if hunk.search.strip() and hunk.search == hunk.replace:
+            hunk = Hunk(hunk.path, hunk.search, "", match=hunk.match, anchors=hunk.anchors)
+        try:
+            applied = hunks.apply(
+                document, hunks.prepared(document, hunk), 0, copies=1, take_first=False
+            )
+        except Refusal as refusal:
+            lines = () if refusal.cause == "perhaps_applied" else refusal.findings.get("lines", ())
+            starts = [offset_of_line(body, line) or 0 for line in lines]
+            count = terminated(hunk.search).count("\n")
+            spans = [(at, lines_down(body, at, count, skip_blank=False)) for at in starts]
+            if spans or not hunk.search:
+                return Footprint(spans, spans) if spans else _at_end(body)
+            applied = None
+        except TargetError:
+            applied = None
+        if applied:
+            changed = [(region.old_start, region.old_end) for region in document.regions]
+            return Footprint([applied.span], changed, fits=True)
+        spans = list(filter(None, [closest(body, terminated(hunk.search))]))
+        return Footprint(spans, spans)
+
+
+def _at_end(body: str) -> Footprint:
+    return Footprint([(len(body), len(body))], [(len(body), len(body))])

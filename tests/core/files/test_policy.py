@@ -40,7 +40,7 @@ def test_a_negation_narrows_an_allowed_folder():
 
 
 def test_a_negation_in_one_list_does_not_undo_another():
-    rules = PathRules(deny=["vendor/*", "!vendor/*.py"]).also_denying(["secret_*"])
+    rules = PathRules(deny=["vendor/*", "!vendor/*.py"]).narrowed(deny=["secret_*"])
     assert rules.permits("vendor/a.py")
     assert not rules.permits("vendor/secret_keys.py")
 

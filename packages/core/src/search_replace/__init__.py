@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .apply import apply_diff, apply_edits
     from .checks.syntax import check_syntax
     from .editor.editor import Editor
+    from .editor.preview import Preview
     from .errors import (
         ApplyError,
         EditsUnresolvedError,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from .files.git import git_commit
     from .files.memory import MemoryFiles
     from .files.paths import SECRET_FILES
+    from .files.store import Store
     from .formats.registry import Format, get_format
     from .formats.routing import format_for
     from .parser import all_fences, find_original_update_blocks, parse_edit_blocks
@@ -38,19 +40,24 @@ if TYPE_CHECKING:
     )
     from .types import (
         DEFAULT_FENCE,
+        Account,
         ApplyResult,
         CutOff,
         EditBlock,
         Failure,
+        FailureData,
         Fence,
+        HistoryEntry,
         Limits,
         Outcome,
+        Parsed,
         ParseResult,
     )
 
 __all__ = [
     "DEFAULT_FENCE",
     "SECRET_FILES",
+    "Account",
     "ApplyError",
     "ApplyResult",
     "CutOff",
@@ -59,9 +66,11 @@ __all__ = [
     "Editor",
     "EditsUnresolvedError",
     "Failure",
+    "FailureData",
     "Fence",
     "FewShotExampleMessages",
     "Format",
+    "HistoryEntry",
     "LimitError",
     "Limits",
     "MemoryFiles",
@@ -69,12 +78,15 @@ __all__ = [
     "Outcome",
     "ParseError",
     "ParseResult",
+    "Parsed",
     "PathDeniedError",
     "PathEscapeError",
     "Plan",
+    "Preview",
     "SearchReplaceError",
     "StaleFileError",
     "StorageError",
+    "Store",
     "UsageError",
     "aedit_with_retries",
     "all_fences",
@@ -97,6 +109,7 @@ __all__ = [
 _HOMES = (
     *("types", "errors", "checks", "files.git", "files.paths", "files.memory", "parser"),
     *("prompts", "plan.plan", "formats", "editor", "apply", "fuzzy", "agent.loop"),
+    *("files.store", "editor.preview"),
 )
 
 if not TYPE_CHECKING:

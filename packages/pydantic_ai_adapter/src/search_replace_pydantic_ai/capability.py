@@ -17,7 +17,7 @@ from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, dur
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
-from search_replace import Plan, UsageError
+from search_replace import FailureData, Plan, UsageError
 from search_replace.agent import ChatOptions, Exchange, Flow, Notice, Report, Root
 
 from .messages import is_cut_off, last_request_text, prefixed, to_messages
@@ -31,11 +31,13 @@ from .workspace import WorkspaceFiles, in_run
 class EditEvent(CapabilityEvent, namespace="search_replace"):
     """What became of one reply's edits."""
 
-    status: Literal["applied", "failed", "proposed"]
+    status: Literal["applied", "failed", "proposed", "checked"]
     paths: list[str]
     diff: str
     notes: list[str]
-    failures: list[dict[str, Any]]
+    failures: list[FailureData]
+    verified: bool | None = None
+    unresolved: str | None = None
 
 
 class SearchReplace(AbstractCapability[Any]):

@@ -1,34 +1,54 @@
-"""The way from a model's reply to a write, or to feedback.
+"""The way from a model's reply to a write, or to feedback. Every host is built on it."""
 
-A `Flow` keeps nothing of any run. Each method takes the run's state and gives the next in its
-`Step`, so that a framework can keep it wherever it keeps its own. The methods block: from async
-code, call them through `in_thread`.
-"""
-
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from copy import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self, TypeAlias, Unpack
+from typing import Any, Literal, NamedTuple, Self, Unpack, cast
 
-from ..errors import EditsUnresolvedError, ParseError, StaleFileError, UsageError
-from ..formats import feedback
-from ..parser import edits_from_tool
-from ..plan.plan import Plan
-from ..threads import resolved
-from ..types import ApplyResult, CutOff, Edit, Failure, Outcome, Parsed
-from .options import ChatOptions, Root, Verdict
-from .prompt import Message, Setup
-from .retry import state as rules
-from .retry.attempt import FailedAttempt, attempt
-from .retry.state import HeldOrFailed, RunState
+from ..editor.editor import Editor, check_list, engine_of, history_of, path_list
+from ..editor.engine import Engine
+from ..editor.preview import Preview
+from ..errors import EditsUnresolvedError, UsageError
+from ..formats import get_format
+from ..formats.registry import for_editor_model
+from ..formats.routing import edit_tool_for
+from ..prompts import templates
+from ..types import Edit, Outcome
+from . import context, conversation
+from .conversation import Ask, Talk
+from .live import LivePreview
+from .options import ChatOptions, Config, EditTool, Root, Verdict, config_of
+from .prompt import Exchange, Message, PromptBuilder
+from .replies import Replies
+from .retry import state as states
+from .retry.state import RunState
+from .seen import Shown
+from .settle import Settler
 from .step import Step
-from .tools import specs
+from .tools.reading import Reader
+from .tools.specs import ToolSpec
+from .tools.tool import Tool, Tools
 
-Ask: TypeAlias = Callable[[list[Message]], str | Awaitable[str]]
+
+class _Setup(NamedTuple):
+    """All that a flow is made from."""
+
+    settler: Settler
+    reader: Reader
+    shown: tuple[str, ...]
+    editor_model: Ask | None = None
 
 
-class Flow(Setup):
-    """Without `commit` it only plans. Without `hold` it asks for every edit again."""
+class Flow:
+    """One agent's rules for editing the files under `root`. An adapter only translates for it.
+
+    Send the model `instructions`, `examples` and `tools`, and before each request, `context`. Hand
+    each reply to `on_reply`, or a reply's edit calls to `on_calls`. Each gives a `Step`: keep its
+    `state` for the next call, and send its `feedback` back to the model if it has any.
+
+    A flow keeps nothing of any run, so one serves many. Its methods block: from async code, call
+    them through `in_thread`. With `commit=False` it only plans. With `hold=False` it keeps no edit
+    of a failed reply, and asks for all of them again.
+    """
 
     def __init__(
         self,
@@ -39,190 +59,263 @@ class Flow(Setup):
         hold: bool = True,
         **options: Unpack[ChatOptions],
     ) -> None:
-        super().__init__(root, mode=mode, **options)
-        self._commits, self._holds = commit, hold
-        self._editor: Ask | None = None
+        config = config_of(mode, options)
+        engine = _engine(root, config)
+        reader = Reader(engine, config.map_tokens)
+        if config.repo_map:
+            _ = reader.repo_map  # So that a missing extra is reported now.
+        shown = path_list(config.files)
+        self._build(_Setup(Settler(config, engine, commit, hold), reader, shown))
 
-    def with_editor(self, ask: Ask | None) -> Self:
-        """A copy in which `ask` is the editor model that carries out an architect's design."""
-        flow = copy(self)
-        flow._editor = ask
+    def _build(self, setup: _Setup) -> None:
+        self._setup, self._settler = setup, setup.settler
+        self._config, self._engine = setup.settler.config, setup.settler.engine
+        self._tools = Tools(self._config, self._engine, setup.reader)
+        self._prompt = PromptBuilder(self._config, self._engine.format, self._tools)
+        delegate = self._delegate if setup.editor_model else None
+        self._replies = Replies(setup.settler, self._tools, delegate)
+
+    def _with(self, setup: _Setup) -> Self:
+        flow = object.__new__(type(self))
+        vars(flow).update(vars(self))  # A subclass may have attributes of its own.
+        flow._build(setup)
         return flow
 
-    def on_reply(self, state: RunState, text: str, *, final: bool = True) -> Step:
-        """Take the text of a reply, as a `CutOff` if it was. It is `final` if it calls no tool."""
-        if self._config.chat_mode == "ask":
-            return Step(state)
-        if self.edit_tool:
-            unsent = final and not state.answered and self._editor is None and self.has_edits(text)
-            if unsent:
-                return self._fail(state, state.slots, feedback.USE_THE_TOOL)
-        elif isinstance(text, CutOff) and (final or self.has_edits(text)):
-            step = self._fail(state, state.slots, feedback.CUT_OFF)
-            # If it had only prose, a shorter answer is enough to end the run.
-            outstanding = feedback.CUT_OFF if self.has_edits(text) else state.problem
-            return step._replace(state=replace(step.state, problem=outstanding))
-        elif self._editor is not None:
-            return self._delegate(state, text) if final else Step(state)
-        elif (read := self._edits_in(text)) is not None:
-            return self._submit(state, read)
-        return self.finish(state) if final else Step(state)
+    def _with_engine(self, engine: Engine, config: Config) -> Self:
+        settler = self._settler._replace(engine=engine, config=config)
+        return self._with(self._setup._replace(settler=settler))
+
+    def for_model(self, name: str | None) -> Self:
+        """A flow whose format and edit tool are settled, where they depend on the model."""
+        choose, tool = self._config.format, self._config.edit_tool
+        if not callable(choose) and tool != "auto":
+            return self
+        if name is None:
+            raise UsageError("The model's name is not known here. Name the format or tool itself.")
+        if callable(choose):
+            engine = self._engine._replace(format=get_format(choose(name)))
+            return self._with_engine(engine, self._config)
+        routed = cast(EditTool, edit_tool_for(name))
+        return self._with_engine(self._engine, replace(self._config, edit_tool=routed))
+
+    def for_run(self, label: str) -> Self:
+        """A flow whose writes have this label in the history, such as the id of a run."""
+        return self._with_engine(self._engine._replace(label=label), self._config)
+
+    def with_editor_model(self, ask: Ask | None) -> Self:
+        """A flow in which `ask` is the second model, which carries out an architect's design."""
+        return self._with(self._setup._replace(editor_model=ask))
+
+    def refuse_unsupported(
+        self, *, has_editor: bool = False, can_pause: bool = False, has_tools: bool = True
+    ) -> None:
+        """Raise `UsageError` for options that a host with these abilities cannot honour."""
+        if has_editor != (self._config.chat_mode == "architect"):
+            raise UsageError('chat_mode="architect" and editor_model go together.')
+        if self.pauses and not can_pause:
+            raise UsageError('approve="pause" is not possible here. Pass a function.')
+        if not has_tools and self.tools:
+            raise UsageError("Tools need an agent to run them, and there is none here.")
+
+    @property
+    def pauses(self) -> bool:
+        """Whether edits wait as a proposal for `decide`."""
+        return self._config.approve == "pause"
+
+    @property
+    def max_retries(self) -> int:
+        """How many failed replies in a row get feedback."""
+        return self._config.max_retries
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether edits come in the text of replies, and not in tool calls."""
+        return self._config.mode == "text" and self._config.chat_mode != "ask"
+
+    @property
+    def instructions(self) -> str:
+        """What the system prompt must say."""
+        return self._prompt.instructions
+
+    def system_prompt(self, system: str | list[Any]) -> str | list[Any]:
+        """The content of the user's own system message, followed by the instructions."""
+        return self._prompt.system_prompt(system)
+
+    @property
+    def examples(self) -> list[Exchange]:
+        """The exchanges to send ahead of the conversation, the same each time."""
+        return self._prompt.examples
+
+    @property
+    def tools(self) -> list[Tool]:
+        """The tools to offer, with the edit tool last."""
+        return [*self._tools.readers, *filter(None, [self._tools.editor])]
+
+    @property
+    def edit_tool(self) -> ToolSpec | None:
+        """The tool whose calls go to `on_calls`, in tool mode."""
+        return self._tools.edit_spec
+
+    @property
+    def read_tools(self) -> list[tuple[ToolSpec, Callable[[Mapping[str, Any]], str]]]:
+        """Those of `tools` that only read, each with the function from arguments to result."""
+        return [
+            (ToolSpec(t.name, t.description, t.schema), t.function) for t in self._tools.readers
+        ]
+
+    @property
+    def shows_code(self) -> bool:
+        """Whether `context` can have anything to show."""
+        return bool(self._setup.shown) or self._config.repo_map == "prompt"
+
+    def context(self, request: str, marks: Iterable[str] = ()) -> Shown:
+        """What to add to the conversation before the next request. It is empty if nothing is new.
+
+        `request` is the user's latest message, and `marks` are those of the messages that the model
+        still has, oldest first. Store the text as a message, with its `mark`.
+        """
+        outline = request if self._config.repo_map == "prompt" else None
+        return context.news(self._setup.reader, self._setup.shown, marks, outline)
+
+    def code_exchanges(self, request: str) -> list[Exchange]:
+        """The map and the files as they are now, for a host that stores no conversation."""
+        shown = self.context(request)
+        return [Exchange(str(shown), templates.SEEN)] if shown else []
+
+    def preview(self) -> LivePreview | None:
+        """Feed this the chunks of one reply, for `on_preview`. None if that is not set."""
+        if not self._config.on_preview or self._config.chat_mode != "code":
+            return None
+        format = get_format("patch") if self._tools.dialect == "patch" else self._engine.format
+        options = self._engine.settings._replace(note_syntax=False)
+        engine = self._engine._replace(format=format, settings=options)
+        preview = Preview(engine, self._replies.previewed)
+        return LivePreview(preview, self._config.on_preview, of_calls=bool(self.edit_tool))
 
     def has_edits(self, text: str) -> bool:
-        """Malformed ones count."""
-        return self._edits_in(text) is not None
+        """Whether the text of a reply holds edits. Malformed ones count."""
+        return self._replies.has_edits(text)
 
-    def _edits_in(self, text: str) -> Parsed | ParseError | None:
-        read = _parsed(lambda: self._engine.parse(str(text)))
-        return read if isinstance(read, ParseError) or read.edits else None
+    def on_reply(
+        self, state: RunState, text: str, *, final: bool = True, marks: Iterable[str] = ()
+    ) -> Step:
+        """Take the text of a reply, as a `CutOff` if it was. It is `final` if it calls no tool.
 
-    def on_edits(self, state: RunState, edits: Sequence[Edit]) -> Step:
-        if not edits:
-            return self.finish(state)
-        return self._submit(state, _parsed(lambda: self._engine.parse(edits)))
+        `marks` are those of the messages that the model had when it wrote the reply.
+        """
+        return conversation.run(self._replies.on_reply(state, text, final, list(marks)))
 
     def on_calls(
-        self, state: RunState, calls: Sequence[Mapping[str, Any]], *, cut_off: bool = False
+        self,
+        state: RunState,
+        calls: Sequence[Mapping[str, Any] | str],
+        *,
+        cut_off: bool = False,
+        marks: Iterable[str] = (),
     ) -> Step:
-        """Take a reply's edit calls, as one."""
-        # If a proposal is still here, it was denied without this flow being told.
-        state = RunState(retries=state.retries, answered=True) if state.proposed else state
-        if cut_off:
-            return self._fail(state, state.slots, feedback.CUT_OFF)
-        if self.edit_tool is specs.APPLY_EDITS:
-            return self._submit(state, _parsed(lambda: self._engine.parse(_tool_edits(calls))))
-        texts = [call.get("text") for call in calls]
-        if not all(isinstance(text, str) and text.strip() for text in texts):
-            return self._fail(state, state.slots, "`text` is required, and must be a string.")
-        text = "\n\n".join(map(str, texts))
-        if self._editor is not None:
-            return self._delegate(state, text)
-        if (read := self._edits_in(text)) is None:
-            return self._fail(state, state.slots, feedback.NO_EDITS)
-        return self._submit(state, read)
+        """Take the arguments of all of a reply's edit calls, as one. They may be raw JSON text."""
+        return conversation.run(self._replies.on_calls(state, calls, cut_off, list(marks)))
+
+    def on_edits(self, state: RunState, edits: Sequence[Edit]) -> Step:
+        """Take the edits of a final reply that is parsed already."""
+        return self._replies.on_edits(state, edits)
 
     def beside_tool_calls(self, state: RunState, text: str) -> Step:
         """For a framework that cannot apply the text of a reply which also calls a tool."""
-        plain = self._config.chat_mode == "code" and not self.edit_tool
-        if plain and self.has_edits(text):
-            return self._fail(state, state.slots, feedback.BESIDE_TOOL_CALLS)
-        return Step(state)
+        return self._replies.beside_tool_calls(state, text)
+
+    def decide(self, state: RunState, verdict: Verdict, *, final: bool = False) -> Step:
+        """Take the user's answer to a proposal. What is written is that very plan, or nothing.
+
+        Set `final` if the proposal came from a reply that ends the model's turn.
+        """
+        step = self._settler.decide(state, verdict)
+        return self._settler.verified(step) if final else step
 
     def finish(self, state: RunState) -> Step:
-        """The model has stopped. Raises `EditsUnresolvedError` if it left a failure behind."""
-        needs_edits = self._config.require_edits and self._config.chat_mode != "ask"
-        if needs_edits and not state.answered and state.problem in (None, feedback.NO_EDITS):
-            return self._fail(state, state.slots, feedback.NO_EDITS)
-        if error := self.unresolved(state):
-            raise error
-        return Step(state)
+        """The model has stopped. Runs `verify`. A failure left behind goes as in `abandon`."""
+        return self._replies.finish(state)
+
+    def abandon(self, state: RunState, *, lost: bool = False) -> Step:
+        """The run ends, and the model cannot be asked again.
+
+        If edits are unresolved, this raises `EditsUnresolvedError`, or under
+        `on_unresolved="report"` gives a step that says what failed.
+        """
+        state = _with_loss(state) if lost else state
+        error = self.unresolved(state)
+        return self._settler.abandon(state, error) if error else Step(replace(state, mark=""))
 
     @staticmethod
     def unresolved(state: RunState, *, lost: bool = False) -> EditsUnresolvedError | None:
-        """`lost` says that the framework kept some edits from ever reaching the flow."""
-        if lost and state.problem is None:
-            state = replace(state, problem="Some edits never reached the editor.")
-        why = "The run ended with edits unresolved"
-        return None if state.problem is None else rules.unresolved(state, why)
+        """The error for a run that ends in this state, if it leaves a failure behind.
 
-    def decide(self, state: RunState, verdict: Verdict) -> Step:
-        """Take the user's answer to a proposal. What is written is that very plan, or nothing."""
-        if verdict is not True:
-            return self._rejected(state, verdict)
-        plan = self._engine.planner().run(rules.held_edits(state))
-        if not isinstance(plan, Plan) or plan.digest != state.proposed:
-            return self._fail(state, (), feedback.STALE)
-        return self._commit(state, plan)
+        `lost` says that the framework kept some edits from ever reaching the flow.
+        """
+        state = _with_loss(state) if lost else state
+        why = "The run ended with edits unresolved"
+        return states.unresolved(state, why) if states.is_outstanding(state) else None
 
     def converse(self, ask: Ask, messages: Sequence[Message]) -> Outcome:
         """Ask until a reply is settled. Messages are dictionaries with `role` and `content`."""
-        reply, step, failures = self._converse(ask, messages)
-        return step.outcome(reply, failures)
+        return conversation.run(self._talk(ask, messages))[0]
 
-    def _converse(self, ask: Ask, messages: Sequence[Message]) -> tuple[str, Step, list[Failure]]:
-        step, turns, failures = Step(RunState()), list[Message](), list[Failure]()
-        while True:
-            reply = resolved(ask([*self._taught(messages), *turns]))
-            if not isinstance(reply, str):
-                raise UsageError(f"ask must return the reply's text, not {type(reply).__name__}.")
-            step = self.on_reply(step.state, reply)
-            failures += step.failures
-            if step.feedback is None:
-                return reply, step, failures
-            turns.append({"role": "assistant", "content": str(reply)})
-            turns.append({"role": "user", "content": step.feedback})
+    async def aconverse(self, ask: Ask, messages: Sequence[Message]) -> Outcome:
+        """`converse` for an async `ask`. No thread is held while a model is awaited."""
+        return (await conversation.arun(self._talk(ask, messages)))[0]
 
-    def _delegate(self, state: RunState, description: str) -> Step:
-        assert self._editor is not None
-        editor = self._for_editor(description)
-        editor._editor, editor._commits = None, False
-        try:
-            _, step, _ = editor._converse(self._editor, [{"role": "user", "content": description}])
-        except EditsUnresolvedError as error:
-            return self._fail(state, error.failures, feedback.editor_failed(str(error)))
-        if step.proposal is not None:
-            return self._settle(state, step.proposal)
-        if self.edit_tool:
-            return self._fail(state, (), feedback.editor_failed("It sent no edits."))
-        return self.finish(state)
+    def _talk(self, ask: Ask, messages: Sequence[Message]) -> Talk[tuple[Outcome, Step]]:
+        return conversation.talk(ask, messages, self._prompt, self.context, self._replies.on_reply)
 
-    def _submit(self, state: RunState, parsed: Parsed | ParseError) -> Step:
-        if isinstance(parsed, ParseError):
-            problem = feedback.malformed(str(parsed), len(rules.held_edits(state)))
-            return self._fail(state, state.slots, problem)
-        result = None
-        if self._config.approve or not self._commits:
-            outcome = attempt(self._engine, state, parsed, holds=self._holds)
-        else:
-            # Under one lock, so that another run's write cannot make this plan stale.
-            with self._engine.locked() as recovered:
-                outcome = attempt(self._engine, state, parsed, holds=self._holds)
-                if isinstance(outcome, Plan):
-                    result = self._engine.write(outcome, recovered=recovered)
-        if isinstance(outcome, FailedAttempt):
-            return self._fail(state, outcome.slots, outcome.feedback)
-        return self._landed(state, result) if result else self._settle(state, outcome)
-
-    def _settle(self, state: RunState, plan: Plan) -> Step:
-        approve = self._config.approve if plan else None
-        if not self._commits or approve == "pause":
-            waiting = RunState(plan.edits, state.retries, answered=True, proposed=plan.digest)
-            return Step(waiting, proposal=plan)
-        verdict = resolved(approve(plan)) if callable(approve) else True
-        return self._commit(state, plan) if verdict is True else self._rejected(state, verdict)
-
-    def _commit(self, state: RunState, plan: Plan) -> Step:
-        try:
-            result = self._engine.commit(plan)
-        except StaleFileError:
-            return self._fail(state, (), feedback.STALE)
-        return self._landed(state, result)
-
-    def _landed(self, state: RunState, result: ApplyResult) -> Step:
-        if self._config.on_result:
-            resolved(self._config.on_result(result), cancellable=False)
-        return Step(rules.after_success(state, wrote=bool(result.changes)), result=result)
-
-    def _rejected(self, state: RunState, reason: object) -> Step:
-        """It costs a retry, but is no failure: the model may simply stop."""
-        step = self._fail(state, (), feedback.rejected(reason if isinstance(reason, str) else ""))
-        return step._replace(state=replace(step.state, problem=None, answered=True))
-
-    def _fail(self, state: RunState, slots: Sequence[HeldOrFailed], problem: str) -> Step:
-        failures = tuple(slot for slot in slots if isinstance(slot, Failure))
-        if self._config.on_failure:
-            resolved(self._config.on_failure(problem, failures))
-        return Step(
-            rules.after_failure(state, slots, problem, self._config.max_retries), problem, failures
+    def _delegate(self, description: str) -> Talk[tuple[Outcome, Step]]:
+        """The editor model gets the files that the architect names, and no other context."""
+        setup, config = self._setup, self._config
+        assert setup.editor_model
+        shown = (*setup.shown, *setup.reader.named_in(description))
+        format = for_editor_model(self._engine.format)
+        engine = self._engine._replace(format=format, chat_files=shown)
+        own = Config(
+            examples=config.examples,
+            max_retries=config.editor_retries,
+            on_failure=config.on_failure,
         )
+        settler = Settler(own, engine, commits=False, holds=self._settler.holds)
+        editor = self._with(_Setup(settler, setup.reader, shown))
+        return editor._talk(setup.editor_model, [{"role": "user", "content": description}])
+
+    def after(self, system: str | list[Any]) -> str | list[Any]:
+        """The earlier name of `system_prompt`."""
+        return self.system_prompt(system)
+
+    def code(self, request: str) -> list[Exchange]:
+        """The earlier name of `code_exchanges`."""
+        return self.code_exchanges(request)
+
+    def check(
+        self, *, has_editor: bool = False, can_pause: bool = False, has_tools: bool = True
+    ) -> None:
+        """The earlier name of `refuse_unsupported`."""
+        self.refuse_unsupported(has_editor=has_editor, can_pause=can_pause, has_tools=has_tools)
+
+    def with_editor(self, ask: Ask | None) -> Self:
+        """The earlier name of `with_editor_model`."""
+        return self.with_editor_model(ask)
 
 
-def _parsed(parse: Callable[[], Parsed]) -> Parsed | ParseError:
-    try:
-        return parse()
-    except ParseError as error:
-        return error
+def _engine(root: Root, config: Config) -> Engine:
+    """The root's own engine, with the agent's options on top."""
+    engine = engine_of(root if isinstance(root, Editor) else Editor(root))
+    if config.verify and not callable(config.verify) and engine.files.store.root is None:
+        raise UsageError("A verify command needs a root on this machine. Pass a function instead.")
+    checks = (*engine.settings.checks, *check_list(config.checks))
+    return engine._replace(
+        files=engine.files._replace(rules=engine.files.rules.narrowed(config.allow, config.deny)),
+        format=get_format((None if callable(config.format) else config.format) or engine.format),
+        settings=engine.settings._replace(checks=checks, note_syntax=True),
+        chat_files=(*engine.chat_files, *path_list(config.files)),
+        history=history_of(engine.files.store, config.history) or engine.history,
+    )
 
 
-def _tool_edits(calls: Sequence[Mapping[str, Any]]) -> Parsed:
-    return Parsed([edit for call in calls for edit in edits_from_tool(call)], (), "tool")
+def _with_loss(state: RunState) -> RunState:
+    return replace(state, problem=state.problem or "Some edits never reached the editor.")

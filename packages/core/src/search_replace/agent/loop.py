@@ -1,12 +1,14 @@
 """The retry loop, for people with no framework."""
 
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Unpack
 
-from ..threads import in_thread
+from ..errors import UsageError
 from ..types import Outcome
-from .flow import Ask, Flow
-from .options import ChatOptions, Root
+from .conversation import Ask
+from .flow import Flow
+from .options import LoopOptions, Root
 from .prompt import Message
 
 
@@ -17,14 +19,15 @@ def edit_with_retries(
     max_retries: int = 3,
     *,
     editor_model: Callable[[list[dict[str, Any]]], str] | None = None,
-    **options: Any,
+    **options: Unpack[LoopOptions],
 ) -> Outcome:
     """Call `ask(messages)` until the edits of its replies all fit, then write them.
 
-    The format's rules and examples are added to `messages`, unless the rules are there already.
-    Takes the adapters' options. Raises `EditsUnresolvedError` with nothing written.
+    The format's rules and examples are added to a copy of `messages`, unless the rules are there
+    already. For the next turn, add the user's message to the outcome's `messages`. If the edits
+    never fit, none of them is written, and `EditsUnresolvedError` is raised.
     """
-    return _run(ask, messages, root, editor_model, max_retries=max_retries, **options)
+    return _flow(root, max_retries, editor_model, options).converse(ask, messages)
 
 
 async def aedit_with_retries(
@@ -34,21 +37,15 @@ async def aedit_with_retries(
     max_retries: int = 3,
     *,
     editor_model: Callable[[list[dict[str, Any]]], Awaitable[str]] | None = None,
-    **options: Any,
+    **options: Unpack[LoopOptions],
 ) -> Outcome:
-    """`edit_with_retries` for an async `ask`."""
-    return await in_thread(
-        _run, ask, messages, root, editor_model, max_retries=max_retries, **options
-    )
+    """`edit_with_retries` for an async `ask`. No thread is held while the model is awaited."""
+    return await _flow(root, max_retries, editor_model, options).aconverse(ask, messages)
 
 
-def _run(
-    ask: Ask,
-    messages: Sequence[Message],
-    root: Root,
-    editor: Ask | None,
-    **options: Unpack[ChatOptions],
-) -> Outcome:
-    flow = Flow(root, **options).for_model(None)
-    flow.check(has_editor=editor is not None, has_tools=False)
-    return flow.with_editor(editor).converse(ask, messages)
+def _flow(root: Root, max_retries: int, editor_model: Ask | None, options: LoopOptions) -> Flow:
+    if options.get("on_preview"):
+        raise UsageError("This loop sees no stream. Feed Editor.preview() inside `ask` instead.")
+    flow = Flow(root, max_retries=max_retries, **options).for_model(None)
+    flow.refuse_unsupported(has_editor=editor_model is not None, has_tools=False)
+    return flow.with_editor_model(editor_model).for_run(os.urandom(4).hex())

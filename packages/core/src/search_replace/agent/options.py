@@ -1,56 +1,86 @@
-"""The keyword options that the adapters and the plain loop have in common."""
+"""The keyword options that every host has in common."""
 
 import os
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal, TypeAlias, TypedDict
 
-from ..editor.editor import Editor
+from ..editor.editor import Editor, path_list
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES
 from ..files.store import Store
-from ..formats.registry import Format
+from ..formats import Format
 from ..plan.plan import Plan
-from ..types import ApplyResult, Failure
+from ..types import ApplyResult, Check, Failure
 
-Root: TypeAlias = str | os.PathLike[str] | Store | Editor
+Path: TypeAlias = str | os.PathLike[str]
+Root: TypeAlias = Path | Store | Editor
 FormatChoice: TypeAlias = str | Format | Callable[[str], str | Format]
 Verdict: TypeAlias = bool | str | None
 Approve: TypeAlias = Callable[[Plan], Verdict | Awaitable[Verdict]] | Literal["pause"]
+Verify: TypeAlias = Sequence[Path] | Callable[[ApplyResult], str | Awaitable[str | None] | None]
+EditTool: TypeAlias = Literal["apply_edits", "str_replace", "apply_patch", "auto"]
 
 
 class EditOptions(TypedDict, total=False):
-    """For anything that applies edits."""
+    """The options of anything that applies edits."""
 
     format: FormatChoice | None
     """A format, or a function from the model's name to one, such as `format_for`."""
+    edit_tool: EditTool
+    """In tool mode: the kit's own tool, Anthropic's, OpenAI's, or the one that the model knows."""
+    allow: Iterable[str] | None
+    """Gitignore patterns for the only files that may be read and written."""
     deny: Iterable[str]
     """Gitignore patterns, on top of an `Editor`'s own. By default, `SECRET_FILES`."""
+    checks: Iterable[Check]
+    """They judge each file's new text before it is written, as `check_syntax` does."""
+    history: bool | Path
+    """Record each write, for `Editor.rewind`."""
     approve: Approve | None
     """Sees the plan before it is written. Only True approves; a string is the reason why not."""
     on_result: Callable[[ApplyResult], object] | None
+    """Sees the result of each write."""
     on_failure: Callable[[str, Sequence[Failure]], object] | None
     """Sees the feedback for the model, and the failures behind it."""
 
 
-class Options(EditOptions, total=False):
-    """For anything that also retries."""
+class _RunOptions(EditOptions, total=False):
+    require_edits: bool
+    """Send back an answer that has no edits."""
+    on_unresolved: Literal["raise", "report"]
+    """Whether a run that leaves edits unwritten raises, or ends with the model's answer."""
+    verify: Verify | None
+    """A command, or a function that returns an objection, for when the model would end its turn."""
+    verify_rounds: int
+    verify_timeout: float
+    explore: bool
+    """Offer `view_file`, `search_files` and `list_files`."""
+
+
+class Options(_RunOptions, total=False):
+    """The options of anything that also retries."""
 
     max_retries: int
-    require_edits: bool
 
 
-class ChatOptions(Options, total=False):
-    """For anything that also writes the prompt."""
+class LoopOptions(_RunOptions, total=False):
+    """The options of `edit_with_retries`, which takes `max_retries` by itself."""
 
     chat_mode: Literal["code", "ask", "architect"]
     examples: Iterable[tuple[str, str]] | None
-    files: Iterable[str | os.PathLike[str]]
-    """Shown with each request, as they are at that moment."""
+    files: Iterable[Path]
+    """Shown once. A later change that the model did not make is shown as a diff."""
     view_file: bool
     repo_map: Literal["prompt", "tool"] | None
     map_tokens: int
     editor_retries: int
+    on_preview: Callable[[str], object] | None
+    """Sees the diff so far, while a reply streams."""
+
+
+class ChatOptions(Options, LoopOptions, total=False):
+    """The options of anything that also writes the prompt."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,29 +89,59 @@ class Config:
 
     mode: Literal["text", "tool"] = "text"
     format: FormatChoice | None = None
+    edit_tool: EditTool = "apply_edits"
+    allow: Iterable[str] | None = None
     deny: Iterable[str] = SECRET_FILES
+    checks: Iterable[Check] = ()
+    history: bool | Path = False
     approve: Approve | None = None
     on_result: Callable[[ApplyResult], object] | None = None
     on_failure: Callable[[str, Sequence[Failure]], object] | None = None
     max_retries: int = 3
     require_edits: bool = False
+    on_unresolved: Literal["raise", "report"] = "raise"
+    verify: Verify | None = None
+    verify_rounds: int = 3
+    verify_timeout: float = 300.0
+    explore: bool = False
     chat_mode: Literal["code", "ask", "architect"] = "code"
     examples: Iterable[tuple[str, str]] | None = None
-    files: Iterable[str | os.PathLike[str]] = ()
+    files: Iterable[Path] = ()
     view_file: bool = False
     repo_map: Literal["prompt", "tool"] | None = None
     map_tokens: int = 1024
     editor_retries: int = 3
+    on_preview: Callable[[str], object] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in (
             ("mode", ("text", "tool")),
             ("chat_mode", ("code", "ask", "architect")),
             ("repo_map", (None, "prompt", "tool")),
+            ("on_unresolved", ("raise", "report")),
+            ("edit_tool", ("apply_edits", "str_replace", "apply_patch", "auto")),
         ):
             if getattr(self, name) not in choices:
                 raise UsageError(f"{name} is one of {choices}, not {getattr(self, name)!r}.")
         if not (self.approve in (None, "pause") or callable(self.approve)):
             raise UsageError("approve is a function of the plan, or 'pause'.")
-        if min(self.max_retries, self.editor_retries) < 0:
-            raise UsageError("A number of retries cannot be negative.")
+        if min(self.max_retries, self.editor_retries, self.verify_rounds) < 0:
+            raise UsageError("A number of retries or rounds cannot be negative.")
+        is_command = isinstance(self.verify, list | tuple) and self.verify
+        if not (self.verify is None or callable(self.verify) or is_command):
+            raise UsageError('verify is a function, or a list such as ["pytest", "-q"].')
+        if self.edit_tool != "apply_edits" and (self.mode != "tool" or self.format is not None):
+            raise UsageError('edit_tool needs mode="tool", and has a format of its own.')
+        object.__setattr__(self, "files", path_list(self.files))
+        if self.examples is not None:
+            object.__setattr__(self, "examples", tuple(self.examples))
+
+
+def config_of(mode: Literal["text", "tool"], options: ChatOptions) -> Config:
+    known = [field.name for field in fields(Config)]
+    for name in options.keys() - set(known):
+        from difflib import get_close_matches
+
+        [nearest] = get_close_matches(name, known, 1, 0)
+        raise UsageError(f"There is no option {name!r}. Did you mean {nearest!r}?")
+    return Config(mode=mode, **options)

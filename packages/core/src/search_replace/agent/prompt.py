@@ -1,156 +1,91 @@
-"""An agent's options bound to its files, and from those, all that its model is given."""
+"""What the model is given before the conversation: its instructions and the examples.
 
-from collections.abc import Callable, Mapping, Sequence
-from copy import copy
-from dataclasses import replace
-from itertools import takewhile
-from typing import Any, Literal, Self, TypeAlias, Unpack
+Neither ever changes within a conversation, so providers can cache them.
+"""
 
-from ..editor.editor import Editor, engine_of, path_list
-from ..errors import UsageError
-from ..formats.registry import for_editor_model, get_format
+from typing import Any, NamedTuple, TypeAlias
+
+from ..formats import Format, feedback
 from ..prompts import templates
-from .options import ChatOptions, Config, Root
+from ..types import EditBlock, Parsed, as_block
+from .options import Config
 from .tools import specs
-from .tools.reading import Reader
-from .tools.specs import Exchange, ToolSpec
+from .tools.tool import Tools
 
 Message: TypeAlias = dict[str, Any]
 
 
-class Setup:
-    def __init__(
-        self, root: Root, *, mode: Literal["text", "tool"] = "text", **options: Unpack[ChatOptions]
-    ) -> None:
-        config = Config(mode=mode, **options)
-        examples = None if config.examples is None else tuple(config.examples)
-        self._shown = path_list(config.files)
-        self._config = replace(config, examples=examples)
-        engine = engine_of(root if isinstance(root, Editor) else Editor(root))
-        named = None if callable(config.format) else config.format
-        self._engine = engine._replace(
-            files=engine.files._replace(rules=engine.files.rules.also_denying(config.deny)),
-            format=get_format(named or engine.format),
-            chat_files=(*engine.chat_files, *self._shown),
-        )
-        self._reader = Reader(self._engine, config.map_tokens)
-        if config.repo_map:
-            _ = self._reader.repo_map  # So that a missing extra is reported now.
+class Call(NamedTuple):
+    """A tool call in an example, with its result."""
 
-    def check(
-        self, *, has_editor: bool = False, can_pause: bool = False, has_tools: bool = True
-    ) -> None:
-        """Refuse the options that the calling adapter cannot honour."""
-        if has_editor != (self._config.chat_mode == "architect"):
-            raise UsageError('chat_mode="architect" and editor_model go together.')
-        if self.pauses and not can_pause:
-            raise UsageError('approve="pause" is not possible here. Pass a function.')
-        if not has_tools and (self.read_tools or self.edit_tool):
-            raise UsageError("Tools need an agent to run them, and there is none here.")
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    result: str
 
-    @property
-    def pauses(self) -> bool:
-        return self._config.approve == "pause"
 
-    @property
-    def max_retries(self) -> int:
-        return self._config.max_retries
+class Exchange(NamedTuple):
+    """A user's turn and the model's, which may call a tool before it replies."""
 
-    def for_model(self, name: str | None) -> Self:
-        """A copy whose format is settled, if that depends on the model which writes the edits."""
-        if not callable(choose := self._config.format):
-            return self
-        if name is None:
-            raise UsageError("The model's name is not known here. Pass format_for(name) instead.")
-        settled = copy(self)
-        settled._engine = self._engine._replace(format=get_format(choose(name)))
-        return settled
+    request: str
+    reply: str
+    call: Call | None = None
 
-    def _for_editor(self, description: str) -> Self:
-        """The editor model's setup: the files that the architect names, and no other context."""
-        editor, config = copy(self), self._config
-        editor._shown = (*self._shown, *self._reader.named_in(description))
-        format = for_editor_model(self._engine.format)
-        editor._engine = self._engine._replace(format=format, chat_files=editor._shown)
-        editor._config = Config(
-            examples=config.examples,
-            max_retries=config.editor_retries,
-            on_failure=config.on_failure,
-        )
-        return editor
+
+class PromptBuilder(NamedTuple):
+    config: Config
+    format: Format
+    tools: Tools
 
     @property
     def instructions(self) -> str:
-        return specs.instructions(self._config.chat_mode, self.edit_tool, self._engine.format)
+        readers = ", ".join(f"`{tool.name}`" for tool in self.tools.readers)
+        return self._task + (templates.READ_FIRST.format(tools=readers) if readers else "")
 
-    def after(self, system: str | list[Any]) -> str | list[Any]:
-        """The content of the user's system message, followed by the instructions."""
-        if isinstance(system, list):
-            return [*system, {"type": "text", "text": self.instructions}]
-        return f"{system}\n\n{self.instructions}" if system else self.instructions
+    @property
+    def _task(self) -> str:
+        tool = self.tools.edit_spec
+        if self.config.chat_mode == "ask":
+            return templates.ASK
+        if self.config.chat_mode == "architect":
+            return templates.ARCHITECT_TOOL if tool else templates.ARCHITECT
+        for spec, text in (
+            (specs.APPLY_EDITS, templates.TOOL),
+            (specs.TEXT_EDITOR, templates.TEXT_EDITOR),
+            (specs.APPLY_PATCH, templates.PATCH_TOOL),
+            (specs.APPLY_TEXT, f"{self.format.instructions}\n{templates.TEXT_IN_TOOL}"),
+        ):
+            if tool is spec:
+                return text
+        return self.format.instructions
+
+    def system_prompt(self, own: str | list[Any]) -> str | list[Any]:
+        if isinstance(own, list):
+            return [*own, {"type": "text", "text": self.instructions}]
+        return f"{own}\n\n{self.instructions}" if own else self.instructions
 
     @property
     def examples(self) -> list[Exchange]:
-        """They never change, so they go first, where a prompt cache can reuse them."""
-        format, given = self._engine.format, self._config.examples
-        if self._config.chat_mode != "code":
+        """A model that was trained on its tool needs none."""
+        if self.config.chat_mode != "code" or self.tools.dialect != "tool":
             return []
-        return specs.exchanges(format.examples if given is None else given, self.edit_tool, format)
+        given = self.format.examples if self.config.examples is None else self.config.examples
+        found = []
+        for number, (request, reply) in enumerate(given, 1):
+            # Nine letters and digits: the one form of id that every provider takes.
+            call = self._call(f"example{number:02}", reply)
+            found.append(Exchange(request, "Done." if call else reply, call))
+        return found
 
-    @property
-    def shows_code(self) -> bool:
-        return bool(self._shown) or self._config.repo_map == "prompt"
-
-    def code(self, request: str) -> list[Exchange]:
-        """The repository map for `request`, and the files as they are now."""
-        shown = []
-        if self._config.repo_map == "prompt" and (
-            outline := self._reader.map({"request": request})
-        ):
-            shown.append(Exchange(templates.SHOW_MAP + outline, templates.SEEN))
-        if self._shown:
-            shown.append(
-                Exchange(templates.SHOW_FILES + self._reader.listing(self._shown), templates.SEEN)
-            )
-        return shown
-
-    def _taught(self, messages: Sequence[Message]) -> list[Message]:
-        """`messages` with the rules, examples and code put in after the caller's system prompt."""
-        system = list(takewhile(lambda m: m.get("role") in ("system", "developer"), messages))
-        rest, taught = messages[len(system) :], self.instructions
-        asked = [str(m.get("content")) for m in rest if m.get("role") == "user"]
-        exchanges = self.code("".join(asked[-1:]))
-        if not any(taught.strip() in str(message.get("content")) for message in system):
-            exchanges = self.examples + exchanges
-            # Some providers take one system message only.
-            last = system.pop() if system else {"role": "system", "content": ""}
-            system.append({**last, "content": self.after(last["content"])})
-        turns = [(("user", e.request), ("assistant", e.reply)) for e in exchanges]
-        return [
-            *system,
-            *({"role": r, "content": text} for turn in turns for r, text in turn),
-            *rest,
-        ]
-
-    @property
-    def edit_tool(self) -> ToolSpec | None:
-        if self._config.mode == "text" or self._config.chat_mode == "ask":
+    def _call(self, id: str, reply: str) -> Call | None:
+        tool = self.tools.edit_spec
+        parsed = self.format.parse(reply) if tool else []
+        edits = parsed.edits if isinstance(parsed, Parsed) else parsed
+        if not (tool and edits):
             return None
-        if self._config.chat_mode == "architect":
-            return specs.REQUEST_EDITS
-        if self._config.format is None and self._engine.format == get_format():
-            return specs.APPLY_EDITS
-        return specs.APPLY_TEXT
-
-    @property
-    def reads_text(self) -> bool:
-        return self._config.mode == "text" and self._config.chat_mode != "ask"
-
-    @property
-    def read_tools(self) -> list[tuple[ToolSpec, Callable[[Mapping[str, Any]], str]]]:
-        """The tools that only read, each with the function from its arguments to its result."""
-        offered = (
-            (specs.VIEW_FILE, self._reader.page, self._config.view_file),
-            (specs.MAP_REPO, self._reader.map, self._config.repo_map == "tool"),
-        )
-        return [(spec, function) for spec, function, wanted in offered if wanted]
+        result = feedback.changed(list(dict.fromkeys(edit.path for edit in edits)))
+        if self.tools.takes_text:
+            return Call(id, tool.name, {"text": reply}, result)
+        blocks = [edit if isinstance(edit, EditBlock) else as_block(edit) for edit in edits]
+        items = [{"path": b.path, "search": b.original, "replace": b.updated} for b in blocks]
+        return Call(id, tool.name, {"edits": items}, result)

@@ -1,61 +1,112 @@
 """What became of one reply."""
 
 from collections.abc import Sequence
-from dataclasses import fields
-from typing import Any, NamedTuple
+from dataclasses import fields, replace
+from typing import Literal, NamedTuple
 
-from ..editor.engine import preview
+from ..editor.engine import unwritten
 from ..formats import feedback
 from ..plan.plan import Plan
-from ..types import ApplyResult, Failure, Outcome
-from .retry.state import RunState
+from ..types import Account, ApplyResult, Failure, Outcome
+from .retry.state import Phase, RunState, has_given_up
 
 
 class Report(NamedTuple):
     """A step as plain data, for a framework that records it and may replay it."""
 
     state: str
+    """The next `RunState`, as JSON."""
     feedback: str | None
+    """Send this to the model, and bring its next reply."""
     message: str
     """The edit tool's result."""
-    account: dict[str, Any] | None
-    """For the caller: status, paths, diff, notes and failures. None if nothing happened."""
+    account: Account | None
+    """For the caller. None if nothing happened."""
 
     @property
     def is_proposal(self) -> bool:
+        """Whether the edits wait for `Flow.decide`."""
         return self.account is not None and self.account["status"] == "proposed"
 
+    @property
+    def is_error(self) -> bool:
+        """Whether the edits were not written, so that `message` is an error result."""
+        return self.account is not None and self.account["status"] == "failed"
 
-class Step(NamedTuple):
+    @property
+    def ends_run(self) -> bool:
+        """Whether the model goes on sending edits after the flow gave up. Ask it no more."""
+        return RunState.from_json(self.state).phase is Phase.OVER
+
+    @property
+    def mark(self) -> str:
+        """What the model learnt of the files. If it is not empty, store it with the messages."""
+        return RunState.from_json(self.state).mark
+
+
+class Verification(NamedTuple):
+    """What `verify` said of the files written since it last passed."""
+
+    passed: bool
+    of: ApplyResult
+
+
+class _Step(NamedTuple):
     state: RunState
     feedback: str | None = None
     """Send this to the model, and bring its next reply."""
     failures: tuple[Failure, ...] = ()
     result: ApplyResult | None = None
+    """What was written."""
     proposal: Plan | None = None
     """Not written. If the flow pauses, show it to the user and bring the answer to `decide`."""
 
+
+class Step(_Step):
+    """What became of one reply: the next `state`, and the `feedback`, `result` or `proposal`."""
+
+    # Attributes and not fields, so that a step still unpacks into five.
+    verification: Verification | None = None
+    gave_up: bool = False
+
     @property
     def plan(self) -> Plan:
+        """The proposal, or an empty plan."""
         return Plan() if self.proposal is None else self.proposal
 
     def outcome(self, reply: str, failures: Sequence[Failure] = ()) -> Outcome:
+        """The step as the end of a run, with its last `reply` and the `failures` on the way."""
         result = self.result or ApplyResult([])
         written = {each.name: getattr(result, each.name) for each in fields(ApplyResult)}
-        return Outcome(**written, reply=str(reply), failures=tuple(failures))
+        return replace(
+            Outcome(**written, reply=str(reply), failures=tuple(failures)),
+            unresolved=self.state.problem if has_given_up(self.state) else None,
+            verified=self.verification and self.verification.passed,
+        )
 
     def report(self) -> Report:
-        message = feedback.applied(self.result) if self.result else self.feedback or ""
+        """The step as plain data."""
+        parts = [feedback.applied(self.result) if self.result else None, self.feedback]
+        parts += [self.state.problem, feedback.GAVE_UP] if self.gave_up else []
+        message = "\n\n".join(filter(None, parts))
         return Report(self.state.to_json(), self.feedback, message, self._account())
 
-    def _account(self) -> dict[str, Any] | None:
+    def _account(self) -> Account | None:
+        status: Literal["applied", "proposed", "checked", "failed"]
         if self.result:
             status, shown = "applied", self.result
         elif self.proposal is not None:
-            status, shown = "proposed", preview(self.proposal)
-        elif self.feedback:
+            status, shown = "proposed", unwritten(self.proposal)
+        elif self.verification and not self.gave_up:
+            status, shown = "checked", self.verification.of
+        elif self.feedback or self.gave_up:
             status, shown = "failed", ApplyResult([])
         else:
             return None
         failures = [failure.to_dict() for failure in self.failures]
-        return {"status": status, **shown.to_dict(), "failures": failures}
+        account: Account = {"status": status, **shown.to_dict(), "failures": failures}
+        if self.verification:
+            account["verified"] = self.verification.passed
+        if self.gave_up:
+            account["unresolved"] = self.state.problem or ""
+        return account

@@ -1,40 +1,69 @@
 """Judge one reply of a run: plan it together with what is held, on the files as they are now."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...editor.engine import Engine
+from ...errors import PathEscapeError, TargetError
 from ...formats import feedback
+from ...plan.footprints import Footprints
 from ...plan.plan import Plan
-from ...types import Failure, Parsed
-from .merge import merge
-from .state import HeldOrFailed, RunState
+from ...plan.planner import CHANGED_SINCE_SEEN
+from ...text.codec import fingerprint
+from ...types import DeleteFile, Failure, Parsed, WriteFile
+from .merge import Unclear, merge
+from .state import HeldOrFailed, RunState, failures_of
 
 
 class FailedAttempt(NamedTuple):
     slots: list[HeldOrFailed]
     feedback: str
+    basis: Mapping[str, str] = {}
 
 
 def attempt(
     engine: Engine, state: RunState, parsed: Parsed, *, holds: bool
 ) -> Plan | FailedAttempt:
-    slots = merge(state.slots, parsed.edits, engine.planner)
+    held = [_still_safe(engine, slot, state.basis) for slot in state.slots if holds]
+    try:
+        slots, withdrawn = merge(held, parsed.edits, Footprints(engine.planner().targets))
+    except Unclear:
+        return FailedAttempt([], feedback.UNCLEAR_RETRY)
+    notes = [feedback.withdrawn(edit) for edit in withdrawn]
     edits = {at: slot for at, slot in enumerate(slots) if not isinstance(slot, Failure)}
-    outcome = engine.planner().run(list(edits.values()), parsed.notes)
+    outcome = engine.planner().run(list(edits.values()), [*parsed.notes, *notes])
     if isinstance(outcome, Plan) and len(edits) == len(slots):
         return outcome
     for at, slot in enumerate(slots):
         if isinstance(slot, Failure):
-            slots[at] = replace(slot, number=at + 1, unanswered=True)
+            slots[at] = replace(slot, number=at + 1, unanswered=slot.cause != "unseen")
     places = list(edits)
     for failure in [] if isinstance(outcome, Plan) else outcome:
         earlier = failure.earlier and places[failure.earlier - 1] + 1
         at = places[failure.number - 1]
         slots[at] = replace(failure, number=at + 1, earlier=earlier)
-    failures = [slot for slot in slots if isinstance(slot, Failure)]
+    failures = failures_of(slots)
     closing = feedback.holding if holds else feedback.resend_all
-    ending = closing(parsed.dialect, len(slots) - len(failures))
-    return FailedAttempt(
-        slots, feedback.explain(failures, parsed.dialect, ending, engine.limits.feedback_chars)
-    )
+    ending = " ".join([*notes[:5], closing(parsed.dialect, len(slots) - len(failures))])
+    message = feedback.explain(failures, parsed.dialect, ending, engine.limits.feedback_chars)
+    if not holds:
+        return FailedAttempt(list(failures), message)
+    whole_file = (slot.path for slot in slots if isinstance(slot, WriteFile | DeleteFile))
+    return FailedAttempt(slots, message, {path: _fingerprint(engine, path) for path in whole_file})
+
+
+def _still_safe(engine: Engine, slot: HeldOrFailed, basis: Mapping[str, str]) -> HeldOrFailed:
+    """A held edit that quotes nothing cannot notice by itself that its file has changed."""
+    is_whole_file = isinstance(slot, WriteFile | DeleteFile) and slot.path in basis
+    if isinstance(slot, Failure) or not is_whole_file:
+        return slot
+    changed = basis[slot.path] != _fingerprint(engine, slot.path)
+    return Failure(slot, "unseen", detail=CHANGED_SINCE_SEEN) if changed else slot
+
+
+def _fingerprint(engine: Engine, path: str) -> str:
+    with suppress(TargetError, PathEscapeError):
+        return fingerprint(engine.files.read(engine.files.resolve(path)))
+    return ""

@@ -1,17 +1,20 @@
-"""Show the model the project: whole files, pages of a file, and the repository map."""
+"""Show the model a file, a part of one, or the repository map."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ...checks.languages import language_of
 from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError, UsageError
-from ...prompts import list_files
+from ...prompts import list_files, templates
+from ...text import notebook
 from ...text.document import Text
-from ...text.lines import line_start, lines_down, offset_of_line
+from ...text.lines import line_start, lines_down, offset_of_line, split
 from ...types import printable
+from ..seen import CONTENTS, Shown, Sight, mark_of
 
 if TYPE_CHECKING:
     from ...repomap import RepoMap
@@ -19,35 +22,59 @@ if TYPE_CHECKING:
 _PAGE_LINES = 400
 _PAGE_CHARS = 30_000
 _MOST_NAMED = 200
+_MOST_SYMBOLS = 40
+
+
+class File(NamedTuple):
+    path: str
+    data: bytes
+    text: str
+    """As the model sees it."""
 
 
 class Reader:
     """Reads under the same path rules as the edits, so that a denied file is never shown."""
 
     def __init__(self, engine: Engine, map_tokens: int = 1024) -> None:
-        self._engine, self._map_tokens = engine, map_tokens
+        self.files, self._engine, self._map_tokens = engine.files, engine, map_tokens
 
-    def read(self, path: str) -> tuple[str, str]:
-        """The file's resolved path, and its text."""
-        actual = self._engine.files.resolve(path)
-        data = self._engine.files.read(actual)
+    def read(self, path: str) -> File:
+        actual = self._engine.planner().targets.resolve(path)
+        data = self.files.read(actual)
         if data is None:
             raise TargetError("it does not exist")
-        return actual, Text.from_bytes(data, self._engine.settings.encoding).body
+        return File(actual, data, self.text_of(actual, data))
 
-    def listing(self, paths: Sequence[str]) -> str:
-        texts, remarks = {}, []
-        for path in paths:
-            try:
-                actual, text = self.read(path)
-                texts[actual] = text
-            except (TargetError, PathEscapeError) as error:
-                remarks.append(f"{path} is not shown: {error}\n")
-        return list_files(texts) + printable("".join(remarks))
+    def text_of(self, path: str, data: bytes) -> str:
+        body = Text.from_bytes(data, self._engine.settings.encoding).body
+        cells = notebook.as_text(body) if notebook.is_notebook(path) else None
+        return body if cells is None else cells
+
+    def spelling(self, path: str) -> str:
+        with suppress(TargetError, PathEscapeError):
+            return self.files.resolve(path)
+        return path
+
+    def folder(self, path: str) -> str:
+        """The resolved path of a folder or a file, and "" for the root."""
+        bare = path.strip().rstrip("/") or "."
+        return "" if self.files.store.resolve(bare) == "." else self.files.resolve(bare)
+
+    def is_folder(self, path: str) -> bool:
+        with suppress(TargetError, PathEscapeError):
+            if not (folder := self.folder(path)):
+                return True
+            with suppress(TargetError):
+                if self.files.read(folder) is not None:
+                    return False
+            return any(name.startswith(f"{folder}/") for name in self.files.names())
+        return False
 
     def named_in(self, text: str) -> list[str]:
         """The readable files whose paths stand in `text`."""
-        pattern = r"`([^`\n]{1,200})`|(?<![\w./-])([\w/-]*[./][\w./-]*\w|[A-Z]\w*file)"
+        pattern = (
+            r"`([^`\n]{1,200})`|(?<![\w./-])([\w/-]*+[./][\w./-]*\w|[\w-]*+/[\w/-]+|[A-Z]\w*file)"
+        )
         names = dict.fromkeys(quoted or bare for quoted, bare in re.findall(pattern, text))
         found = []
         for name in list(names)[:_MOST_NAMED]:
@@ -56,36 +83,26 @@ class Reader:
                 found.append(name)
         return found
 
-    def page(self, arguments: Mapping[str, Any]) -> str:
-        path, first = arguments.get("path"), arguments.get("start_line") or 1
-        if not isinstance(path, str) or not isinstance(first, int):
-            return "`path` must be a string, and `start_line` a number."
+    def page(self, arguments: Mapping[str, Any], *, numbered: bool = False) -> Shown:
+        path, symbol = arguments.get("path"), arguments.get("symbol")
+        first, last = (_line(arguments.get(name)) for name in ("start_line", "end_line"))
+        if not isinstance(path, str) or first is None or last is None:
+            return Shown("`path` must be a string, and `start_line` and `end_line` line numbers.")
         try:
-            _, body = self.read(path)
+            file = self.read(path)
+            if symbol:
+                first, last = _lines_of_symbol(file, str(symbol))
         except (TargetError, PathEscapeError) as error:
-            return printable(f"Cannot show {path[:300]}: {error}")
-        total, start = body.count("\n"), offset_of_line(body, first)
-        if start is None or start == len(body):
-            return f"{path} has {total} lines."
-        end = lines_down(body, start, _PAGE_LINES, skip_blank=False)
-        if end - start > _PAGE_CHARS:
-            end = max(
-                line_start(body, start + _PAGE_CHARS), lines_down(body, start, 1, skip_blank=False)
-            )
-        last = first + body.count("\n", start, end) - 1
-        cut = f" The line is cut at {_PAGE_CHARS} characters." if end - start > _PAGE_CHARS else ""
-        more = f" For more, use start_line={last + 1}." if last < total else ""
-        page = list_files({path: body[start:end][:_PAGE_CHARS]})
-        return f"{page}Lines {first}-{last} of {total}.{cut}{more}"
+            return Shown(printable(f"Cannot show {path[:300]}: {error}"))
+        return _page(file, first or 1, last, numbered=numbered)
 
     @cached_property
     def repo_map(self) -> "RepoMap":
         from ...repomap.builder import map_under
 
-        files = self._engine.files
-        if files.store.root is None:
+        if self.files.store.root is None:
             raise UsageError("The repository map needs a root that is a folder on this machine.")
-        return map_under(files.store.root, files.rules)
+        return map_under(self.files.store.root, self.files.rules)
 
     def map(self, arguments: Mapping[str, Any]) -> str:
         request, named = arguments.get("request") or "", arguments.get("focus") or []
@@ -94,5 +111,60 @@ class Reader:
         focus = []
         for path in (*self._engine.chat_files, *named):
             with suppress(TargetError, PathEscapeError):
-                focus.append(self._engine.files.resolve(str(path)))
+                focus.append(self.files.resolve(str(path)))
         return self.repo_map.build(request=request, focus=focus, max_tokens=self._map_tokens).text
+
+
+def _line(value: object) -> int | None:
+    """0 if there is none, and None if it is no line number."""
+    text = "0" if value in (None, "", -1) else str(value)
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
+
+
+def _page(file: File, first: int, wanted_last: int, *, numbered: bool) -> Shown:
+    path, data, body = file
+    total, start = body.count("\n"), offset_of_line(body, first)
+    fingerprint = CONTENTS.remember(data)
+    if start is None or start == len(body):
+        mark = "" if body else mark_of([Sight("lines", path, fingerprint)])
+        return Shown(f"{path} has {total} lines.", mark)
+    if 0 < wanted_last < first:
+        return Shown("`end_line` must not be less than `start_line`.")
+    count = min(_PAGE_LINES, wanted_last - first + 1 if wanted_last else total)
+    end = lines_down(body, start, count, skip_blank=False)
+    if end - start > _PAGE_CHARS:
+        one_line = lines_down(body, start, 1, skip_blank=False)
+        end = max(line_start(body, start + _PAGE_CHARS), one_line)
+    last, is_cut = first + body.count("\n", start, end) - 1, end - start > _PAGE_CHARS
+    text = body[start:end][:_PAGE_CHARS]
+    if numbered:
+        page = printable("".join(f"{n:6}\t{line}\n" for n, line in enumerate(split(text), first)))
+    else:
+        page = list_files({path: text})
+    page += templates.NOTEBOOK * notebook.is_notebook(path) + f"Lines {first}-{last} of {total}."
+    page += f" The line is cut at {_PAGE_CHARS} characters." * is_cut
+    how = f"view_range=[{last + 1}, -1]" if numbered else f"start_line={last + 1}"
+    page += f" For more, use {how}." * (last < total)
+    sight = Sight("lines", path, fingerprint, lines=(first, last - is_cut, total))
+    return Shown(page, mark_of([sight]))
+
+
+def _lines_of_symbol(file: File, symbol: str) -> tuple[int, int]:
+    from ...repomap.outline import Grammar
+
+    try:
+        language = language_of(file.path)
+        spans = Grammar(language).spans(file.text) if language else None
+    except (ImportError, ValueError):
+        spans = None
+    if spans is None:
+        raise TargetError("its definitions cannot be found by name here. Search for the name")
+    wanted = symbol.strip().removesuffix("()").replace("::", ".")
+    found = [span for span in spans if span[0] == wanted]
+    found = found or [span for span in spans if span[0].endswith(f".{wanted}")]
+    if len({name for name, _, _ in found}) == 1:
+        return found[0][1], found[-1][2]  # Overloads, or a property and its setter.
+    names = ", ".join(f"{name} (line {line})" for name, line, _ in (found or spans)[:_MOST_SYMBOLS])
+    raise TargetError(
+        f"it has {'several' if found else 'no'} `{wanted[:100]}`. It defines: {names}"
+    )

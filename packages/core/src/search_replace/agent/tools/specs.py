@@ -1,30 +1,12 @@
-"""What the model is given: its rules, its examples and its tools."""
+"""The name, description and schema of each tool. Schemas are flat, so every provider takes them."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-from ...formats import feedback
-from ...formats.registry import Format
-from ...prompts import templates
-from ...types import EditBlock, Parsed, as_block
-
-
-class Call(NamedTuple):
-    id: str
-    name: str
-    arguments: dict[str, Any]
-    result: str
-
-
-class Exchange(NamedTuple):
-    """A user's turn and the model's, which may call a tool before it replies."""
-
-    request: str
-    reply: str
-    call: Call | None = None
 
 
 class ToolSpec(NamedTuple):
+    """What a model is told of a tool. `schema` is the JSON Schema of its arguments."""
+
     name: str
     description: str
     schema: dict[str, Any]
@@ -39,30 +21,81 @@ def _field(kind: str, description: str) -> dict[str, Any]:
 
 
 _PATH = _field("string", "The file's path from the project's root.")
+_FOLDER = _field("string", "A folder or file to keep to.")
 _EDIT = _object(
-    *("path", "search", "replace"),
+    "path",
     path=_PATH,
     search=_field("string", "Text that stands once in the file. Empty to create or append."),
     replace=_field("string", "The text to put in its place."),
-    replace_all=_field("boolean", "Replace every occurrence of `search`."),
+    replace_all=_field("boolean", "Replace every occurrence that is not part of a longer word."),
+    content=_field("string", "All the text of a new file, or of one that you have seen whole."),
+    delete=_field("boolean", "Delete the file."),
+    move_to=_field("string", "Move the file to this path."),
 )
 APPLY_EDITS = ToolSpec(
     "apply_edits",
-    "Change or create files. The edits apply in order, and all of them or none.",
+    "Change, create, delete or move files. Each edit has a path and one of: search and replace, "
+    "content, delete, move_to. The edits apply in order, and all of them or none.",
     _object("edits", edits={"type": "array", "items": _EDIT}),
 )
-APPLY_TEXT = APPLY_EDITS._replace(
-    schema=_object("text", text=_field("string", "The edits, in the format that you were taught."))
+APPLY_TEXT = ToolSpec(
+    "apply_edits",
+    "Change or create files. The edits apply in order, and all of them or none.",
+    _object("text", text=_field("string", "The edits, in the format that you were taught.")),
 )
 REQUEST_EDITS = ToolSpec(
     "request_edits",
     "Have the editor make a change.",
     _object("text", text=_field("string", "A complete description of the change.")),
 )
+TEXT_EDITOR = ToolSpec(
+    "str_replace_based_edit_tool",
+    "View, create or change a file. The changes of one reply apply all together or not at all.",
+    _object(
+        *("command", "path"),
+        command={"type": "string", "enum": ["view", "create", "str_replace", "insert"]},
+        path=_PATH,
+        view_range={
+            **_field("array", "For view: the first and the last line, or -1 for the end."),
+            "items": {"type": "integer"},
+        },
+        file_text=_field("string", "For create: the file's text."),
+        old_str=_field("string", "For str_replace: text that stands once in the file."),
+        new_str=_field("string", "For str_replace: the text to put in its place."),
+        insert_line=_field("integer", "For insert: the line to insert after, or 0 for the top."),
+        insert_text=_field("string", "For insert: the new lines."),
+    ),
+)
+APPLY_PATCH = ToolSpec(
+    "apply_patch",
+    "Change, create, delete or move files with one patch, which applies whole or not at all.",
+    _object("input", input=_field("string", "From `*** Begin Patch` to `*** End Patch`.")),
+)
 VIEW_FILE = ToolSpec(
     "view_file",
-    "Read a file, a page at a time.",
-    _object("path", path=_PATH, start_line=_field("integer", "Where the page starts, from 1.")),
+    "Read a file, a page at a time, or one function or class of it.",
+    _object(
+        "path",
+        path=_PATH,
+        start_line=_field("integer", "Where the page starts, from 1."),
+        end_line=_field("integer", "The last line to show."),
+        symbol=_field("string", "The definition to show, such as Cart.total."),
+    ),
+)
+SEARCH_FILES = ToolSpec(
+    "search_files",
+    "Find the lines that hold a text, in all of the project's files.",
+    _object(
+        "pattern",
+        pattern=_field("string", "The text to find. Letter case counts."),
+        path=_FOLDER,
+        regex=_field("boolean", "Read the pattern as a regular expression."),
+    ),
+)
+LIST_FILES = ToolSpec(
+    "list_files",
+    "List the project's files.",
+    _object(path=_FOLDER, glob=_field("string", "Only files that match, such as *.py.")),
 )
 MAP_REPO = ToolSpec(
     "map_repo",
@@ -74,35 +107,21 @@ MAP_REPO = ToolSpec(
     ),
 )
 
-
-def instructions(chat_mode: str, tool: ToolSpec | None, format: Format) -> str:
-    if chat_mode == "ask":
-        return templates.ASK
-    if chat_mode == "architect":
-        return templates.ARCHITECT_TOOL if tool else templates.ARCHITECT
-    if tool is APPLY_EDITS:
-        return templates.TOOL
-    return f"{format.instructions}\n{templates.TEXT_IN_TOOL}" if tool else format.instructions
-
-
-def exchanges(
-    examples: Iterable[tuple[str, str]], tool: ToolSpec | None, format: Format
-) -> list[Exchange]:
-    """The examples, with their edits turned into tool calls where there is a tool."""
-    found = []
-    for number, (request, reply) in enumerate(examples, 1):
-        # Nine letters and digits: the one form of id that every provider takes.
-        call = tool and _call(f"example{number:02}", reply, tool, format)
-        found.append(Exchange(request, "Done." if call else reply, call))
-    return found
-
-
-def _call(id: str, reply: str, tool: ToolSpec, format: Format) -> Call | None:
-    parsed = format.parse(reply)
-    edits = parsed.edits if isinstance(parsed, Parsed) else parsed
-    result = feedback.changed(list(dict.fromkeys(edit.path for edit in edits)))
-    if tool is APPLY_EDITS:
-        blocks = [edit if isinstance(edit, EditBlock) else as_block(edit) for edit in edits]
-        items = [{"path": b.path, "search": b.original, "replace": b.updated} for b in blocks]
-        return Call(id, tool.name, {"edits": items}, result) if edits else None
-    return Call(id, tool.name, {"text": reply}, result) if edits else None
+# It holds a model to the envelope alone. The parser judges the rest, and can explain a mistake.
+_PATCH_GRAMMAR = r"""
+start: "*** Begin Patch\n" section+ "*** End Patch" /\n/?
+section: /\*\*\* (Add|Update|Delete) File: [^\n]+\n/ line*
+line: /([-+ @][^\n]*)?\n/ | /\*\*\* (Move to: [^\n]+|End of File)\n/
+"""
+NATIVE: Mapping[str, Mapping[str, dict[str, Any]]] = {
+    TEXT_EDITOR.name: {"anthropic": {"type": "text_editor_20250728", "name": TEXT_EDITOR.name}},
+    APPLY_PATCH.name: {
+        "openai": {
+            "type": "custom",
+            "name": APPLY_PATCH.name,
+            "description": APPLY_PATCH.description,
+            "format": {"type": "grammar", "syntax": "lark", "definition": _PATCH_GRAMMAR},
+        }
+    },
+}
+"""The vendors' own declarations, by tool and provider."""

@@ -1,0 +1,157 @@
+"""A conversation in plain messages: ask, settle the reply, and ask again until nothing is left.
+
+It is a generator that yields each question for a model, and is sent the answer. So one piece of
+code serves `run`, which calls the model, and `arun`, which awaits it and holds no thread meanwhile.
+"""
+
+import re
+from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from ..errors import EditsUnresolvedError, UsageError
+from ..prompts import templates
+from ..text.diff import diff
+from ..threads import in_thread, resolved
+from ..types import ApplyResult, Failure, FileChange, Outcome
+from .prompt import Message, PromptBuilder
+from .retry.state import RunState
+from .seen import Shown
+from .step import Step
+
+T = TypeVar("T")
+Ask: TypeAlias = Callable[[list[Message]], str | Awaitable[str]]
+
+# Providers refuse a message with keys of ours, so here a mark is the last line of its text.
+_MARK_LINE = "\n<!-- search-replace {} -->"
+_MARKED = r"\n<!-- search-replace (\{.*\}) -->\Z"
+
+
+class Question(NamedTuple):
+    ask: Ask
+    messages: list[Message]
+
+
+Talk: TypeAlias = Generator[Question, str, T]
+
+
+def run(talk: Talk[T]) -> T:
+    question, answer = _advance(talk, None)
+    while question:
+        question, answer = _advance(talk, _text(resolved(question.ask(question.messages))))
+    return answer[0]
+
+
+async def arun(talk: Talk[T]) -> T:
+    question, answer = await in_thread(_advance, talk, None)
+    while question:
+        reply = question.ask(question.messages)
+        text = _text(await reply if isinstance(reply, Awaitable) else reply)
+        question, answer = await in_thread(_advance, talk, text)
+    return answer[0]
+
+
+def _advance(talk: Talk[T], reply: str | None) -> tuple[Question | None, list[T]]:
+    """The next question, or else the result. A future cannot carry `StopIteration`."""
+    try:
+        return next(talk) if reply is None else talk.send(reply), []
+    except StopIteration as end:
+        return None, [end.value]
+
+
+def _text(reply: object) -> str:
+    if not isinstance(reply, str):
+        raise UsageError(f"ask must return the reply's text, not {type(reply).__name__}.")
+    return reply
+
+
+def talk(
+    ask: Ask,
+    given: Sequence[Message],
+    prompt: PromptBuilder,
+    context: Callable[[str, Iterable[str]], Shown],
+    on_reply: Callable[[RunState, str, bool, list[str]], Talk[Step]],
+) -> Talk[tuple[Outcome, Step]]:
+    messages, request = _taught(given, prompt), _last_request(given)
+    marks = [m[1] for each in messages if (m := re.search(_MARKED, str(each.get("content"))))]
+    step, failures, results = Step(RunState()), list[Failure](), list[ApplyResult]()
+    while True:
+        if shown := context(request, marks):
+            marks.append(shown.mark)
+            _show(messages, shown)
+        reply = yield Question(ask, list(messages))
+        messages.append({"role": "assistant", "content": str(reply)})
+        try:
+            step = yield from on_reply(step.state, reply, True, marks)
+        except EditsUnresolvedError as error:
+            error.messages = messages
+            raise
+        marks.append(step.state.mark)
+        failures += [
+            failure for failure in step.failures if not (step.gave_up and failure in failures)
+        ]
+        results += filter(None, [step.result])
+        if step.feedback is None:
+            outcome = step.outcome(reply, failures)
+            return replace(_with_all(outcome, results), messages=tuple(messages)), step
+        messages.append({"role": "user", "content": step.report().message})
+
+
+def _taught(messages: Sequence[Message], prompt: PromptBuilder) -> list[Message]:
+    """`messages` with the instructions and examples after the caller's system prompt, once."""
+    system = list(takewhile(lambda m: m.get("role") in ("system", "developer"), messages))
+    rest, taught = messages[len(system) :], prompt.instructions.strip()
+    if any(taught in _content(message) for message in system):
+        return list(messages)
+    # Some providers take one system message only.
+    last = system.pop() if system else {"role": "system", "content": ""}
+    system.append({**last, "content": prompt.system_prompt(last["content"])})
+    examples = [turn for each in prompt.examples for turn in _exchange(each.request, each.reply)]
+    return [*system, *examples, *rest]
+
+
+def _content(message: Message) -> str:
+    content = message.get("content")
+    parts = content if isinstance(content, list) else [content]
+    return "\n".join(str(p.get("text", "") if isinstance(p, dict) else p) for p in parts)
+
+
+def _last_request(messages: Sequence[Message]) -> str:
+    return next((_content(m) for m in reversed(messages) if m.get("role") == "user"), "")
+
+
+def _exchange(request: str, reply: str) -> list[Message]:
+    return [{"role": "user", "content": request}, {"role": "assistant", "content": reply}]
+
+
+def _show(messages: list[Message], shown: Shown) -> None:
+    """Ahead of the request that has not been sent yet, so that the request stays last."""
+    marked = _exchange(shown + _MARK_LINE.format(shown.mark), templates.SEEN)
+    if messages and messages[-1].get("role") == "user":
+        messages[-1:-1] = marked
+    else:
+        messages.append(marked[0])
+
+
+def _with_all(outcome: Outcome, results: list[ApplyResult]) -> Outcome:
+    """Under `verify` a turn can write several times. Its outcome has them as one."""
+    if not results or (len(results) == 1 and outcome.changes):
+        return outcome
+    changes: dict[str, FileChange] = {}
+    for change in (change for result in results for change in result.changes):
+        changes[change.path] = replace(changes.get(change.path, change), after=change.after)
+    net = [change for change in changes.values() if change.before != change.after]
+    receipts = [result._receipt for result in reversed(results)]
+    return replace(
+        outcome,
+        updated_edits=[edit for result in results for edit in result.updated_edits],
+        changes=tuple(net),
+        diff=diff(net, None, {}),
+        notes=tuple(note for result in results for note in result.notes),
+        root=results[0].root,
+        _receipt=receipts[0]._replace(
+            attributes={path: kept for each in receipts for path, kept in each.attributes.items()},
+            folders=tuple(sorted(folder for each in receipts for folder in each.folders)),
+        ),
+    )

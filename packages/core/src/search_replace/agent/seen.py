@@ -1,0 +1,123 @@
+"""What the model has seen of each file.
+
+The conversation is the only memory. Each message that shows or changes files is stored with a
+*mark*, a short string that says which bytes the model then knew. So when trimming removes a
+message, the kit forgets what the model has lost.
+"""
+
+import json
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal, NamedTuple, Self
+
+from ..plan.planner import Sighting
+from ..text.codec import fingerprint
+from ..types import FileChange
+
+_VERSION = 1
+_MOST_REMEMBERED_BYTES = 64 * 2**20
+
+
+class Shown(str):
+    """Text for the model. Store its `mark`, if it has one, with the message that carries it."""
+
+    mark: str
+
+    def __new__(cls, text: str, mark: str = "") -> Self:
+        shown = super().__new__(cls, text)
+        shown.mark = mark
+        return shown
+
+
+class Sight(NamedTuple):
+    how: Literal["lines", "change", "move", "map"]
+    path: str = ""
+    fingerprint: str = ""
+    since: str = ""
+    """For a change, the fingerprint before it. For a move, the old path."""
+    lines: tuple[int, int, int] = (1, 0, 0)
+    """The first and the last line that were shown, and how many the file has. All, by default."""
+
+
+def mark_of(sights: Iterable[Sight]) -> str:
+    listed = list(sights)
+    return json.dumps({"version": _VERSION, "sights": listed}) if listed else ""
+
+
+def sights_of(changes: Iterable[FileChange]) -> list[Sight]:
+    """A model knows what it wrote, if it knew the file before."""
+    listed = list(changes)
+    before = {change.path: fingerprint(change.before) for change in listed}
+    sights = [Sight("move", c.path, since=c.moved_from) for c in listed if c.moved_from]
+    for change in listed:
+        after = CONTENTS.remember(change.after)
+        CONTENTS.remember(change.before)
+        if change.moved_from or not (change.before is None or change.after is None):
+            since = before.get(change.moved_from or change.path, "")
+            sights.append(Sight("change", change.path, after, since))
+        else:
+            sights.append(Sight("lines", change.path, after))
+    return sights
+
+
+class Seen:
+    """The sum of a conversation's marks, oldest first."""
+
+    def __init__(self, marks: Iterable[str]) -> None:
+        self.files: dict[str, Sighting] = {}
+        self.has_map = False
+        self._ranges: dict[tuple[str, str], list[tuple[int, int]]] = {}
+        for mark in filter(None, marks):
+            # A mark that cannot be read only means that its files are shown again.
+            with suppress(ValueError, LookupError, TypeError):
+                data = json.loads(mark)
+                for sight in data["sights"] if data["version"] == _VERSION else ():
+                    self._add(Sight(*sight))
+
+    def _add(self, sight: Sight) -> None:
+        known = self.files.get(sight.since if sight.how == "move" else sight.path)
+        if sight.how == "map":
+            self.has_map = True
+        elif sight.how == "lines":
+            still_whole = known == Sighting(sight.fingerprint, whole=True)
+            self.files[sight.path] = Sighting(sight.fingerprint, self._covers(sight) or still_whole)
+        elif known and sight.how == "move":
+            self.files[sight.path] = known
+        elif known and known.fingerprint == sight.since:
+            self.files[sight.path] = known._replace(fingerprint=sight.fingerprint)
+
+    def _covers(self, sight: Sight) -> bool:
+        """Whether this page, with the earlier ones of the same bytes, makes the whole file."""
+        first, last, total = sight.lines
+        ranges = self._ranges.setdefault((sight.path, sight.fingerprint), [])
+        ranges.append((first, last))
+        reached = 0
+        for start, end in sorted(ranges):
+            reached = max(reached, end) if start <= reached + 1 else reached
+        return reached >= total
+
+
+class _Contents:
+    """Recent files by fingerprint, to make diffs from. Without one, the file is shown whole."""
+
+    def __init__(self) -> None:
+        self._files: OrderedDict[str, bytes] = OrderedDict()
+        self._size, self._lock = 0, threading.Lock()
+
+    def remember(self, data: bytes | None) -> str:
+        name = fingerprint(data)
+        with self._lock:
+            if data is not None:
+                self._size += len(data) - len(self._files.pop(name, b""))
+                self._files[name] = data
+            while self._size > _MOST_REMEMBERED_BYTES:
+                self._size -= len(self._files.popitem(last=False)[1])
+        return name
+
+    def get(self, name: str) -> bytes | None:
+        return self._files.get(name)
+
+
+CONTENTS = _Contents()

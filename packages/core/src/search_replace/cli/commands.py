@@ -8,7 +8,8 @@ from typing import IO
 import click
 
 from ..agent.tools.reading import Reader
-from ..editor.editor import Editor, apply, engine_of
+from ..checks.syntax import check_syntax
+from ..editor.editor import Editor, apply, engine_of, history_of
 from ..errors import (
     ApplyError,
     LimitError,
@@ -86,6 +87,9 @@ def main() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--encoding", help="The encoding of the project's files that are not UTF-8.")
 @click.option("--reply-encoding", help="The reply's encoding, if it is not Unicode.")
+@click.option("--check", is_flag=True, help="Refuse an edit that adds a syntax error.")
+@click.option("--deny", multiple=True, metavar="PATTERN", help="Files not to touch. Repeatable.")
+@click.option("--no-history", is_flag=True, help="Keep no record, so that undo is not possible.")
 def apply_command(
     file: IO[bytes],
     root: str,
@@ -95,6 +99,9 @@ def apply_command(
     as_json: bool,
     encoding: str | None,
     reply_encoding: str | None,
+    check: bool,
+    deny: tuple[str, ...],
+    no_history: bool,
 ) -> None:
     """Apply the reply in FILE, or on standard input."""
     with exit_on_error(as_json=as_json):
@@ -104,7 +111,13 @@ def apply_command(
             require_repository(root)
         if file.isatty():
             say("Paste the reply, then press Ctrl-D (Ctrl-Z and Enter on Windows).", err=True)
-        engine = engine_of(Editor(root, format=format, encoding=encoding))
+        checks = [check_syntax] if check else []
+        engine = engine_of(Editor(root, format=format, encoding=encoding, deny=deny, checks=checks))
+        engine = engine._replace(
+            settings=engine.settings._replace(note_syntax=True),
+            history=history_of(engine.files.store, not no_history, optional=True),
+            label="apply",
+        )
         parsed = engine.parse(decode_reply(_read(file), reply_encoding))
         if not parsed.edits:
             raise ParseError(f"No edits found in the reply (format: {format}).")
@@ -115,18 +128,19 @@ def apply_command(
             )
         result = apply(engine, parsed, partial=False, dry_run=dry_run)
     if not as_json:
-        show_diff(result.diff)
-        count = f"{len(result.paths)} file{'s' * (len(result.paths) != 1)}"
-        say(
-            "\n".join([*result.notes, f"{'Would change' if dry_run else 'Changed'} {count}."]),
-            err=True,
-        )
+        _show(result, "Would change" if dry_run else "Changed")
     with exit_on_error(as_json=as_json, written=result):
         commit_id = git_commit(result) if commit else None
     if as_json:
         _print_json(result, commit=commit_id)
     elif commit_id:
         say(f"Committed {commit_id[:12]}.", err=True)
+
+
+def _show(result: ApplyResult, verb: str) -> None:
+    show_diff(result.diff)
+    count = f"{len(result.paths)} file{'s' * (len(result.paths) != 1)}"
+    say("\n".join([*result.notes, f"{verb} {count}."]), err=True)
 
 
 def _texts(edit: Edit) -> tuple[str, ...]:
@@ -159,7 +173,7 @@ def prompt(files: tuple[str, ...], root: str, format: str) -> None:
         reader, texts = Reader(engine_of(Editor(root))), {}
         for path in files:
             try:
-                actual, text = reader.read(_from_root(path, root))
+                actual, _, text = reader.read(_from_root(path, root))
                 texts[actual] = text
             except (TargetError, PathEscapeError) as error:
                 raise UsageError(f"Cannot show {path}: {error}") from error
@@ -206,3 +220,28 @@ def recover(root: str) -> None:
     """Roll back a write that was killed midway."""
     with exit_on_error():
         say("\n".join(Editor(root).recover()) or "Nothing to recover.")
+
+
+@main.command()
+@root_option
+def history(root: str) -> None:
+    """List the writes that can be undone, newest first."""
+    with exit_on_error():
+        lines = [
+            f"{id}  {time.astimezone():%Y-%m-%d %H:%M:%S}  {label or '-'}  {', '.join(paths)}"
+            for id, time, label, paths in Editor(root, history=True).history()
+        ]
+        say("\n".join(lines) or "No writes are recorded.")
+
+
+@main.command()
+@root_option
+@click.option("--to", metavar="ID", help="Take back this write and all later ones.")
+def undo(root: str, to: str | None) -> None:
+    """Take back the latest write. If a file has changed since, nothing is touched."""
+    with exit_on_error():
+        editor = Editor(root, history=True)
+        entry = to or next((entry.id for entry in editor.history()), None)
+        if entry is None:
+            raise UsageError("No writes are recorded, so there is nothing to undo.")
+        _show(editor.rewind(entry), "Restored")

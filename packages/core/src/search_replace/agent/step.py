@@ -104,7 +104,7 @@ class Step(_Step):
         else:
             return None
         failures = [failure.to_dict() for failure in self.failures]
-        account: Account = {"status": status, **shown.to_dict(), "failures": failures}
+        account = Account(status=status, **shown.to_dict(), failures=failures)
         if self.verification:
             account["verified"] = self.verification.passed
         if self.gave_up:

@@ -8,6 +8,7 @@ from functools import partial
 
 from ..errors import StorageError, UsageError
 from ..types import ApplyResult
+from .paths import folders_of
 
 __all__ = ["git_commit"]
 
@@ -78,8 +79,7 @@ def _account_for_the_rest(git: Callable[..., str], result: ApplyResult, seen: se
 
 
 def _is_in_other_repository(root: str, path: str) -> bool:
-    folders = (path[:index] for index, character in enumerate(path) if character == "/")
-    return any(os.path.lexists(os.path.join(root, folder, ".git")) for folder in folders)
+    return any(os.path.lexists(os.path.join(root, folder, ".git")) for folder in folders_of(path))
 
 
 def require_repository(root: str) -> None:

@@ -48,21 +48,10 @@ class GuardedStore(NamedTuple):
 
     def names(self) -> Iterator[str]:
         """The files that the store lists, less those that the rules or git ignore."""
-        from .tree import Tree, not_ignored
-
-        if self.store.root is not None:
-            return Tree(self.store.root, self.rules).paths()
-        listed = not_ignored(
-            self.store.names(), lambda path: self.store.read(path, self.file_bytes)
-        )
-        return filter(self.rules.permits, listed)
+        return filter(self.rules.permits, self.store._walk(self.file_bytes))
 
     def read_listed(self, path: str) -> bytes | None:
-        """The bytes of a file that `names` gave, or None. The walker has followed no link."""
-        from .tree import read
-
+        """The bytes of a file that `names` gave, or None."""
         with suppress(OSError, TargetError, PathEscapeError):
-            if self.store.root is None:
-                return self.read(self.resolve(path))
-            return read(f"{self.store.root}/{path}", self.file_bytes)
+            return self.store._read_walked(path, self.file_bytes, self.resolve)
         return None

@@ -12,10 +12,12 @@ pathspec applies a folder's pattern to each path below it instead, and so gets t
 import fnmatch
 import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+"""Installed packages, which are left out even where nothing ignores them."""
 _CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",
@@ -99,6 +101,26 @@ class Ignores(NamedTuple):
             if pattern := patterns.last_match(seen.lower() if self.ignore_case else seen):
                 return not pattern.negated
         return False
+
+
+def not_ignored(paths: Iterable[str], read: Callable[[str], bytes | None]) -> Iterator[str]:
+    """The walker's judgement of a plain list, for a store that is no folder on this machine."""
+    listed = dict.fromkeys(paths)
+    in_force: dict[str, Ignores | None] = {}
+    """For each folder. None if it is left out."""
+    for path in listed:
+        ignores: Ignores | None = Ignores()
+        for folder in ("", *(path[: slash.end()] for slash in re.finditer("/", path))):
+            if folder not in in_force:
+                foreign = folder and folder.split("/")[-2] in FOREIGN_FOLDERS
+                if ignores is None or foreign or (folder and ignores.match(folder)):
+                    in_force[folder] = None
+                else:
+                    own = read(f"{folder}.gitignore") if f"{folder}.gitignore" in listed else None
+                    in_force[folder] = ignores.adding((own or b"").decode(errors="replace"), folder)
+            ignores = in_force[folder]
+        if ignores is not None and not ignores.match(path):
+            yield path
 
 
 @lru_cache(maxsize=256)

@@ -125,6 +125,11 @@ def normalized(path: str) -> str:
     return posixpath.normpath(re.sub("^/+", "/", path))
 
 
+def folders_of(path: str) -> list[str]:
+    """The folders above a relative path, outermost first."""
+    return [path[: slash.start()] for slash in re.finditer("/", path)]
+
+
 def confine(path: str, root: str = "/") -> str:
     """`path` relative to `root` and without `.` or `..`, for a store that has no links."""
     normal = normalized(path)

@@ -2,12 +2,13 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 from ..errors import StaleFileError, StorageError, TargetError
 from ..types import FileChange
+from .ignore import not_ignored
 from .paths import confine
 
 
@@ -22,7 +23,11 @@ class Receipt(NamedTuple):
 
 
 class Store(ABC):
-    """Paths are relative to the store's root, with forward slashes."""
+    """A place that holds files, which an `Editor` takes as its root.
+
+    Paths are relative to the store's root, with forward slashes. For a store of your own,
+    `search_replace.agent.SimpleStore` is less work.
+    """
 
     root: str | None = None
     """The folder on this machine, if the files are in one."""
@@ -55,6 +60,14 @@ class Store(ABC):
         """The paths of the files, for suggestions and searches. By default, none."""
         return ()
 
+    def _walk(self, limit: int) -> Iterator[str]:
+        """`names` without the files that git would ignore."""
+        return not_ignored(self.names(), lambda path: self.read(path, limit))
+
+    def _read_walked(self, path: str, limit: int, resolve: Callable[[str], str]) -> bytes | None:
+        """A listed name may be a link, so it meets the path rules again."""
+        return self.read(resolve(path), limit)
+
 
 class SimpleStore(Store):
     """A store with no transactions of its own. A write that fails is rolled back file by file.
@@ -74,6 +87,7 @@ class SimpleStore(Store):
         """Write the file, or with None delete it."""
 
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
+        """`read_bytes`, refusing a folder or a file of more than `limit` bytes."""
         try:
             data = self.read_bytes(path)
         except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
@@ -83,6 +97,7 @@ class SimpleStore(Store):
         return data
 
     def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
+        """Write each change with `write_bytes`, and put the old bytes back if one fails."""
         for change in changes:
             if self.read_bytes(change.path) != change.before:
                 raise stale(change.path)
@@ -113,6 +128,7 @@ class SimpleStore(Store):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        """Keep out the other threads that use this object."""
         with self._lock:
             yield
 

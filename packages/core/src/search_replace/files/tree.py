@@ -1,52 +1,28 @@
 """The one walker: lists the files under a root that git would not ignore. No link is followed."""
 
-import errno
 import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from io import FileIO
 from pathlib import Path
 
 from ..errors import SearchReplaceError
-from .ignore import Ignores
+from .ignore import FOREIGN_FOLDERS, Ignores
 from .paths import PathRules, check_name, is_reserved
 
-# Installed packages and build output, which a tree without a .gitignore would otherwise show.
-_FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+# Environments and build output, which a tree without a .gitignore would otherwise show.
 _FOREIGN_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 # These matter if a file is swapped for a link or a pipe after it was listed.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
-def read(path: str | Path, limit: int | None = None) -> bytes:
+def read(path: str | Path) -> bytes:
     with FileIO(path, opener=lambda name, flags: os.open(name, flags | _OPEN_FLAGS)) as file:
-        if limit is not None and os.fstat(file.fileno()).st_size > limit:
-            raise OSError(errno.EFBIG, "File too large", path)
         return file.readall() or b""
-
-
-def not_ignored(paths: Iterable[str], read: Callable[[str], bytes | None]) -> Iterator[str]:
-    """The walker's judgement of a plain list, for a store that is no folder on this machine."""
-    listed = dict.fromkeys(paths)
-
-    @cache
-    def in_force(folder: str) -> Ignores | None:
-        """None if the folder is left out."""
-        above, _, name = folder[:-1].rpartition("/")
-        ignores = in_force(above + "/" * bool(above)) if folder else Ignores()
-        if ignores is None or (folder and (ignores.match(folder) or not _is_own_folder(name))):
-            return None
-        own = read(folder + ".gitignore") if folder + ".gitignore" in listed else None
-        return ignores.adding((own or b"").decode("utf-8-sig", "replace"), folder)
-
-    for path in listed:
-        ignores = in_force(path[: path.rfind("/") + 1])
-        if ignores is not None and not ignores.match(path):
-            yield path
 
 
 class Tree:
@@ -155,7 +131,7 @@ def _entries(location: str) -> dict[str, os.DirEntry[str]]:
 
 @lru_cache(maxsize=4096)
 def _is_own_folder(name: str) -> bool:
-    return name not in _FOREIGN_FOLDERS and not is_reserved(name)
+    return name not in FOREIGN_FOLDERS and not is_reserved(name)
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:

@@ -1,12 +1,12 @@
 """The files as the edits so far have left them, held in memory over a store."""
 
-import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 from ..errors import TargetError
 from ..files.guard import GuardedStore
+from ..files.paths import folders_of
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
@@ -76,7 +76,7 @@ class Overlay:
 
     def put(self, path: str, content: Content | None) -> None:
         if content is not None and self.get(path) is None:
-            folders = list(_folders(path))
+            folders = folders_of(path)
             if path in self._new_folders or any(self._now.get(folder) for folder in folders):
                 raise TargetError("this reply uses its path for both a file and a directory")
             self._new_folders.update(folders)
@@ -101,8 +101,3 @@ class Overlay:
             if content and content.is_edited
         }
         return diff(changes, self._encoding, edited)
-
-
-def _folders(path: str) -> Iterator[str]:
-    while path := posixpath.dirname(path):
-        yield path

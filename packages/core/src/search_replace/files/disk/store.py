@@ -3,11 +3,12 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ...errors import StorageError, TargetError, UsageError
 from ...types import FileChange
+from ..paths import PathRules
 from ..store import Receipt, Store, too_large, unfit
 from . import locks, syscalls
 from .journal import interrupted_write_of, recover
@@ -86,6 +87,16 @@ class DiskFiles(Store):
 
     def recover(self) -> tuple[str, ...]:
         return _recovered(self.root)
+
+    def _walk(self, limit: int) -> Iterator[str]:
+        from ..tree import Tree  # Most edits need no listing, and pathlib is slow to import.
+
+        return Tree(self.root, PathRules()).paths()
+
+    def _read_walked(self, path: str, limit: int, resolve: Callable[[str], str]) -> bytes | None:
+        """The walker has followed no link, and a search reads thousands of files."""
+        full = self._full(path)
+        return syscalls.read(full) if os.lstat(full).st_size <= limit else None
 
     def is_same_file(self, path: str, other: str) -> bool:
         try:

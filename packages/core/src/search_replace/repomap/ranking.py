@@ -26,23 +26,23 @@ from .words import is_compound
 _WEIGHTS = {
     "request in text": 2.5,
     "title in text": 1.0,
-    "request in path": 0.75,
+    "request in path": 1.0,
     "title in path": 0.75,
     "request in definitions": 0.5,
     "title in definitions": 0.25,
-    "request quotes a name": 0.25,
+    "request quotes a name": 0.5,
     "title quotes a name": 0.5,
     "request names a definition": 0.75,
     "title names a definition": 0.5,
-    "used by the focus": 0.5,
-    "uses the focus": 0.5,
-    "shares rare names": 3.0,
-    "mentions the focus": 1.0,
-    "same subject": 1.5,
-    "same folder": 0.5,
-    "same language": 2.0,
+    "used by the focus": 0.75,
+    "uses the focus": 0.75,
+    "shares rare names": 4.0,
+    "mentions the focus": 1.5,
+    "same subject": 2.0,
+    "same folder": 0.75,
+    "same language": 3.0,
     "size": 1.5,
-    "best in its folder": 1.5,
+    "best in its folder": 2.5,
 }
 # These are certainties, from 0 to 1, and are not scaled: the best of several doubts is a doubt.
 _PATH_WEIGHT = 2.5
@@ -116,7 +116,9 @@ class Ranker:
                 scores[index] += weight * certainty * shares[index]
         if not any(scores):
             return None
-        priors = [("size", self._sizes), ("best in its folder", _best_in_folder(places, scores))]
+        priors = [("best in its folder", _best_in_folder(places, scores))]
+        if not focus:  # With less to go on, the file that defines more is the better guess.
+            priors.append(("size", self._sizes))
         order = _best_first(_total(priors, shares, scores), shares)
         leaders = [files[index] for index in order[:_LEADERS]]
         return Ranking(

@@ -104,7 +104,10 @@ class Step(_Step):
         else:
             return None
         failures = [failure.to_dict() for failure in self.failures]
-        account = Account(status=status, **shown.to_dict(), failures=failures)
+        paths, notes = list(shown.paths), list(shown.notes)
+        account = Account(
+            status=status, paths=paths, diff=shown.diff, notes=notes, failures=failures
+        )
         if self.verification:
             account["verified"] = self.verification.passed
         if self.gave_up:

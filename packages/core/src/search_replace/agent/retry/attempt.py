@@ -13,7 +13,8 @@ from ...plan.plan import Plan
 from ...plan.planner import CHANGED_SINCE_SEEN
 from ...text.codec import fingerprint
 from ...types import DeleteFile, Failure, Parsed, WriteFile
-from .merge import Unclear, merge
+from .merge import merge
+from .relations import Relations, Unclear
 from .state import HeldOrFailed, RunState, failures_of
 
 
@@ -28,7 +29,8 @@ def attempt(
 ) -> Plan | FailedAttempt:
     held = [_still_safe(engine, slot, state.basis) for slot in state.slots if holds]
     try:
-        slots, withdrawn = merge(held, parsed.edits, Footprints(engine.planner().targets))
+        relations = Relations(Footprints(engine.planner().targets))
+        slots, withdrawn = merge(held, parsed.edits, relations)
     except Unclear:
         return FailedAttempt([], feedback.UNCLEAR_RETRY)
     notes = [feedback.withdrawn(edit) for edit in withdrawn]

@@ -24,10 +24,17 @@ _MARKDOWN_ESCAPE = r"\\([_*#<>\[\]`|~=+!().{}-])"
 _JSON_ESCAPE = r'\\(u[0-9a-fA-F]{4}|[nrt"\\/])'
 _FENCE = r"`{3,}[\w+#-]*"
 _CALL_TAGS = (
-    r"(?:\w+:)?(?:parameter|invoke|function(?:_calls?)?|tool_(?:call|use)|content|file_text|diff"
-    r"|arg_value|new_str(?:ing)?|replace|write_to_file|replace_in_file)"
+    r"(?:\w+:|\uff5c\w+\uff5c)?(?:parameter|invoke|function(?:_calls?)?|tool_(?:call|use)|content"
+    r"|file(?:_text)?|diff|arg_value|new_str(?:ing)?|replace|write_to_file|replace_in_file)"
 )
-_CALL_ENDING = rf"</({_CALL_TAGS})>|<\|(?:im_end|end|call|return|eot_id|tool_call\w*end)\|>"
+# What ends a call, a turn or an edit, and what must have opened it if it is content.
+_ENDINGS = (
+    (rf"</({_CALL_TAGS})>", r"<\1"),
+    (r"<[|\uff5c][\w\u2581]+[|\uff5c]>|<end_of_turn>", "<[|\uff5cs].*<[|\uff5ce]"),
+    (r"(?m:^)\*\*\* End Patch", "Begin Patch"),
+    (r"(?m:^)>{7} REPLACE", "<{7} SEARCH"),
+    (r"(?m:^)\\ No newline at end of file", "@@"),
+)
 _PAGING_NOTICE = (
     r"(?im)^(?:[\[(<.][\[(<. ]*(?:showing (?:lines|first)\b|(?:output|file|content|response) "
     r"(?:has more lines|(?:was |is )?(?:truncated|clipped))|end of file - total"
@@ -95,8 +102,8 @@ def _undo_json_escapes(text: str, witness: str) -> str | None:
 def _json_escapes(text: NewText) -> Evidence:
     lines = [line for line in text.added_with(r"\\n") if "\\n" in without_strings(line)]
     if not lines:
-        return Evidence.NONE
-    bare = without_strings(lines[0])
+        return Evidence(any("\\u" in code_of(line) for line in text.added_with(r"\\u")))
+    bare = without_strings(lines[0]).replace("\\\\", "")
     pieces = [piece.strip() for piece in lines[0].split("\\n")]
     laid_out = re.search(r"\\n(?:  |\\t|\\n.*\\n)", bare) or (
         bare.count("\\n") > 1 and lines[0].endswith("\\n")
@@ -159,8 +166,9 @@ def _line_numbers(text: NewText) -> Evidence:
         return Evidence.NONE
     bare = normalized_lines(gutter.undo(text.new, text.new) or "")
     keeps_old_lines = len(bare) > 1 and not set(normalized_lines(text.old)).isdisjoint(bare)
-    as_viewers_do = re.match(r" *\d+(?: \||\u2192)| {2,}\d+\t", text.new) and "|" not in text.file
-    return Evidence.PLAIN if keeps_old_lines or (as_viewers_do and text.file) else Evidence.SIGN
+    of_a_viewer = re.match(r" *\d+ ?[\u2192\u2502]| {2,}\d+\t|0000\d\|", text.new)
+    barred = re.match(r" *\d+ \|", text.new) and text.file and "|" not in text.file
+    return Evidence.PLAIN if keeps_old_lines or of_a_viewer or barred else Evidence.SIGN
 
 
 def _no_break_indents(text: NewText) -> Evidence:
@@ -170,12 +178,22 @@ def _no_break_indents(text: NewText) -> Evidence:
 
 def _call_ending(text: NewText) -> Evidence:
     tail = text.new[-300:].rstrip()
-    tags = list(re.finditer(_CALL_ENDING, tail))
-    if not tags or tags[-1].end() < len(tail) or tags[-1][0] in text.old:
-        return Evidence.NONE
-    opening = f"<{tags[-1][1]}" if tags[-1][1] else None
-    opened = opening in text.new or opening in text.file if opening else tags[-1][0] in text.file
-    return Evidence.NONE if opened else Evidence.PLAIN
+    for ending, opening in _ENDINGS:
+        if (found := re.search(rf"(?:{ending})\Z", tail)) and found[0] not in text.file:
+            pattern = opening.replace(r"\1", re.escape(found[found.lastindex or 0]))
+            opened = re.search(pattern, text.new + text.file, re.DOTALL)
+            return Evidence.NONE if opened else Evidence.PLAIN
+    return Evidence.NONE
+
+
+def _wrapping(text: NewText) -> Evidence:
+    """Code does not start so. In a language that can, it parses, and the sign is passed over."""
+    is_quoted = re.fullmatch(r'"(?:[^"\\\n]|\\.)*+"\n?', text.new) and text.new.count("\\n") > 1
+    whole_file = text.old == text.file and not text.path.endswith(".json")
+    marked = all(line[0] in "+-" for line in nonblank_lines(text.new))
+    keeps_old = marked and f"-{text.old}+" in text.new and text.old.strip()
+    plain = keeps_old or (is_quoted and whole_file)
+    return Evidence.PLAIN if plain else Evidence(marked or text.new.startswith("<![CDATA["))
 
 
 def _paging_notice(text: NewText) -> Evidence:
@@ -201,11 +219,12 @@ def _fence(text: NewText) -> Evidence:
         return Evidence.NONE
     lines = nonblank_lines(text.new)
     wrapped = len(lines) > 1 and all(re.fullmatch(_FENCE, lines[edge]) for edge in (0, -1))
-    return Evidence.PLAIN if wrapped and text.old == text.file else Evidence.SIGN
+    dangles = text.new.count("```") == 1 and lines[-1] == "```" and "." in text.path
+    return Evidence.PLAIN if dangles or (wrapped and text.old == text.file) else Evidence.SIGN
 
 
 DAMAGES = (
-    Damage("line numbers", r"\A\s*\d", _line_numbers, gutter.undo),
+    Damage("line numbers", r"\A\s*L?\d", _line_numbers, gutter.undo),
     Damage("escaped quotes", r"\\[\"']", _escaped_quotes, _undo_escaped_quotes),
     Damage("JSON escapes", _JSON_ESCAPE, _json_escapes, _undo_json_escapes),
     Damage("HTML entities", _ENTITY, _entities, _undo_entities),
@@ -213,7 +232,8 @@ DAMAGES = (
     Damage("a code fence", "```", _fence, _undo_fence, only_if_foreign=True),
     # The whitespace strategy reads these in SEARCH, so they need no undoing here.
     Damage("no-break spaces as indentation", "\xa0", _no_break_indents),
-    Damage("the closing tag of a tool call", r"</|\|>", _call_ending),
+    Damage("the end mark of a call or an edit", r"(?:>|Patch|REPLACE|file)\s*\Z", _call_ending),
+    Damage("quotes or a diff's marks around it", r'\A(?:["+-]|<!\[CDATA)', _wrapping),
     Damage("a file reader's paging notice", _PAGING_NOTICE, _paging_notice),
 )
 

@@ -10,12 +10,12 @@ _SEPARATORS = (r"\t", "\u2192", r" *[|\u2502] ?", r" *[|\u2502]", r": ?", r":", 
 
 def forms(text: str) -> list[re.Pattern[str]]:
     """The forms of gutter that every line has, with numbers that count up by one."""
-    if not text.lstrip()[:1].isdigit():
+    if not re.match(r"\s*L?\d", text):
         return []
     lines = [(index, line) for index, line in enumerate(split(text)) if line.strip()]
     found = []
     for separator in _SEPARATORS:
-        form = re.compile(rf" *(\d{{1,9}})(?:{separator}|$)")
+        form = re.compile(rf" *L?(\d{{1,9}})(?:{separator}|$)")
         numbers = [(index, int(m[1])) for index, line in lines if (m := form.match(line))]
         counts_up = all(0 < b[1] - a[1] <= b[0] - a[0] for a, b in pairwise(numbers))
         # "3 retries" is far likelier to be a misquoted line than a numbered one.

@@ -16,12 +16,16 @@ from enum import IntEnum
 from ..text.lexing import is_prose
 from ..text.lines import align, has_word, normalized_lines, similarity
 
+_OPENS_COMMENT = r"#+|//+|--|;+|%+|!|\"{3}|'{3}|['\"]|\{?/\*+|<!--|[(@]\*|\{[#-]|<%#|REM|\.\.(?= )"
 _COMMENT = (
-    r"(?:pass )?(?:#+|//+|--|;+|%+|\"{3}|'{3}|'|\{?/\*+|<!--|\(\*|\{#|\* |REM |\.\. )(.*?)"
-    r"(?:\*+/\}?|-->|\*\)|#\}|\"{3}|'{3})?|[(\[](.*)[)\]]|(\.\.\.(?: .*)?)"
+    rf"(?:pass )?(?:{_OPENS_COMMENT}|\* )(.*?)(?:\*+[/@)]\}}?|-->|[#-]\}}|%>|\"{{3}}|'{{3}})?"
+    r"|[*_]*[(\[<](.*)[)\]>][*_]*|(\.\.\.(?: .*)?)"
 )
-_REAL_COMMENT = r"#+(?: |[^\x00-\x7f]|\.\.\.)|//|\{?/\*|<!--|--(?: |[^\x00-\x7f])|[;%]+ "
-_AFTER_CODE = r"\{ ?/\*(.*)\*/ ?\}[;,]?$| (?:#|//) (.*)"
+_REAL_COMMENT = (
+    rf"(?:pass )?(?:{_OPENS_COMMENT})(?:[ *]|[^\x00-\x7f]|\.\.\.|$)|//|\{{?/\*|<!--|\"{{3}}"
+)
+_AFTER_CODE = r"\{ ?/\*(.*)\*/ ?\}[;,]?$| (?:#|//) (.*)|/\*( ?\.\.\..*?)\*/|\"\.\.\.\": \"(.*)\""
+_DOTS_ALONE = r"\u22ee|\. \. \.|\[\.\.\.\]|\{\{ \.\.\. \}\}|.*\) \{ \.\.\. \}"
 _THINGS = (
     r"(?:code|file|function|method|class|body|content|implementation|logic|import|line|item|test"
     r"|field|propert|case|route|style|component|config|setting|script|module|definition|entr"
@@ -59,7 +63,9 @@ _SAYS_IT_WENT = (
 _MUCH_CODE = 3
 _SHORT_COMMENT = 100
 # Without a comment's mark or dots there is no placeholder, so most edits need no closer look.
-_MAY_HOLD_ONE = re.compile(r"[#\u2026]|//|/\*|--|\.\.|\"\"\"|(?m:^[ \t]*(?:[;%'(\[*]|REM ))")
+_MAY_HOLD_ONE = re.compile(
+    r"[#\u2026\u22ee\uff08]|//|/\*|--|\. ?\.|\"\"\"|(?m:^[ \t]*(?:[;%'(\[*!<_@]|\" |\{-|REM ))"
+)
 
 
 class _Sign(IntEnum):
@@ -109,10 +115,13 @@ def _stands_for_much_code(
     put: list[str], gone: list[str], removed: int, written: int, text: str
 ) -> bool:
     """A lone comment or two. One that rewords a line that went, or heads new code, is honest."""
-    if removed < _MUCH_CODE + 2 * written or len(put) - written > 2 or not put:
+    worded = [line for line in put if has_word(line)]
+    if removed < _MUCH_CODE + 2 * written or not 0 < len(worded) - written <= 2:
         return False
-    last = put[-1] if has_word(put[-1]) else put[max(0, len(put) - 2)]
-    if not re.match(_REAL_COMMENT, last) or any(similarity(x, last) > 0.6 for x in gone[-50:]):
+    last = worded[-1]
+    if not re.match(_REAL_COMMENT + r"|\* ", last) or any(
+        similarity(x, last) > 0.6 for x in gone[-50:]
+    ):
         return False
     heads_code = re.search(re.escape(last[-20:]) + r"\n[ \t]*(?!return|end)\w", text)
     return not heads_code or removed >= 2 * _MUCH_CODE
@@ -129,6 +138,8 @@ def _is_code(line: str, path: str) -> bool:
 def _sign(line: str, path: str) -> _Sign:
     if len(line) > 200:
         return _Sign.NONE
+    if re.fullmatch(_DOTS_ALONE, line):
+        return _Sign.DOTS if line[0] not in "[" or not is_prose(path) else _Sign.WEAK
     alone = re.fullmatch(_COMMENT, line)
     comment = alone or re.search(_AFTER_CODE, line)
     if comment is None:
@@ -137,18 +148,21 @@ def _sign(line: str, path: str) -> _Sign:
     words = text.strip(" .()[]<>#/")
     leads, trails = text.startswith("..."), text.endswith("...")
     hint = rf"\b({_WHICH}|other|{_STATE}|same|more {_THINGS})\b"
-    if re.match(_ABOUT_CODE, words) or (leads and re.search(hint, words)):
+    if re.match(_ABOUT_CODE, words.removeprefix("todo: ")) or (leads and re.search(hint, words)):
         return _Sign.PLAIN
     if trails and (re.match(_LEAD + hint, words) or re.search(_STATE + "$", words)):
         return _Sign.PLAIN
     if not alone and comment.lastindex != 1:
         return _Sign.NONE
-    is_comment = re.match(_REAL_COMMENT, line) and not (is_prose(path) and line[0] != "<")
+    is_heading_or_item = is_prose(path) and line[0] in "#*-!\"'"
+    is_comment = re.match(_REAL_COMMENT + r"|\* ", line) and not is_heading_or_item
     if leads and (trails or re.search(_STAYS, words)) and not line.startswith(("(", "[")):
         return _Sign.DOTS
     if re.fullmatch(_PERHAPS, words) or (leads and (is_comment or line.startswith("... "))):
         return _Sign.WEAK
-    if re.search(_SAYS_IT_WENT, words) or len(line) > _SHORT_COMMENT or not has_word(words):
+    keeps = re.search(r"\bkeep |exactly (?:the same|as)", words)
+    honest = re.search(_SAYS_IT_WENT, words) or len(line) > _SHORT_COMMENT
+    if (honest and not keeps) or not has_word(words):
         return _Sign.NONE
     if re.search(_STAYS, words) and (is_comment or line.startswith(("(", "["))):
         return _Sign.WEAK

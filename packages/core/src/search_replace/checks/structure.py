@@ -2,6 +2,7 @@
 
 import re
 
+from ..text.lexing import is_prose
 from ..text.lines import has_word, nonblank_lines, normalized_lines
 
 _DEFINITION = r"(?:[a-z]+ )*(?:def|class|function|func|fn|interface|struct) "
@@ -11,17 +12,29 @@ _MOST_OF_THE_FILE = 0.6
 
 def repeats_file(file: str, appended: str) -> bool:
     """Whether `appended` is a new version of the file, and no addition to it."""
-    if len(appended) < len(file) / 4:
+    if len(appended) < len(file) / 4 or not file.strip():
         return False
     lines = {line.rstrip() for line in nonblank_lines(file) if has_word(line)}
     again = lines.intersection(map(str.rstrip, nonblank_lines(appended)))
     at_margin = [line for line in again if line[0] not in " \t@["]
-    if any(re.match(_DEFINITION, line) for line in at_margin):
+    first = file.lstrip("\n").partition("\n")[0].rstrip()
+    starts_alike = first in at_margin and appended.lstrip("\n").startswith(first + "\n")
+    if starts_alike or any(re.match(_DEFINITION, line) for line in at_margin):
         return True
     new_document = appended.lstrip().startswith("---")
     opens_alike = file.lstrip()[:1] == appended.lstrip()[:1] == "{" and file.count("\n{") == 0
     enough = len(again) > 1 and len(again) >= _MOST_OF_THE_FILE * len(lines)
     return enough and bool(at_margin or opens_alike) and not new_document
+
+
+def is_no_listing(path: str, file: str, text: str) -> bool:
+    """Whether `text` is a piece from the middle of the file, or a remark in the place of it."""
+    lines = nonblank_lines(text)
+    if not lines or not file.strip() or is_prose(path):
+        return False
+    remark = r"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\."
+    all_indented = all(line[0].isspace() for line in lines) and not file.lstrip("\n")[0].isspace()
+    return all_indented or (len(lines) == 1 and re.fullmatch(remark, lines[0]) is not None)
 
 
 def shares_most_lines(file: str, text: str) -> bool:

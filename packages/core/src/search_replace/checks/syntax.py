@@ -27,7 +27,7 @@ def check_syntax(path: str, old: str | None, new: str) -> str | None:
     if parse is None:
         language = language_of(path)
         return _added_error(language, old or "", new) if language else None
-    if old is None and re.search(_JSON_WITH_COMMENTS, path):
+    if re.search(_JSON_WITH_COMMENTS, path) and re.search(r"(?m)(?:^|\s)/[/*]|,\s*[}\]]", new):
         return None
     problem = _problem(parse, new)
     return problem if problem and (old is None or not _problem(parse, old)) else None

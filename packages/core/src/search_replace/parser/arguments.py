@@ -13,7 +13,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from ..errors import ParseError
-from .names import forward_slashes
+from .names import bare_path, forward_slashes
 
 # Other tools' names for each field, in lower case and without underscores.
 _ALIASES = {
@@ -26,6 +26,8 @@ _ALIASES = {
     "move_to": "moveto newpath renameto destination",
     "edits": "edits edit changes replacements",
     "input": "input patch",
+    "start_line": "startline line linenumber",
+    "end_line": "endline",
     **{
         name: name.replace("_", "") for name in ("delete", "command", "type", "diff", "insert_line")
     },
@@ -34,8 +36,10 @@ _FIELDS = {alias: field for field, aliases in _ALIASES.items() for alias in alia
 # These explain an edit or belong to its transport, and cannot change what it means.
 _HARMLESS = re.compile(
     r"explan|reason|descri|instruct|comment|thought|title|summary|why|intent|purpose|note|rationale"
-    r"|justif|message|language|label|goal|^(call)?id$|^ctx|^status$|^(start|end)?line$"
+    r"|justif|message|language|label|goal|^(call)?id$|^ctx|^status$"
 )
+
+_DEFAULTS = ("replace", "str_replace", "edit", "update", "modify", "utf-8", "utf8")
 
 
 class Arguments:
@@ -71,7 +75,7 @@ class Arguments:
         if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
             return value
         try:
-            decoded = json.loads(value, strict=False)
+            decoded = json.loads(value, strict=False, object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError) as error:
             raise ParseError(f"An argument is not valid JSON, or is cut off: {error}") from error
         self.notes.append("An argument was sent as JSON text, and was decoded.")
@@ -85,11 +89,10 @@ class Arguments:
 
     def path(self, field: str = "path") -> str:
         given = self.string(field)
-        quoted = re.fullmatch(r"([\"'`])(.+)\1", given.strip())
-        path = (quoted[2] if quoted else given).strip()
-        if path != given:
+        path = bare_path(given)
+        if path != forward_slashes(given):
             self.notes.append(f"The path {path} was read without the marks around it.")
-        return forward_slashes(path)
+        return path
 
     def flag(self, field: str) -> bool:
         value = self._values.get(field) or False
@@ -110,12 +113,19 @@ class Arguments:
         return value
 
 
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields = dict(pairs)
+    if any(fields[name] != value for name, value in pairs):
+        raise ValueError("an object has one key twice")
+    return fields
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[_\s-]", "", name.lower())
 
 
 def _is_spare(name: str, value: object) -> bool:
-    return not value or _HARMLESS.search(_plain(name)) is not None
+    return not value or value in _DEFAULTS or _HARMLESS.search(_plain(name)) is not None
 
 
 def _mapping(value: object) -> Mapping[str, object]:

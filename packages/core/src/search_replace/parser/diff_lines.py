@@ -1,13 +1,15 @@
 """The marked lines that unified diffs and patches share: ` ` stays, `-` goes, `+` comes."""
 
+import re
 from collections.abc import Iterable
 
+from ..errors import ParseError
 from ..text.lines import join
 
 MARKS = (" ", "-", "+")
 
 
-def sides(body: Iterable[str]) -> tuple[str, str]:
+def sides(body: Iterable[str], number: int) -> tuple[str, str]:
     """The old and the new text. A line with no mark is context that lost its space."""
     old, new = [], []
     for line in body:
@@ -16,6 +18,8 @@ def sides(body: Iterable[str]) -> tuple[str, str]:
             old.append(text)
         if not line.startswith("-"):
             new.append(text)
+    if old == new and any(re.match(r"\s*(?:\+|-(?![- ]))", line) for line in old):
+        raise ParseError("this hunk changes nothing: `-` and `+` must start a line.", line=number)
     return join(old), join(new)
 
 

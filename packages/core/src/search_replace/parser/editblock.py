@@ -68,10 +68,11 @@ def parse(
         similar = names.closest_known([hunk.path], known) if hunk.search else None
         edits.append(dataclasses.replace(hunk, path=similar) if similar else hunk)
         done = close.line + 1
+        if not hunk.replace and _has_code_after(lines, opener, close):
+            raise ParseError("new lines go above `>>>>>>> REPLACE`, not below.", line=done + 1)
     between.setdefault(tuple(lines[done:]), done)
-    edited = {edit.path for edit in edits}
     for prose, offset in between.items():
-        refuse_unread(prose, offset, edited)
+        refuse_unread(prose, offset, edits, project)
         notes += _shell_notes(prose)
     _refuse_cut_off(lines[done:], len(lines), after_block=bool(edits))
     return Parsed(edits, tuple(notes), "editblock")
@@ -85,6 +86,16 @@ def _with_plain_markers(reply: str) -> str:
     if "<<<<<<< SEARCH" in reply or re.search(r"\\|&#?\w+;", re.sub(markers, "", reply)):
         return reply
     return reply.replace("\\", "").replace("&lt;", "<").replace("&gt;", ">")
+
+
+def _has_code_after(lines: list[str], opener: Marker, close: Marker) -> bool:
+    """The block's fence holds more than blocks and names, so the block may be no deletion."""
+    is_fenced = any(line[:3] == "```" for line in lines[max(0, opener.line - 2) : opener.line])
+    after = lines[close.line + 1 : close.line + 200]
+    end = next((i for i, line in enumerate(after) if "```" in line or "<<<" in line), 0)
+    return (
+        is_fenced and end > 0 and after[end].strip() == "```" and any(map(str.strip, after[:end]))
+    )
 
 
 def _may_create(hunk: Hunk, project: Project) -> bool:
@@ -116,7 +127,7 @@ def _file_of_nameless(
         return path
     if continues and hunk.search:
         return previous[0]  # If its lines are not there, the feedback on that helps most.
-    refuse_unread(prose, line - 1 - len(prose), ())
+    refuse_unread(prose, line - 1 - len(prose), edits, project)
     raise MissingFilenameError(_NO_NAME, line=line)
 
 
@@ -210,7 +221,9 @@ def _hunk(
     line, old = _without_hints(old, new)
     search, replace = (_unescaped(join(side)) for side in (old, new))
     if not search.strip() and (replace.strip() or len(dividers) > 1):
-        search, line = "", None
+        if line is not None:
+            raise _unfinished(opener, "lines under SEARCH: a number alone does not place an edit")
+        search = ""
     divider = dividers[0].rule if len(dividers) > 1 else None
     return Hunk(path, search, replace, line=line, divider=divider)
 

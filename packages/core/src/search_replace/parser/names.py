@@ -11,6 +11,7 @@ its name must look like a path in any language, which a sentence or a command do
 import re
 from collections.abc import Collection, Sequence
 
+from ..text.lexing import is_prose
 from ..text.lines import UNSPACED
 from ..types import DEFAULT_FENCE, Fence
 from .fences import read_fence
@@ -66,7 +67,7 @@ _BUTTON = (
     r"(?: ?(?:le |el )?(?:code|código|代码|код))? ?){1,4}"
 )
 # The markup of a tool call that a model wrote out around its blocks.
-_WRAPPER = r"</?(?:diff|content|parameter|args|file|arg_value)(?:[= ][^<>]*)?>"
+_WRAPPER = r"</?(?:diff|content|parameter|args|file|arg_value)(?:[= ][^<>./]*)?>"
 # A name may hold spaces, but one that starts with these words, or holds the joiners, is prose.
 _OPENERS = (
     "add adjust also and apply change check create delete edit finally first fix here here's i "
@@ -75,8 +76,8 @@ _OPENERS = (
 )
 _JOINERS = "the to in into for is are of on at with from this that called named file"
 _CONVENTIONAL = (
-    r"[A-Z][a-z]+file|(?:make|docker|just|earth)file|LICEN[CS]E(?:-\w+)?|README|VERSION|CODEOWNERS"
-    r"|BUILD|WORKSPACE|NOTICE|AUTHORS|CHANGELOG|COPYING|CNAME|OWNERS|TODO|MANIFEST|Kconfig|PKGBUILD"
+    r"[A-Z][a-z]+file|(?:make|docker|just|earth)file|Kconfig|(?:gradle|mvn)w|_[a-z]+"
+    r"|[A-Z]{4,}(?:-\w+)?"
 )
 _EXTENSION = r"\.(?=[0-9]*[A-Za-z])[A-Za-z0-9_+-]+$"
 _DECORATIONS = (
@@ -93,6 +94,8 @@ _DECORATIONS = (
     r"/\*(.+)\*/",
     r"<(?:path|file|filename|parameter[^<>]*path\"?)>(.+)</\w+>",
     r"\[(.+\.\w+`?)\]\(.*\)",
+    r"<\w+ (?:path|name|file)=[\"']([^\"']+)[\"'][^<>]*>",
+    r"@([^/@]+\.\w+)",
 )
 
 
@@ -155,7 +158,7 @@ def may_be_new(name: str, text: str) -> bool:
     glued_to_sentence = not name.isascii() and re.search(
         f"[{UNSPACED}][A-Za-z]+[^/]*$|\\.[A-Za-z]+[^\\x00-\\x7f]", top
     )
-    if " " in top or glued_to_sentence or re.search(r"\.\w+ ", name):
+    if (" " in top and not _is_title(top)) or glued_to_sentence or re.search(r"\.\w+ ", name):
         return False
     return bool(
         re.search(_EXTENSION, name)
@@ -163,6 +166,25 @@ def may_be_new(name: str, text: str) -> bool:
         or (slash and re.fullmatch(r"[a-z0-9._~-]*", top))
         or text.startswith("#!")
     )
+
+
+def _is_title(name: str) -> bool:
+    """Documents are named in words, as in `Release Notes.txt`. Source files are not."""
+    first, *_, last = words = name.split()
+    lead_in = (
+        r"(?i)(cr[eéi]|erstell|neu|nuev|nouv|nov|arch|arqu|fich|datei|modif|a[cñjdt]|edit|en$)"
+    )
+    is_word = all(word.isascii() for word in words) and len(words) < 4 and first.istitle()
+    return is_word and is_prose(name) and not last[:2].isupper() and not re.match(lead_in, first)
+
+
+def bare_path(text: str) -> str:
+    """The path in a header, without the quotes and remarks that a model may put around it."""
+    path = re.sub(
+        r"(?i) (?:\*\*\*|\((?:new|new file|modified|updated|deleted)\))$", "", text.strip()
+    )
+    quoted = re.fullmatch(r"([\"'`])(.+)\1", path)
+    return forward_slashes((quoted[2] if quoted else path).strip())
 
 
 def doubtful_name(name: str) -> str:
@@ -222,13 +244,16 @@ def files_named(prose: Sequence[str], paths: Collection[str], project: Project) 
     text = forward_slashes("\n".join(line for line in prose if not read_fence(line)))
     words = re.findall(r"(?a)(?<![\w./-])[\w./-]++(?!\()", text[-_LONGEST_PROSE:])
     # As in "Then create `main.tf`:" and "Put `main.tf` as follows:".
-    lead_ins = r"(?m)(?<![\w./-])(?!self\.|this\.|e\.g|i\.e)([\w.-]++)(?:[`*]*:[ \t]*$|`(?=.*:$))"
-    introduced = re.findall(lead_ins, text[-_LONGEST_PROSE:])
+    lead_ins = (
+        r"(?m)(?<![\w./-])(?!self\.|this\.|e\.g|i\.e)(?:([\w.-]++)(?=[`*]*(?: with| as follows)?:"
+        r"[ \t]*$|`.{0,200}:$)|^([\w.-]++)(?= [-(]))"
+    )
+    introduced = {a or b for a, b in re.findall(lead_ins, text[-_LONGEST_PROSE:])}
     names = dict.fromkeys(word.rstrip(".").removeprefix("./") for word in words)
 
     def is_file(name: str) -> bool:
         if not (extension := re.search(_EXTENSION, name)):
-            return re.fullmatch(_CONVENTIONAL, name) is not None and not name.isupper()
+            return re.fullmatch(_CONVENTIONAL, name) is not None and name.istitle()
         return (
             ("/" in name and not name.startswith("//"))
             or re.fullmatch(r"\.\w*(ignore|env|rc)", name) is not None

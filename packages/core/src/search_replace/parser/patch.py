@@ -15,7 +15,7 @@ from ..errors import MissingFilenameError, ParseError
 from ..text.lines import join, nonblank_lines, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
 from .diff_lines import marked_lines, sides, without_margin, without_trailing_empties
-from .names import forward_slashes
+from .names import bare_path
 from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 from .unread import refuse_unread
@@ -45,7 +45,7 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
             message = "the reply is cut off at the start of a patch."
             raise ParseError(message, line=at + 1, incomplete=True)
         at += 1
-    refuse_unread(lines, 0, {edit.path for edit in edits})
+    refuse_unread(lines, 0, edits, project)
     return Parsed(edits, (), "patch")
 
 
@@ -66,7 +66,7 @@ def _sections(lines: list[str], start: int, end: int) -> list[Edit]:
         in_update = heads and heads[-1][1] == "Update"
         line = lines[at].rstrip() if in_update else lines[at].strip()
         if head := re.fullmatch(_SECTION, line):
-            heads.append((at, head[1], forward_slashes(head[2].strip())))
+            heads.append((at, head[1], bare_path(head[2])))
         elif not heads and line and not line.startswith("*** Environment ID:"):
             raise ParseError("expected an Add, Update or Delete File line.", line=at + 1)
     if not heads:
@@ -92,7 +92,7 @@ def read_section(verb: str, path: str, body: list[str], number: int = 1) -> list
                 raise ParseError("every line of a new file must start with `+`.", line=index)
         return [WriteFile(path, join([line[1:] for line in body]))]
     if body and (move := re.fullmatch(r"\*\*\* Move to:\s*(\S.*)", body[0].rstrip())):
-        return [*_chunks(path, body[1:], number + 1), MoveFile(path, forward_slashes(move[1]))]
+        return [*_chunks(path, body[1:], number + 1), MoveFile(path, bare_path(move[1]))]
     chunks = _chunks(path, body, number)
     if not chunks:
         raise ParseError(f"the update of {path} has no chunks.", line=number)
@@ -132,7 +132,7 @@ def _read_chunks(body: list[str], number: int) -> list[_Chunk]:
 def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
     hunks: list[Hunk] = []
     for chunk in _read_chunks(body, number):
-        search, replace = sides(without_trailing_empties(chunk.lines))
+        search, replace = sides(without_trailing_empties(chunk.lines), chunk.number)
         if not search and (not replace or chunk.heading is not None):
             raise ParseError("this chunk needs lines that show its place.", line=chunk.number)
         anchors, before = tuple(chunk.anchors), hunks[-1] if hunks else None

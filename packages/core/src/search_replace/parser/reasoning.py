@@ -11,10 +11,15 @@ from collections.abc import Callable, Container
 
 from ..errors import ParseError
 
-_TAG = r"(?:\w+:)?(?:think|thinking|reasoning|thought|scratchpad)"
+_TAG = (
+    r"(?i:(?:\w{1,20}[:_])?(?:think|thinking|reasoning|thought|scratchpad|monologue)(?:-[\w-]+)?)"
+)
 # What opens the reasoning, and what closes it.
 _MARKS = (
     (f"<{_TAG}>", f"</{_TAG}>"),
+    (f"&lt;{_TAG}&gt;", f"&lt;/{_TAG}&gt;"),
+    (r"<\|(?:inner_prefix|think)\|>", r"<\|inner_suffix\|>|(?m:^<\|end\|>$)"),
+    (r"Here is my thought process:", r"(?m:^)Here is my response:"),
     (r"\[THINK\]", r"\[/THINK\]"),
     ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
     (r"<\|channel>thought", r"<channel\|>"),
@@ -25,8 +30,21 @@ _MARKS = (
     (r"Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),
     (r"Thinking\.\.\.\n(?=(?s:.*)\n\.\.\.done thinking)", r"(?m:^)\.\.\.done thinking\."),
 )
+# Its closing mark is too common to count without the opening one.
+_ONLY_LEADING = ((r'<details type="reasoning"', "</details>"),)
 _OPENS, _CLOSES = ("|".join(column) for column in zip(*_MARKS, strict=True))
-_TELLTALES = ("think", "THINK", "reasoning", "thought", "scratchpad", "channel", "final", "FINAL")
+_TELLTALES = (
+    "think",
+    "reasoning",
+    "thought",
+    "scratchpad",
+    "monologue",
+    "channel",
+    "final",
+    "inner_",
+)
+# As in "<think> tags are stripped", where nothing closes it.
+_MENTION = rf"\s*(?:{_OPENS}) [a-z]"
 _END_OF_TURN = r"<\|(?:return|end|im_end|eot_id|endoftext)\|>\s*\Z"
 
 
@@ -36,15 +54,17 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
     `bodies` gives the indexes of the lines that lie inside edits.
     """
     text = "\n".join(lines)
-    if not any(map(text.__contains__, _TELLTALES)) or not re.search(f"{_OPENS}|{_CLOSES}", text):
+    if not any(map(text.lower().__contains__, _TELLTALES)):
         return lines
     lines = re.sub(_END_OF_TURN, "", _without_leading(text)).split("\n")
+    if not re.search(f"{_OPENS}|{_CLOSES}", text):
+        return lines
     content = bodies(lines)
     start, opened = 0, False
     for index, line in enumerate(lines):
         if index in content or _is_sample(lines, index, content):
             continue
-        if re.match(rf"\s*(?:{_OPENS})", line):
+        if re.match(rf"\s*(?:{_OPENS})", line) and not re.match(_MENTION, line):
             start, opened = index, True
         if (end := _end_of_reasoning(line, opened=opened)) is not None:
             lines[start : index + 1] = [""] * (index - start) + [line[end:]]
@@ -59,14 +79,14 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
 
 
 def _without_leading(text: str) -> str:
-    for opens, closes in _MARKS:
+    for opens, closes in (*_MARKS, *_ONLY_LEADING):
         if re.match(rf"\s*(?:{opens})", text):
             ends = (
                 found.end()
                 for found in re.finditer(closes, text)
                 if not _is_quoted(text[max(0, found.start() - 1) : found.end() + 1])
             )
-            end = next(ends, len(text))
+            end = next(ends, 0 if re.match(_MENTION, text) else len(text))
             return "\n" * text.count("\n", 0, end) + text[end:]
     return text
 

@@ -9,6 +9,8 @@ from . import patch
 from .arguments import Arguments
 
 _EDIT_FIELDS = ("path", "search", "replace", "replace_all", "content", "delete", "move_to")
+_LINES = ("start_line", "end_line")
+"""Other tools take these. Beside a `search` they add nothing, and without one they are refused."""
 _OPENAI_FIELDS = ("type", "path", "diff", "move_to", "input")
 _OPENAI_VERBS = {"create_file": "Add", "update_file": "Update", "delete_file": "Delete"}
 _ANTHROPIC_FIELDS = (
@@ -42,7 +44,11 @@ def edits_from_tool(arguments: object) -> list[Edit]:
     if not isinstance(items, list | tuple):
         notes.append("`edits` was one object, and was read as a list of one.")
         items = [items]
-    edits = [edit for item in items for edit in _edits(Arguments(item, _EDIT_FIELDS, notes), call)]
+    edits = [
+        edit
+        for item in items
+        for edit in _edits(Arguments(item, (*_EDIT_FIELDS, *_LINES), notes), call)
+    ]
     return NotedEdits(edits, notes)
 
 
@@ -58,6 +64,8 @@ def _edits(item: Arguments, call: Arguments) -> list[Edit]:
             f"The edit of {path} has more than one of `search`, `content` and `delete`. "
             "Send each as an edit of its own."
         )
+    if not item.get("search") and any(map(item.get, _LINES)):
+        raise ParseError("Line numbers cannot place an edit. Quote the lines in `search`.")
     if deletes:
         return [DeleteFile(path)]
     if moves and not (replaces or item.get("content")):

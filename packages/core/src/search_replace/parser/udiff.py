@@ -34,8 +34,8 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
         lines = without_margin(lines, "```", "```")
     reader = _Reader(lines, project, complete=reply.endswith("\n"), prose=[""] * len(lines))
     reader.read()
-    refuse_unread(reader.prose, 0, {header.path for header, _ in reader.files})
     edits = [edit for header, hunks in reader.files for edit in _lower(header, hunks)]
+    refuse_unread(reader.prose, 0, edits, project)
     notes = [note for header, _ in reader.files for note in header.notes()]
     return Parsed(edits, tuple(notes), "udiff")
 
@@ -140,6 +140,13 @@ class _Reader:
             counted_end = self.at if (old, new) == counts else counted_end
         body = without_trailing_empties(self.lines[start : self.at])
         exact = counted_end is not None and counted_end >= start + len(body)
+        if (
+            not (self.fence or exact)
+            and counts
+            and body
+            and self._may_have_lost_its_mark(new, counts)
+        ):
+            raise ParseError("this line has no ` `, `-` or `+` before it.", line=self.at + 1)
         if self.at == len(self.lines):
             short = counts is not None and (old < counts[0] or new < counts[1])
             # Counts that happen to be met in an open fence prove little, unless context follows.
@@ -147,6 +154,14 @@ class _Reader:
             if short or not body or (self.fence and not closed):
                 raise self._cut_off()
         return (self.lines[start:counted_end] if exact else body), exact
+
+    def _may_have_lost_its_mark(self, new: int, counts: tuple[int, int]) -> bool:
+        """Text follows a bare hunk at once, although its counts promise more lines."""
+        line = "".join(self.lines[self.at : self.at + 1])
+        starts_more = line.startswith(("@@", "```", "diff -", "--- ", "Only in ", "Index: "))
+        return (
+            bool(line.strip() and self.lines[self.at - 1]) and not starts_more and new <= counts[1]
+        )
 
     def _ends_hunk(self, left: tuple[int, int] | None) -> bool:
         line = self.lines[self.at]
@@ -200,7 +215,7 @@ def _hunk(header: Header, body: list[str], first: int | None, *, exact: bool, nu
             bare_old |= not above.startswith("+")
             bare_new |= not above.startswith("-")
     body = [line for line in body if not line.startswith("\\ ")]
-    search, new = sides(body)
+    search, new = sides(body, number)
     if header.old is None:
         if any(line.strip() and not line.startswith("+") for line in body):
             raise ParseError("every line of a new file must start with `+`.", line=number)

@@ -5,10 +5,15 @@ over it would report a success for work that was left undone.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import ParseError
+from ..text.lines import has_word, normalized_lines
+from ..types import Edit, as_block
+from .names import may_be_new, read_name
+from .project import Project
+from .scanner import SHELLS
 
 _LESS, _MORE = r"(?:\\?<|&lt;)", r"(?:\\?>|&gt;)"
 _OPENER, _CLOSER = rf"{_LESS}{{4,9}} ?", rf"{_MORE}{{4,9}} ?"
@@ -18,14 +23,15 @@ _OLD_FIELD = r"(?:search|old_?(?:str|string|text))"
 
 class _Sign(NamedTuple):
     pattern: str
-    """With a group `path`, it is harmless if the reply edits that file: it only shows the edit."""
     complaint: str
 
 
 _SIGNS = (
     _Sign(
         rf"(?i:^[ \t`*>]*?(?:{_OPENER}(?:search|original|find)|{_CLOSER}(?:replace|updated)))"
-        rf"|^[ \t]*<{{7}}[ \t]*$|{_OPENER}SEARCH(?:[ \t*]*$|\\n)|^-{{7}} SEARCH$",
+        rf"|^[ \t]*<{{7}}[ \t]*$|{_OPENER}SEARCH(?:[ \t*]*$|\\n)|^-{{7}} SEARCH$"
+        r"|^[<\uff1c]{7}\s(?!HEAD|OURS|LOCAL|BASE)(?:[A-Z]+|[^\x00-\x7f]+)$"
+        r"|^SEARCH:\n(?:.*\n){1,200}?REPLACE:$|^<search>(?s:.{1,9000}?)</search>\s*<replace>",
         "`{line}` is not part of a well-formed edit. Each marker stands alone on its line, "
         "with nothing escaped.",
     ),
@@ -34,30 +40,59 @@ _SIGNS = (
         "`{line}` is not part of a well-formed edit.",
     ),
     _Sign(
-        r"^--- .+\n\+\+\+ (?:b/)?(?P<path>[^\t\n]+).*\n(?:@@.*\n)?(?: .*\n)*+[-+]",
-        "a diff starts here, which is not the format to use.",
-    ),
-    _Sign(
         rf"\"(?:name|tool|function)\": ?\"{_TOOL}\"|<(?:function=|invoke name=\"){_TOOL}"
         rf"|(?:to=functions\.|<tool_call>\s*|\[TOOL_CALLS\]){_TOOL}"
         rf"|\b{_TOOL}\(\s*(?:[{{\[]|edits ?=)"
-        rf"|\"(?:file_)?path\": ?\"[^\"\n]+\",\s*\"{_OLD_FIELD}\": ?\"|^<write_to_file>",
+        rf"|\"(?:file_)?path\": ?\"[^\"\n]+\",\s*\"{_OLD_FIELD}\": ?\"|^<write_to_file>"
+        rf"|<parameter(?:=| name=\"){_OLD_FIELD}\"?>",
         "a tool call is written out as text here, so nothing ran it.",
     ),
 )
-_TELLTALES = ("<<", ">>", "\\<", "&lt;", "SEARCH", "* ", "*Begin", "+++ ", "_", '"search"')
+_TELLTALES = (
+    *("<<", ">>", "\\<", "&lt;", "\uff1c", "SEARCH", "search", "* ", "*Begin", "_", "\n+", "\n-"),
+)
+_DIFF = (
+    r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"
+)
+_LISTING = r"(?m)^(.+)\n\n?(`{3,})(\w*)\n((?:(?!\2).*\n)++)\2$"
 
 
-def refuse_unread(lines: Sequence[str], offset: int, edited: Collection[str]) -> None:
-    """`lines` are prose that starts at index `offset` of a reply which edits these files."""
+def refuse_unread(
+    lines: Sequence[str], offset: int, edits: Sequence[Edit], project: Project
+) -> None:
+    """`lines` are prose that starts at index `offset` of a reply which makes these edits."""
     text = "\n".join(lines)
-    if not any(map(text.__contains__, _TELLTALES)):
-        return
+    found = _first_sign(text, edits) if any(map(text.__contains__, _TELLTALES)) else None
+    found = found or (_first_listing(text, edits, project) if text.count("```") > 1 else None)
+    if found:
+        index, complaint = found
+        raise ParseError(complaint.format(line=lines[index].strip()[:80]), line=offset + index + 1)
+
+
+def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
     # What stands between backticks on one line is being talked about.
-    bare = re.sub(r"(?<!`)`[^`\n]+`(?!`)", "'…'", text)
+    bare = re.sub(r"(?<!`)`[^`\n]+`(?!`)", "'\u2026'", text)
     for pattern, complaint in _SIGNS:
-        for found in re.finditer(pattern, bare, re.MULTILINE):
-            if found.groupdict().get("path") not in edited:
-                index = bare.count("\n", 0, found.start())
-                message = complaint.format(line=lines[index].strip()[:80])
-                raise ParseError(message, line=offset + index + 1)
+        if found := re.search(pattern, bare, re.MULTILINE):
+            return bare.count("\n", 0, found.start()), complaint
+    diffs = list(re.finditer(_DIFF, text))
+    blocks = map(as_block, edits if diffs else ())
+    known = {line for b in blocks for line in normalized_lines(f"{b.original}\n{b.updated}")}
+    for found in diffs:
+        changed = "\n".join(line[1:] for line in found[1].split("\n") if line[:1] in ("+", "-"))
+        # A diff that only shows the reply's own edits again is a summary.
+        if any(has_word(line) and line not in known for line in normalized_lines(changed)):
+            return text.count("\n", 0, found.start()), "a diff starts here, in no well-formed edit."
+    return None
+
+
+def _first_listing(text: str, edits: Sequence[Edit], project: Project) -> tuple[int, str] | None:
+    """A file's name and then code, which is neither a quote from it nor a summary of its edits."""
+    for found in re.finditer(_LISTING, text):
+        name = read_name(found[1])
+        if name is None or "." not in name or not may_be_new(name, "") or found[3] in SHELLS:
+            continue
+        if all(edit.path != name for edit in edits) and not project.places(name, found[4]):
+            complaint = "the code under `{line}` is in no edit, so it would not be written."
+            return text.count("\n", 0, found.start()), complaint
+    return None

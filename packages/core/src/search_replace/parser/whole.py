@@ -45,7 +45,7 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
             message = f"this listing is cut off. Expected {listing.fence.closer}"
             raise ParseError(message, line=line, incomplete=True)
         prose = lines[done:line]
-        refuse_unread(prose, done, ())
+        refuse_unread(prose, done, (), project)
         body = [x.removeprefix(listing.fence.indent) for x in lines[line : listing.end]]
         path, done = handed_on or names.name_above(prose, fence), listing.end + 1
         if handed_on := _name_in_own_fence(path, body, lines, listing, following):
@@ -64,7 +64,7 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
             raise MissingFilenameError(names.doubtful_name(path), line=line)
         if files.setdefault(path, edit) != edit:
             raise ParseError(f"{path} is listed twice. List each file once.", line=line)
-    refuse_unread(lines[done:], done, ())
+    refuse_unread(lines[done:], done, (), project)
     notes = tuple(_passed_over(*each, files, project) for each in nameless)
     return Parsed(list(files.values()), notes, "whole")
 
@@ -90,6 +90,8 @@ def _text(path: str, listing: _Listing, body: list[str]) -> str:
     if body[:1] == [path] and (len(body) == 1 or not re.search(r"(^|/)\.|\.(txt|in)$", path)):
         message = f"this listing starts with its own path. Send only the text of {path} in it."
         raise ParseError(message, line=listing.start + 2)
+    if listing.fence.is_shell and len(body) == 1 and path in body[0].split():
+        raise ParseError(f"this is a command, not the text of {path}.", line=listing.start + 2)
     return join(body)
 
 
@@ -101,7 +103,7 @@ def _passed_over(
     project: Project,
 ) -> str:
     """The note on a block with no name, which is an error if it may be meant as a file."""
-    refuse_unread(body, listing.start + 1, files)
+    refuse_unread(body, listing.start + 1, list(files.values()), project)
     above = [*prose[-_LINES_ABOVE:], *filter(names.read_name, body[:1])]
     known = [*files, *project.shown]
     named = names.others(names.files_named(above, known, project), files)
@@ -110,7 +112,8 @@ def _passed_over(
     is_quote = any(text.strip() in whole for whole in texts)
     is_version = any(shares_most_lines(whole, text) for whole in texts)
     is_command = listing.fence.is_shell and not text.startswith("#!")
-    if not is_quote and (is_version or (named and not is_command)):
+    goes_on = bool(files) and re.search(r"(?i)\b(continued|cont'd|part \d)\b", "".join(above))
+    if not is_quote and (is_version or goes_on or (named and not is_command)):
         raise MissingFilenameError(_NO_NAME, line=listing.start + 1)
     if is_command:
         return shell_note("".join(body[:1]))
@@ -153,9 +156,8 @@ def _may_continue(
 
 def _refuse_other_formats(path: str, listing: _Listing, body: list[str]) -> None:
     opens_diff = re.match(r"--- \S.*\n\+\+\+ |@@ -\d|\*\*\* Begin Patch", join(body[:2]))
-    is_diff = (listing.fence.info == "diff" or opens_diff) and not path.endswith(
-        (".diff", ".patch")
-    )
+    is_diff = listing.fence.info == "diff" or (opens_diff and not is_prose(path))
+    is_diff = is_diff and not path.endswith((".diff", ".patch"))
     suspect = body[:1] if is_prose(path) else body[:_LINES_ABOVE]
     if is_diff or any(marker.kind == "open" for marker in scan(suspect, ANY_DIALECT)):
         message = f"this is a partial edit. Send the complete text of {path}."

@@ -33,7 +33,9 @@ def insertion(document: Document, hunk: Hunk) -> Match:
         # `@@ -0,0` is also how a model starts a file that it takes to be new.
         for start, end in islice(whitespace.spans(body, wanted[0]), 1):
             raise diagnose.unclear_fit(document, Match(start, end, None))
-    if at == len(body) and hunk.line is None and repeats_file(document.original.body, new):
+    second_value = hunk.path.endswith(".json") and body.strip() and new.lstrip()[:1] in ("{", "[")
+    appends = at == len(body) and hunk.line is None
+    if appends and (second_value or repeats_file(document.original.body or body, new)):
         raise Refusal("unclear_fit", detail=_REPEATS_FILE)
     return Match(at, at, new)
 

@@ -34,7 +34,7 @@ def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: 
     rest = body[:start] + body[end:]
     other = closest(rest, terminated(hunk.search))
     likeness = similarity(hunk.search, rest[slice(*other)]) if other else 0
-    return likeness >= max(_CLOSE_ENOUGH, similarity(hunk.search, body[start:end]))
+    return likeness > max(_CLOSE_ENOUGH, similarity(hunk.search, body[start:end]))
 
 
 def refuse_second_application(

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..checks.structure import is_no_listing
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import is_secret
@@ -102,7 +103,7 @@ class Planner:
         """Apply one edit or record its failure. Returns it with the path that was really used."""
         path = edit.path
         try:
-            if isinstance(edit, Hunk) and changes_nothing(edit):
+            if isinstance(edit, Hunk) and changes_nothing(edit) and not self._lost_its_marks(edit):
                 self._skip(edit, number, "was skipped: it changes nothing")
                 return edit
             _refuse_invalid_text(edit)
@@ -121,6 +122,11 @@ class Planner:
             )
         self._fail(failure, path)
         return edit
+
+    def _lost_its_marks(self, hunk: Hunk) -> bool:
+        """A diff's context that is not in the file was meant as a change."""
+        quotes = hunk.in_order and hunk.search.strip()
+        return bool(quotes) and not self.targets.places(hunk.path, hunk.search)
 
     def _fail(self, failure: Failure, path: str) -> None:
         quotes_file = failure.excerpts or failure.difference or failure.cause == "check"
@@ -230,6 +236,10 @@ class Planner:
             return self._skip(edit, number, "was skipped: it changes nothing")
         self._refuse_unseen(content, must_have_seen=self._options.overwrite_only_seen)
         content.document.text.codec.encode(new)
+        if is_no_listing(path, old, new):
+            raise Refusal(
+                "unclear_fit", detail="This is not the file's whole text, which it replaces."
+            )
         if not edit.verbatim and (doubt := hunks.vet(document, path, old, new)):
             self._doubts[number] = doubt
         if existing:

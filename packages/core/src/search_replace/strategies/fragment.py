@@ -69,7 +69,7 @@ def _is_code_quoted_in_text(place: _Place) -> bool:
     """`port = 8080` in `port = 9000  # was port = 8080`."""
     (path, text, search, _), first = place.query, place.first_lines()[0]
     is_code = re.match(_KEYWORD, first) or re.search(r"[=;]|\w\(|^\s*[\w-]+: \S+$", first)
-    marked_off = re.fullmatch(r"\s*(#+|//+|--|;+|/?\*+)\s*", place.before)
+    marked_off = re.fullmatch(r"\s*(#+|//+|--|;+|%+|/?\*+)\s*", place.before)
     start = place.match.start + len(indent_of(search))
     return bool(is_code) and (
         bool(marked_off)
@@ -85,6 +85,11 @@ def _is_end_of_longer_statement(place: _Place) -> bool:
     if re.match(_KEYWORD, first):
         return not re.fullmatch(r"\}? ?(else|export|pub|async)?", before)
     return bool(re.match(_ASSIGNMENT, first)) and not re.fullmatch(r"[\w <>\[\]*&:]+", before)
+
+
+def _is_end_of_longer_pattern(place: _Place) -> bool:
+    """`build/` in `docs/build/`, and `keep.log` in `!keep.log`."""
+    return place.before.endswith(("/", "!")) and " " not in place.before.strip() and not place.after
 
 
 def _moves_line_start(place: _Place) -> bool:
@@ -137,6 +142,7 @@ def _changes_an_end_that_goes_on(place: _Place) -> bool:
 GUARDS = [
     _is_code_quoted_in_text,
     _is_end_of_longer_statement,
+    _is_end_of_longer_pattern,
     _moves_line_start,
     _strands_line_end,
     _assigns_in_mid_line,

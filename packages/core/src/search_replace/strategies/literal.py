@@ -13,7 +13,7 @@ from ..text.lines import indent_of, line_end, line_start, lines_down, nonblank_l
 from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
 from .reindent.merging import nesting_errors_in
-from .words import splits_word
+from .words import follows_hyphen, splits_word, starts_inside_word
 
 _LONGEST_INDENT = 200
 # Each occurrence costs its length to verify, which adds up inside a long run of one character.
@@ -42,7 +42,7 @@ def find_words(query: Query) -> Iterator[Match]:
     text, search = query.text, query.search
     is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
     for match in find_substrings(query):
-        if (is_suffix or not splits_word(text, match.start)) and (
+        if (is_suffix or not starts_inside_word(text, match.start)) and (
             is_prefix or not splits_word(text, match.end)
         ):
             yield match
@@ -61,7 +61,7 @@ def find(query: Query) -> Iterator[Match]:
     for match in at_margin or lines:
         yield match if match.done else _as_lines(query, match)
     if not lines:
-        yield from found
+        yield from (match for match in found if not follows_hyphen(text, match.start))
 
 
 def _covers_lines(text: str, match: Match) -> bool:
@@ -82,13 +82,15 @@ def _as_lines(query: Query, match: Match) -> Match:
     literal = text[start : match.start] + replace + text[match.end : end]
     window = Query(query.path, text, terminated(search), terminated(replace))
     shifted = whitespace.fitted(window, start, end)
-    if shifted.done:
+    if shifted.done or (shifted.replacement is None and search.strip() == replace.strip()):
         return shifted
     if shifted.replacement in (literal, None) and not _breaks_nesting(text, start, end, literal):
         return as_sent
     if shifted.replacement is None:
         return as_sent._replace(guess=True)
-    if _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
+    # Taken as sent, the quoted line itself would fall out of its block.
+    unseats = search.strip("\n") in replace.split("\n")[1:]
+    if unseats or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
         return shifted._replace(guess=True, note="was indented to fit the file")
     return as_sent._replace(guess=True)
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from ..text.lexing import is_prose
 from ..text.lines import (
     Run,
     align,
@@ -42,6 +43,7 @@ class _Place(NamedTuple):
     places: list[int]
     """Where in `found` each line of `old` is."""
     changes: list[Run]
+    in_prose: bool
 
     @property
     def gaps(self) -> dict[int, list[str]]:
@@ -70,7 +72,9 @@ def find(query: Query) -> Iterator[Match]:
         if places is None:
             continue
         as_written = [window[index] for index in filled]
-        place = _Place(old, new, found[: places[-1] + 1], as_written, places, changes)
+        place = _Place(
+            old, new, found[: places[-1] + 1], as_written, places, changes, is_prose(query.path)
+        )
         if any(guard(place) for guard in GUARDS):
             continue
         quoted = [filled[at] for at in places]
@@ -133,7 +137,7 @@ def _leaves_its_scope(place: _Place) -> bool:
     lines = place.as_written
     return any(
         len(indent_of(line)) < len(indent_of(lines[below]))
-        or re.fullmatch(r"\[.*\]\s*|##+ .*", line)
+        or re.fullmatch(r"#+ .*" if place.in_prose else r"\[.*\]\s*|##+ .*", line)
         for above, below in pairwise(place.places)
         for line in lines[above + 1 : below]
     )

@@ -11,6 +11,7 @@ from .reindent.merging import reindent
 
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64
+_HERE_DOCUMENT = re.compile(r"<< ?['\"]?([A-Z]\w+)")
 
 
 def find(query: Query) -> Iterator[Match]:
@@ -23,8 +24,14 @@ def fitted(query: Query, start: int, end: int) -> Match:
     low, high = with_blank_edges(text, start, end, replace if replace.strip() else search)
     start, end = with_blank_edges(text, start, end, search)
     if text[min(low, start) : max(high, end)] == replace:
-        return Match(start, end, replace, done=True)
+        # It may as well mean one level more, and have lost the indent that the line has now.
+        indents = search != replace and search.lstrip() == replace.lstrip() == search
+        return Match(start, end, None) if indents else Match(start, end, replace, done=True)
+    if "\t" in replace and "\t" not in search and squeeze(search) == squeeze(replace):
+        return Match(start, end, None)  # It is about whitespace, and misquotes just that.
     new, guess = reindent(text, start, end, search, replace)
+    if (word := _HERE_DOCUMENT.search(replace)) and f"\n{word[1]}\n" not in (new or ""):
+        new = new if f"\n{word[1]}\n" not in replace else None  # Its last line cannot be indented.
     done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, new or "")
     return Match(start, end, new, done, guess)
 

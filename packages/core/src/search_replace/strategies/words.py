@@ -18,6 +18,20 @@ def splits_word(text: str, offset: int) -> bool:
     return "".join(_joined(text, offset, ".") or ()).isdigit()
 
 
+def starts_inside_word(text: str, offset: int) -> bool:
+    """Korean joins particles to the end of a word, and nothing to its start."""
+    pair = text[max(0, offset - 1) : offset + 1]
+    return splits_word(text, offset) or (
+        not pair.isascii() and re.fullmatch(f"[{_HANGUL}]{{2}}", pair) is not None
+    )
+
+
+def follows_hyphen(text: str, offset: int) -> bool:
+    """As `width` does in `max-width`."""
+    around = text[max(0, offset - 2) : offset + 1]
+    return re.fullmatch("[A-Za-z]-[A-Za-z]", around) is not None
+
+
 def splits_name(text: str, offset: int) -> bool:
     """Whether `offset` is inside a dotted or hyphenated name, or inside an operator."""
     if offset > 0 and {text[offset - 1], text[offset : offset + 1]} <= _OPERATORS:

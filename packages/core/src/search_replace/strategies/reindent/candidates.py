@@ -122,7 +122,10 @@ def _only_search_is_off(quote: QuotedLines) -> Iterator[Candidate]:
     misquoted = {
         line for i, line in quote.pairs.items() if indent_of(quote.old[i]) != indent_of(line)
     }
-    if sent != first == actual or not misquoted.isdisjoint(quote.new):
+    # A misquoted line that REPLACE repeats as it was misquoted shows that REPLACE is off too.
+    repeats = any(quote.old[i] in quote.new for i, x in quote.pairs.items() if x in misquoted)
+    as_in_file = not misquoted.difference(quote.old).isdisjoint(quote.new)
+    if (sent != first == actual and not repeats) or as_in_file:
         old = list(quote.old)
         for i, line in quote.pairs.items():
             old[i] = _at(indent_of(line), old[i])

@@ -83,5 +83,5 @@ def _goes_on(above: str, line: str) -> bool:
         or above.endswith((">", "\\", "=", "|", "&", "+", " do", " then"))
         or above.startswith(("- ", "* "))
         or bool(_HEADER.match(above))
-        or line.startswith(tuple(".+-*|&?:,"))
+        or (line.startswith(tuple(".+-*|&?:,")) and not re.match(r"[\w-]+: \S", above))
     )

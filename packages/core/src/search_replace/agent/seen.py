@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple, Self
 
 from ..plan.planner import Sighting
 from ..text.codec import fingerprint
-from ..types import FileChange
+from ..types import FileChange, printable
 
 _VERSION = 1
 _MOST_REMEMBERED_BYTES = 64 * 2**20
@@ -24,11 +24,17 @@ class Shown(str):
     """Text for the model. Store its `mark`, if it has one, with the message that carries it."""
 
     mark: str
+    is_error: bool
+    """It says why a tool could not do what was asked."""
 
-    def __new__(cls, text: str, mark: str = "") -> Self:
+    def __new__(cls, text: str, mark: str = "", *, is_error: bool = False) -> Self:
         shown = super().__new__(cls, text)
-        shown.mark = mark
+        shown.mark, shown.is_error = mark, is_error
         return shown
+
+
+def complaint(text: str) -> Shown:
+    return Shown(printable(text), is_error=True)
 
 
 class Sight(NamedTuple):

@@ -30,8 +30,8 @@ class Report(NamedTuple):
 
     @property
     def is_error(self) -> bool:
-        """Whether the edits were not written, so that `message` is an error result."""
-        return self.account is not None and self.account["status"] == "failed"
+        """Whether the call failed, so that `message` is an error result."""
+        return self.account["status"] == "failed" if self.account else self.feedback is not None
 
     @property
     def ends_run(self) -> bool:

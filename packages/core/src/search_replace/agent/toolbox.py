@@ -74,7 +74,8 @@ class Toolbox:
             report = flow.on_calls(RunState(), [arguments], marks=list(self._marks)).report()
         else:
             shown = tool.function(arguments if isinstance(arguments, Mapping) else {})
-            report = Report(RunState(mark=shown.mark).to_json(), None, str(shown), None)
+            problem = str(shown) if shown.is_error else None
+            report = Report(RunState(mark=shown.mark).to_json(), problem, str(shown), None)
         if mark := report.mark:
             with self._lock:
                 self._marks = [*self._marks[-_MOST_MARKS:], mark]

@@ -14,7 +14,7 @@ from ...text import notebook
 from ...text.document import Text
 from ...text.lines import line_start, lines_down, offset_of_line, split
 from ...types import printable
-from ..seen import CONTENTS, Shown, Sight, mark_of
+from ..seen import CONTENTS, Shown, Sight, complaint, mark_of
 
 if TYPE_CHECKING:
     from ...repomap import RepoMap
@@ -87,13 +87,15 @@ class Reader:
         path, symbol = arguments.get("path"), arguments.get("symbol")
         first, last = (_line(arguments.get(name)) for name in ("start_line", "end_line"))
         if not isinstance(path, str) or first is None or last is None:
-            return Shown("`path` must be a string, and `start_line` and `end_line` line numbers.")
+            return complaint(
+                "`path` must be a string, and `start_line` and `end_line` line numbers."
+            )
         try:
             file = self.read(path)
             if symbol:
                 first, last = _lines_of_symbol(file, str(symbol))
         except (TargetError, PathEscapeError) as error:
-            return Shown(printable(f"Cannot show {path[:300]}: {error}"))
+            return complaint(f"Cannot show {path[:300]}: {error}")
         return _page(file, first or 1, last, numbered=numbered)
 
     @cached_property
@@ -129,7 +131,7 @@ def _page(file: File, first: int, wanted_last: int, *, numbered: bool) -> Shown:
         mark = "" if body else mark_of([Sight("lines", path, fingerprint)])
         return Shown(f"{path} has {total} lines.", mark)
     if 0 < wanted_last < first:
-        return Shown("`end_line` must not be less than `start_line`.")
+        return complaint("`end_line` must not be less than `start_line`.")
     count = min(_PAGE_LINES, wanted_last - first + 1 if wanted_last else total)
     end = lines_down(body, start, count, skip_blank=False)
     if end - start > _PAGE_CHARS:

@@ -11,7 +11,7 @@ from ...files.ignore import Patterns
 from ...text.lines import line_end, line_start
 from ...text.notebook import is_notebook
 from ...types import printable
-from ..seen import Shown
+from ..seen import Shown, complaint
 from .reading import Reader
 
 _MOST_LISTED = 200
@@ -31,7 +31,7 @@ def listing(reader: Reader, arguments: Mapping[str, Any]) -> Shown:
     try:
         folder, paths = _paths_under(reader, arguments.get("path"))
     except (TargetError, PathEscapeError) as error:
-        return Shown(printable(f"Cannot list that: {error}"))
+        return complaint(f"Cannot list that: {error}")
     if glob:
         selects = Patterns(_alternatives(glob.removeprefix("./"))).selects
         paths = [path for path in paths if selects(path) or selects(path.removeprefix(folder))]
@@ -63,13 +63,13 @@ def _paths_under(reader: Reader, path: object) -> tuple[str, list[str]]:
 def search(reader: Reader, arguments: Mapping[str, Any]) -> Shown:
     pattern, is_regex = arguments.get("pattern"), str(arguments.get("regex")).lower() == "true"
     if not isinstance(pattern, str) or not 0 < len(pattern) <= _LONGEST_PATTERN:
-        return Shown(f"`pattern` must be a string of 1 to {_LONGEST_PATTERN} characters.")
+        return complaint(f"`pattern` must be a string of 1 to {_LONGEST_PATTERN} characters.")
     deadline = monotonic() + _SECONDS
     try:
         find = _regex(pattern, deadline) if is_regex else lambda text, at: text.find(pattern, at)
         _, paths = _paths_under(reader, arguments.get("path"))
     except ValueError as error:
-        return Shown(printable(f"Cannot search: {error}"))
+        return complaint(f"Cannot search: {error}")
     # Most files can be ruled out before they are decoded.
     needle = pattern.encode() if pattern.isascii() and not is_regex and "\n" not in pattern else b""
     most = _MOST_MATCHES if len(paths) == 1 else _MOST_PER_FILE

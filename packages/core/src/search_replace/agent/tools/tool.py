@@ -11,7 +11,7 @@ from ...formats import get_format
 from ...parser import edits_from_anthropic, edits_from_openai, edits_from_tool
 from ...types import Edit
 from ..options import Config
-from ..seen import Shown
+from ..seen import Shown, complaint
 from . import searching, specs
 from .reading import Reader
 from .specs import ToolSpec
@@ -98,7 +98,7 @@ def _view(reader: Reader, arguments: Arguments) -> Shown:
     """The text editor's `view`: numbered lines of a file, or the files of a folder."""
     path, lines = arguments.get("path"), arguments.get("view_range") or [1, -1]
     if not isinstance(lines, list | tuple) or len(lines) != 2:
-        return Shown("`view_range` must be two line numbers.")
+        return complaint("`view_range` must be two line numbers.")
     if isinstance(path, str) and reader.is_folder(path):
         return searching.listing(reader, {"path": path})
     last = None if lines[1] == -1 else lines[1]

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -20,6 +21,13 @@ _FOREIGN_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
+TICK_NS = 2_100_000_000
+"""A file can change twice within one tick of its file system's clock, and FAT's tick is 2 s."""
+
+_Entries = dict[str, os.DirEntry[str]]
+_Listing = tuple[tuple[int, int, int], _Entries]
+
+
 def read(path: str | Path) -> bytes:
     with FileIO(path, opener=lambda name, flags: os.open(name, flags | _OPEN_FLAGS)) as file:
         return file.readall() or b""
@@ -31,14 +39,29 @@ class Tree:
         self._rules = rules
         # Matching patterns costs more than the walk itself, so one walk's verdicts serve the next.
         self._verdicts: dict[tuple[Ignores, str], bool] = {}
+        self._listings: dict[str, _Listing] = {}
+
+    def _entries(self, location: str, listed: dict[str, _Listing], settled: int) -> _Entries:
+        """A folder whose times have not changed holds the same names."""
+        try:
+            status = os.stat(location)
+        except OSError:
+            return {}
+        stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        known_stamp, entries = listed.get(location, (None, {}))
+        entries = entries if stamp == known_stamp else _entries(location)
+        if max(stamp[:2]) < settled:
+            self._listings[location] = stamp, entries
+        return entries
 
     def paths(self, wanted: Callable[[str], object] = bool) -> Iterator[str]:
         """Each regular file whose name is `wanted`, by its path from the root, as it is found."""
         known, self._verdicts = self._verdicts, {}
+        listed, self._listings, settled = self._listings, {}, time.time_ns() - TICK_NS
         pending = [(str(self.root), "", self._inherited_ignores())]
         while pending:
             location, folder, ignores = pending.pop()
-            entries = _entries(location)
+            entries = self._entries(location, listed, settled)
             if folder and entries.keys() & _FOREIGN_MARKERS:
                 continue
             if ".gitignore" in entries:

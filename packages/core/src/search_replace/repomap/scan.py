@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..checks.languages import Language, install_advice, language_of
-from ..files.tree import Tree
+from ..files.tree import TICK_NS, Tree
 from .cache import Cache
 from .entry import Entry, read_entry
 from .outline import Grammar
@@ -17,8 +17,6 @@ from .workers import parsed_ahead
 Progress = Callable[[int, int], object]
 
 _HUGE_BYTES = 1 << 20
-# A file can change twice within one tick of its file system's clock, and FAT's tick is 2 s.
-_TICK_NS = 2_100_000_000
 
 
 class _Stale(NamedTuple):
@@ -43,7 +41,7 @@ class Scanner:
         if self._entries is None:
             self._entries = self._cache.load()
         entries = self._entries
-        settled_before = time.time_ns() - _TICK_NS
+        settled_before = time.time_ns() - TICK_NS
         listing = self._tree.statuses(language_of)
         skipped: dict[str, list[str]] = defaultdict(list)
         unparsed: dict[Language, list[str]] = defaultdict(list)

@@ -49,15 +49,34 @@ def miss(n: int) -> str:
     return block("".join(lines), "pass\n")
 
 
-def beside_peers(peers: Peers) -> None:
-    text = source(10_000)
-    jobs = {
+def functions() -> tuple[str, dict[str, str]]:
+    return source(10_000), {
         "One exact block": change(700),
         "50 blocks": "".join(change(n) for n in range(10, 1000, 20)),
         "A block that lost its indent": change(700, dedent=4),
         "A 30-line miss, with its hint": miss(700),
     }
-    print(f"| Job (ms) | this kit | {' | '.join(PEERS)} |")
+
+
+def alike_lines() -> tuple[str, dict[str, str]]:
+    lines = [f"    total_{i} = weigh(items[{i}], {i % 13})\n" for i in range(10_000)]
+
+    def edit(start: int, count: int, dedent: int = 0) -> str:
+        old = [line[dedent:] for line in lines[start : start + count]]
+        return block("".join(old), "".join([*old[:2], old[2].replace("weigh", "scale"), *old[3:]]))
+
+    stale = lines[9000:9030]
+    stale[4::3] = [f"    state_{i} = await gather_everything(pool, {i})\n" for i in range(9)]
+    return "".join(lines), {
+        "One exact block": edit(9900, 8),
+        "50 blocks": "".join(edit(start, 5) for start in range(100, 10_000, 200)),
+        "A block that lost its indent": edit(9900, 8, dedent=4),
+        "A 30-line miss, with its hint": block("".join(stale), "pass\n"),
+    }
+
+
+def beside_peers(peers: Peers, text: str, jobs: dict[str, str]) -> None:
+    print(f"\n| Job (ms) | this kit | {' | '.join(PEERS)} |")
     for job, reply in jobs.items():
         assert ours(text, reply).startswith("# 1" if "miss" in job else "diff")
         times: dict[str, list[float]] = {name: [] for name in ("ours", *PEERS)}
@@ -67,6 +86,28 @@ def beside_peers(peers: Peers) -> None:
                 if min(times[name], default=0) < 2000:
                     times[name].append(peers.ask(name, text, reply, 0.3))
         print(f"| {job} | {' | '.join(f'{min(t):.2f}' for t in times.values())} |", flush=True)
+
+
+def veto() -> None:
+    """One line quoted without its indent, with one added below: a guess, so the file is parsed."""
+    line = function(700)[6].lstrip()
+    work = partial(ours, source(10_000), block(line, f"{line}seen += 1\n"))
+    print(f"\nA guess, with the grammar's veto: {best_time(work, 1):.0f} ms")
+
+
+def many_edits() -> None:
+    def blocks(count: int, dedent: int = 0) -> str:
+        return "".join(change(n, dedent) for n in range(count))
+
+    replies = {
+        "Exact blocks": blocks,
+        "Blocks that lost their indent": partial(blocks, dedent=4),
+        "Misses": lambda count: blocks(count).replace("total = 0", "total = stale()"),
+    }
+    print("\n| Edits | 300 on 3,000 lines (ms) | 3,000 on 30,000 lines (ms) | growth |")
+    for name, reply in replies.items():
+        small, large = (best_time(partial(ours, source(10 * n), reply(n)), 1) for n in (300, 3000))
+        print(f"| {name} | {small:.0f} | {large:.0f} | {large / small:.1f}x |")
 
 
 def growth() -> None:
@@ -102,6 +143,10 @@ def imports() -> None:
 
 
 if __name__ == "__main__":
-    beside_peers(Peers(__doc__))
+    peers = Peers(__doc__)
+    for file in (functions, alike_lines):
+        beside_peers(peers, *file())
+    veto()
+    many_edits()
     growth()
     imports()

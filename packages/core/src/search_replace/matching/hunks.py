@@ -29,6 +29,11 @@ class Applied(NamedTuple):
     doubt: str | None = None
     """Why the file's grammar should have its say."""
     skipped: bool = False
+    plain: bool = False
+    """It applied at one place, whose lines are SEARCH's own. Nothing far from there has a say."""
+    exact: bool = False
+    line: int | None = None
+    """Where it applied, if the hunk has a number to compare that with."""
 
 
 def prepared(document: Document, hunk: Hunk) -> Hunk:
@@ -68,13 +73,15 @@ def apply(
     doubt = vet(document, hunk.path, body[start:end], new)
     if any(match.guess for match in pending):
         doubt = doubt or "It does not quote whole lines exactly, with their indentation."
-    note = _note(document, hunk, located, pending)
+    note, strategy = _note(document, hunk, located, pending), located.strategy
+    plain = places == 1 and not located.chosen_first and (strategy.as_sent or strategy.same_lines)
+    at_line = document.old_line_number(span[0]) if hunk.line else None
     document.splice(start, end, terminated(new), number)
     if end == len(body) and new != terminated(new):
         document.end_with_newline(False, number)
     elif end == len(body) and hunk.final_newline is not None:
         document.end_with_newline(hunk.final_newline, number)
-    return Applied(span, note, places, doubt)
+    return Applied(span, note, places, doubt, plain=plain, exact=strategy.as_sent, line=at_line)
 
 
 def _spliced(document: Document, matches: list[Match]) -> tuple[int, int, str]:
@@ -115,14 +122,18 @@ def apply_verbatim(document: Document, hunk: Hunk, number: int) -> Applied | Non
         return None
     end = start + len(search)
     text.codec.encode(plain.replace)
-    if start == 0 and text.codec.name == "utf-8" and (hunk.search or not text.body):
+    if (
+        start == document.lines_above == 0
+        and text.codec.name == "utf-8"
+        and (hunk.search or not text.body)
+    ):
         bom = codecs.BOM_UTF8 if hunk.replace.startswith(_BOM) else b""
         document.text = text._replace(codec=text.codec._replace(bom=bom))
         plain = replace(plain, replace=hunk.replace.replace("\r\n", "\n").removeprefix(_BOM))
     document.splice(start, end, plain.replace, number, crlf_flags(hunk.replace))
     if end == len(text.body) and hunk.final_newline is not None:
         document.end_with_newline(hunk.final_newline, number)
-    return Applied((start, end), None)
+    return Applied((start, end), None, plain=True, exact=True, line=hunk.line)
 
 
 def _note(document: Document, hunk: Hunk, located: Located, applied: list[Match]) -> str | None:

@@ -24,6 +24,8 @@ class Cells:
     def are_meant_by(self, edit: Hunk | WriteFile) -> bool:
         if isinstance(edit, WriteFile):
             return notebook.starts_with_marker(edit.text)
+        if edit.blob:
+            return False  # Git compares the JSON.
         if not edit.search.strip():
             return not edit.replace.lstrip().startswith(("{", '"'))
         found = [_holds(text.body, edit.search) for text in (self.document.text, self._raw.text)]

@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 from ..errors import TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import folders_of
+from ..matching.index import Index
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
@@ -24,6 +25,8 @@ class Content:
     data: bytes
     encoding: str | None
     cells: Cells | None = None
+    index: Index | None = None
+    """Holds the document, once a reply has many hunks for it."""
 
     def document_for(self, edit: Hunk | WriteFile, path: str) -> Document:
         """The text that the edit is about: the file's own, or a notebook's cells."""
@@ -38,8 +41,12 @@ class Content:
         if self.cells and document is self.cells.document:
             self.cells.write_back(edit)
 
-    @cached_property
+    @property
     def document(self) -> Document:
+        return self.index.whole() if self.index else self._document
+
+    @cached_property
+    def _document(self) -> Document:
         if self.source is None:
             return Document(Text(codec=Codec(self.encoding or "utf-8")))
         return Document(Text.from_bytes(self.data, self.encoding))
@@ -50,7 +57,7 @@ class Content:
 
     @property
     def is_edited(self) -> bool:
-        return "document" in vars(self) and bool(self.document.regions)
+        return "_document" in vars(self) and bool(self.document.regions)
 
     def to_bytes(self) -> bytes:
         if not self.is_edited:

@@ -6,6 +6,7 @@ Every edit ends in one of three ways: it is written, it is skipped with a note, 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ..checks.structure import is_no_listing
@@ -13,11 +14,13 @@ from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import is_secret
 from ..matching import diagnose, hunks
+from ..matching.index import Index, is_worth_indexing
 from ..matching.insertion import ends_with
 from ..matching.refusal import Refusal
 from ..text.codec import fingerprint
 from ..text.document import Document, Text
 from ..text.lines import normalized_lines, terminated, with_lf
+from ..text.notebook import is_notebook
 from ..types import (
     Check,
     DeleteFile,
@@ -70,6 +73,7 @@ class Planner:
         self._overlay = Overlay(files, options.encoding)
         self.targets = Targets(files, self._overlay, chat_files)
         self._copies: Counter[Edit] = Counter()
+        self._counts: Counter[str] = Counter()
         self._applied: set[Edit] = set()
         self._appended: defaultdict[str, list[str]] = defaultdict(list)
         """All that the reply appends to each file. Only together can they be seen to be there."""
@@ -83,6 +87,7 @@ class Planner:
 
     def run(self, edits: Sequence[Edit], notes: Sequence[str] = ()) -> Plan | list[Failure]:
         self._copies.update(edits)
+        self._counts.update(edit.path for edit in edits)
         for edit in edits:
             if isinstance(edit, Hunk) and _appends(edit):
                 self._appended[edit.path].append(terminated(with_lf(edit.replace)))
@@ -178,12 +183,20 @@ class Planner:
             return self._put(path, content, number)  # It went in together with its copies.
         if _appends(hunk) and self._is_appended(hunk.path, content):
             return self._skip(hunk, number, "was skipped: it is already applied at the end")
-        document = content.document_for(hunk, path)
-        applied = self._match(hunk, content, document, number, repeated=repeated)
+        applied = None if repeated else self._match_by_index(hunk, content, path, number)
+        if applied is None:
+            if content.index and hunk.search and len(self._failures) >= _MOST_DIAGNOSED:
+                raise Refusal("not_found")  # The reply has failed, and a closer look is slow.
+            if content.index and hunk.search:
+                content.index.count_whole_read()
+            document = content.document_for(hunk, path)
+            applied = self._match(hunk, content, document, number, repeated=repeated)
+            if applied and not applied.skipped:
+                content.keep(document, number)
         if applied is None and repeated:
             return self._skip(hunk, number, "was skipped: it repeats an earlier edit")
         if applied is None:
-            raise self._miss(document, hunk, path)
+            raise self._miss(content.document_for(hunk, path), hunk, path)
         self._applied.add(hunk)
         if applied.places > 1:
             self._copies[hunk] = 0
@@ -191,16 +204,26 @@ class Planner:
             self._doubts[number] = applied.doubt
         if applied.skipped:
             return self._skip(hunk, number, applied.note or "")
-        content.keep(document, number)
         self._put(path, content, number)
         return self._note(hunk, number, applied.note)
+
+    def _match_by_index(
+        self, hunk: Hunk, content: Content, path: str, number: int
+    ) -> hunks.Applied | None:
+        if not is_worth_indexing(self._counts[hunk.path], len(content.data)) or is_notebook(path):
+            return None
+        alone = self._copies[hunk] == 1 and hunk.match != "all" and not hunk.divider
+        if not (alone and (hunk.search or hunk.line)):
+            return None
+        content.index = content.index or Index(content.document)
+        match = partial(self._match, hunk, content, number=number, repeated=False)
+        return content.index.apply(hunk, match)
 
     def _match(
         self, hunk: Hunk, content: Content, document: Document, number: int, *, repeated: bool
     ) -> hunks.Applied | None:
         from_git = hunk.blob and not repeated and content.has_git_id(hunk.blob)
-        if from_git and (applied := hunks.apply_verbatim(content.document, hunk, number)):
-            content.cells = None
+        if from_git and (applied := hunks.apply_verbatim(document, hunk, number)):
             return applied
         return hunks.apply(
             document,

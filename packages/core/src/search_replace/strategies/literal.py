@@ -9,6 +9,7 @@ result plainly breaks the nesting, and re-indenting mends it, is the string read
 from collections.abc import Iterator
 from itertools import islice
 
+from ..errors import TargetError
 from ..text.lines import indent_of, line_end, line_start, lines_down, nonblank_lines, terminated
 from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
@@ -24,7 +25,9 @@ def find_substrings(query: Query) -> Iterator[Match]:
     _, text, search, replace = query
     insets = list(islice(occurrences(replace, search), MOST_REPEATS))
     grows = replace.strip() != search.strip()
-    for start in islice(occurrences(text, search), 2 + _MOST_COMPARED // len(search)):
+    for count, start in enumerate(occurrences(text, search)):
+        if count * len(search) > len(text) + _MOST_COMPARED:
+            raise TargetError("the quoted text overlaps itself there too often to tell its place")
         done = grows and any(_stands_at(text, start - inset, replace) for inset in insets)
         yield Match(start, start + len(search), replace, done)
 

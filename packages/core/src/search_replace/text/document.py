@@ -38,6 +38,9 @@ class Text(NamedTuple):
                 crlf += b"" if raw.endswith("\n") else crlf[-1:]
         return cls(terminated(body), codec, newline, not body or body.endswith("\n"), crlf)
 
+    def flags(self) -> bytes:
+        return self.crlf or bytes([self.newline == "\r\n"]) * self.body.count("\n")
+
     def to_str(self) -> str:
         return self.restored(0, len(self.body), 0, self.newline)
 
@@ -48,7 +51,7 @@ class Text(NamedTuple):
             text = text.removesuffix("\n")
         if self.crlf is None:
             return text.replace("\n", newline)
-        flags = iter(self.crlf[line_index:])
+        flags = iter(memoryview(self.crlf)[line_index:])
         return re.sub("\n", lambda _: "\r\n" if next(flags) else "\n", text)
 
 
@@ -68,8 +71,13 @@ class Region:
 
 
 class Document:
-    def __init__(self, text: Text) -> None:
+    """A file's text, or a run of its lines that has `lines_above` others above it."""
+
+    def __init__(self, text: Text, lines_above: int = 0) -> None:
         self.original = self.text = text
+        self.lines_above = lines_above
+        self._counted = 0, 0
+        """An offset in the original, and how many lines are above it."""
         self.regions: list[Region] = []
         self.cursor = 0
         """Where the last change ended."""
@@ -82,7 +90,7 @@ class Document:
         start, end = start + head, end - tail
         old, new = old[head : len(old) - tail], new[head : len(new) - tail]
         flags = text.crlf
-        if flags is not None or crlf is not None:
+        if flags is not None or (crlf is not None and int(text.newline != "\r\n") in crlf):
             flags = self._spliced_flags(start, old, new, crlf)
         body = text.body[:start]
         body += new  # CPython grows the string in place, which saves a copy of the file.
@@ -103,7 +111,7 @@ class Document:
     def _spliced_flags(self, start: int, old: str, new: str, given: bytes | None) -> bytes:
         """A changed line keeps its ending, and an added one takes that of the line above."""
         body = self.text.body
-        flags = self.text.crlf or bytes([self.text.newline == "\r\n"]) * body.count("\n")
+        flags = self.text.flags()
         first = body.count("\n", 0, start)
         if given is None:
             models = (
@@ -140,7 +148,7 @@ class Document:
         return old_offset + self._shift_after(count)
 
     def old_line_now_at(self, number: int) -> int | None:
-        offset = offset_of_line(self.original.body, number)
+        offset = offset_of_line(self.original.body, number - self.lines_above)
         return None if offset is None else self.now_at(offset)
 
     def old_line_number(self, offset: int) -> int:
@@ -148,4 +156,8 @@ class Document:
         count = bisect_right(self.regions, offset, key=lambda region: region.end)
         if count < len(self.regions) and self.regions[count].start < offset:
             offset = self.regions[count].start
-        return self.original.body.count("\n", 0, offset - self._shift_after(count)) + 1
+        offset -= self._shift_after(count)
+        # Edits mostly come in order, so the count goes on from the last one.
+        start, above = self._counted if self._counted[0] <= offset else (0, 0)
+        self._counted = offset, above + self.original.body.count("\n", start, offset)
+        return self.lines_above + self._counted[1] + 1

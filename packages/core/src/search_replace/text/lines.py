@@ -6,6 +6,7 @@ by offset and never split, because a list of short lines takes many times the fi
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
@@ -36,6 +37,10 @@ _CHUNK = 2**13
 _LONGEST_COMPARED = 4000
 # The exact aligner keeps a bit for each pair of lines.
 _EXACT_ALIGNMENT_BITS = 2**24
+_STRETCH = 500
+
+_Block = tuple[int, int, int]
+"""Where equal lines start in the old list and in the new, and how many they are."""
 
 
 def split(text: str) -> list[str]:
@@ -183,16 +188,55 @@ class Run(NamedTuple):
 
 
 def align(old: Sequence[str], new: Sequence[str]) -> list[Run]:
-    distance = _distances()
     if len(old) * len(new) <= _EXACT_ALIGNMENT_BITS:
-        edits = distance.Indel.editops(old, new)
+        same = _same_exactly(old, new, 0, 0)
     else:
-        edits = distance.Levenshtein.editops(old, new, score_hint=64)
-    runs, i, j = [], 0, 0
-    for block in edits.as_matching_blocks():
-        if block.a > i or block.b > j:
-            runs.append(Run(False, range(i, block.a), range(j, block.b)))
-        i, j = block.a + block.size, block.b + block.size
-        if block.size:
-            runs.append(Run(True, range(block.a, i), range(block.b, j)))
+        same = _same_in_stretches(old, new)
+    runs, i, j = list[Run](), 0, 0
+    for a, b, size in (*same, (len(old), len(new), 0)):
+        if a > i or b > j:
+            runs.append(Run(False, range(i, a), range(j, b)))
+        elif runs and size:  # It goes on from the last stretch.
+            last = runs.pop()
+            a, b, size = last.old.start, last.new.start, size + len(last.old)
+        i, j = a + size, b + size
+        if size:
+            runs.append(Run(True, range(a, i), range(b, j)))
     return runs
+
+
+def _same_exactly(old: Sequence[str], new: Sequence[str], i: int, j: int) -> list[_Block]:
+    blocks = _distances().Indel.editops(old, new).as_matching_blocks()
+    return [(i + block.a, j + block.b, block.size) for block in blocks if block.size]
+
+
+def _same_in_stretches(old: Sequence[str], new: Sequence[str]) -> list[_Block]:
+    """Long lists are aligned a stretch at a time, each from where the last one's matches end."""
+    blocks, i, j = list[_Block](), 0, 0
+    places: dict[str, int] = {}
+    while i < len(old) and j < len(new):
+        found = _same_exactly(old[i : i + _STRETCH], new[j : j + _STRETCH], i, j)
+        if sum(size for _, _, size in found) > _STRETCH // 2:
+            found = found[: max(1, len(found) * 3 // 4)]  # The last may be wrong for the cut.
+        elif max(len(old) - i, len(new) - j) > _STRETCH:
+            # Much came or went here, so go on from a line that stands once on each side.
+            places = places or _unique_places(old, new)
+            ahead = (
+                k for k in range(i, min(i + _STRETCH, len(old))) if places.get(old[k], -1) >= j
+            )
+            if (k := next(ahead, None)) is None:
+                i, j = i + _STRETCH, j + _STRETCH * (len(new) - j >= len(old) - i)
+                continue
+            if places[old[k]] >= j + _STRETCH or not found:
+                found = [(k, places[old[k]], 1)]
+        if not found:
+            break
+        blocks += found
+        i, j = found[-1][0] + found[-1][2], found[-1][1] + found[-1][2]
+    return blocks
+
+
+def _unique_places(old: Sequence[str], new: Sequence[str]) -> dict[str, int]:
+    in_old, in_new = Counter(old), Counter(new)
+    once = {line: j for j, line in enumerate(new) if in_new[line] == 1 == in_old.get(line)}
+    return once or {"": -1}

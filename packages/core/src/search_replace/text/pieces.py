@@ -1,0 +1,57 @@
+"""Cut a document into smaller ones, and join those again, with all that it knows of its changes."""
+
+from collections.abc import Sequence
+
+from .document import Document, Region, Text
+
+
+def joined(pieces: Sequence[Document]) -> Document:
+    whole = Document(_joined([piece.original for piece in pieces]), pieces[0].lines_above)
+    whole.text = _joined([piece.text for piece in pieces])
+    now = old = 0
+    for piece in pieces:
+        whole.regions += [_moved(region, now, old) for region in piece.regions]
+        whole.cursor = now + piece.cursor if piece.cursor else whole.cursor
+        now, old = now + len(piece.text.body), old + len(piece.original.body)
+    return whole
+
+
+def cut(whole: Document, lengths: Sequence[int]) -> list[Document]:
+    """Pieces whose originals have these lengths, or more where a change spans a cut."""
+    pieces, regions = [], whole.regions
+    wanted = now = old = first = lines_now = lines_old = 0
+    for index, length in enumerate(lengths):
+        is_last, wanted, last = index == len(lengths) - 1, wanted + length, first
+        old_end = max(old, wanted)
+        while last < len(regions) and (is_last or regions[last].old_start < old_end):
+            old_end, last = max(old_end, regions[last].old_end), last + 1
+        end = old_end + (regions[last - 1].end - regions[last - 1].old_end if last else 0)
+        piece = Document(
+            _part(whole.original, old, old_end, lines_old), whole.lines_above + lines_old
+        )
+        piece.text = _part(whole.text, now, end, lines_now)
+        piece.regions = [_moved(region, -now, -old) for region in regions[first:last]]
+        piece.cursor = whole.cursor - now if now < whole.cursor <= end else 0
+        pieces.append(piece)
+        lines_old += piece.original.body.count("\n")
+        lines_now += piece.text.body.count("\n") if whole.text.crlf else 0
+        now, old, first = end, old_end, last
+    return pieces
+
+
+def _moved(region: Region, by: int, old_by: int) -> Region:
+    old_start, old_end = region.old_start + old_by, region.old_end + old_by
+    return Region(region.start + by, region.end + by, old_start, old_end, region.edit)
+
+
+def _joined(texts: Sequence[Text]) -> Text:
+    mixed = any(text.crlf is not None for text in texts)
+    crlf = b"".join(text.flags() for text in texts) if mixed else None
+    first, body = texts[0], "".join([text.body for text in texts])
+    return Text(body, first.codec, first.newline, texts[-1].final_newline, crlf)
+
+
+def _part(text: Text, start: int, end: int, lines_above: int) -> Text:
+    body = text.body[start:end]
+    crlf = text.crlf and text.crlf[lines_above : lines_above + body.count("\n")]
+    return Text(body, text.codec, text.newline, text.final_newline, crlf)

@@ -1,0 +1,86 @@
+"""With many hunks, a file is indexed. The result must be just what reading all of it gives."""
+
+import difflib
+import random
+
+import pytest
+
+from helpers import block
+from search_replace import ApplyError, Editor, MemoryFiles
+from search_replace.matching import index
+from search_replace.parser import edits_from_tool
+from search_replace.text.lines import align
+
+LINES = [
+    line
+    for n in range(700)
+    for line in (f"def step_{n}(a):\n", f"    b_{n} = a + {n % 7}\n", "    return b\n", "\n")
+]
+
+
+def changes(draw):
+    """Starts, ends and new lines, near enough to share pieces and to cross their edges."""
+    for start in range(0, len(LINES) - 8, 16):
+        end = start + draw.choice([2, 3, 6])
+        new = [
+            LINES[start],
+            *draw.choice([[], [f"    new_{start}()\n"], ["    x()\n", "    y()\n"]]),
+        ]
+        yield start, end, new
+
+
+def reply_in(form, draw):
+    found = list(changes(draw))
+    if form == "udiff":
+        after = list(LINES)
+        for start, end, new in reversed(found):
+            after[start:end] = new
+        return "".join(difflib.unified_diff(LINES, after, "f.txt", "f.txt", n=draw.choice([0, 1])))
+    if form == "patch":
+        chunks = (f"@@ {LINES[at]}-    return b\n+    return -b\n" for at, _, _ in found)
+        return f"*** Begin Patch\n*** Update File: f.txt\n{''.join(chunks)}*** End Patch\n"
+    draw.shuffle(found)
+    sides = [("".join(LINES[start:end]), "".join(new)) for start, end, new in found]
+    sides += [(new, new + "    again()\n") for _, new in sides[:20] if "new_" in new]
+    if form == "tool":
+        return edits_from_tool(
+            {"edits": [{"path": "f.txt", "search": a, "replace": b} for a, b in sides]}
+        )
+    sloppy = (lambda text: text.replace("    ", "  ")) if form == "sloppy" else str
+    return "".join(block("f.txt", sloppy(old), sloppy(new)) for old, new in sides)
+
+
+def outcome(text, reply):
+    try:
+        plan = Editor(MemoryFiles({"f.txt": text}), format="auto").plan(reply)
+    except ApplyError as error:
+        return error.failures
+    return plan.changes, plan.diff, plan.notes
+
+
+@pytest.mark.parametrize("endings", [["\n"], ["\r\n"], ["\n", "\r\n"]], ids=repr)
+@pytest.mark.parametrize("form", ["editblock", "sloppy", "udiff", "patch", "tool"])
+def test_the_index_changes_no_result(form, endings, monkeypatch):
+    draw = random.Random(form)
+    text = "".join(line.replace("\n", draw.choice(endings)) for line in LINES).rstrip()
+    reply, whole_reads = reply_in(form, draw), []
+    monkeypatch.setattr(index.Index, "count_whole_read", lambda self: whole_reads.append(1))
+    indexed = outcome(text, reply)
+    assert len(whole_reads) < 10
+    monkeypatch.setattr(index, "_FEWEST_HUNKS", 10**9)
+    assert indexed == outcome(text, reply)
+
+
+def test_edits_that_each_need_the_whole_file_are_limited(monkeypatch):
+    monkeypatch.setattr(index, "_MOST_CHARACTERS_READ", 0)
+    reply = "".join(block("f.txt", f"b_{n} = a\n", f"c_{n} = a\n") for n in range(100))
+    with pytest.raises(ApplyError, match="more than 64 of its edits"):
+        Editor(MemoryFiles({"f.txt": "".join(LINES)})).plan(reply)
+
+
+def test_long_lists_are_aligned_across_large_gaps():
+    old = [f"line {n}" for n in range(20_000)]
+    new = [*old[:3000], *map(str, range(2000)), *old[3000:9000], *old[12_000:]]
+    runs = align(old, new)
+    assert [line for run in runs for line in new[run.new.start : run.new.stop]] == new
+    assert sum(len(run.old) for run in runs if run.same) == 17_000

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -247,6 +248,17 @@ class TestBounds:
     def test_the_newest_entry_stays_whatever_its_size(self, root, monkeypatch):
         monkeypatch.setattr(history, "_MOST_BYTES", 1)
         assert len(self.written(root, 3)) == 1
+
+    @pytest.mark.xfail(strict=False, reason="the rest is rewound")
+    def test_a_turn_that_is_partly_forgotten_is_not_partly_rewound(self, root, monkeypatch):
+        monkeypatch.setattr(history, "_MOST_ENTRIES", 2)
+        toolbox = Toolbox(root, history=home_of(root))
+        for old in range(3):
+            edit = {"path": "b.py", "search": str(old), "replace": str(old + 1)}
+            toolbox.call("apply_edits", {"edits": [edit]}, label="turn")
+        with suppress(UsageError):
+            restarted(root).rewind("turn")
+        assert (root / "b.py").read_bytes() in (b"b = 0", b"b = 3")
 
     def test_an_entry_goes_after_a_month(self, root, monkeypatch):
         self.written(root, 2)

@@ -1,6 +1,7 @@
 """A notebook is shown and edited as text with a marker above each cell."""
 
 import json
+from contextlib import suppress
 
 import nbformat
 import pytest
@@ -198,6 +199,25 @@ class TestCells:
         toolbox.call("str_replace_based_edit_tool", insert)
         assert sources(files[PATH])[2] == f"{line}\nplot(port, days)"
 
+    @pytest.mark.parametrize("name", ["code", "markdown"])
+    @pytest.mark.xfail(strict=False, reason="the cells merge")
+    def test_a_rename_never_touches_the_markers(self, name):
+        def with_variable(name):
+            return notebook(cell("set", f"{name} = 1"), TITLE, cell("use", f"print({name})"))
+
+        files = MemoryFiles({PATH: with_variable(name)})
+        rename = {"path": PATH, "search": name, "replace": "status", "replace_all": True}
+        refused = Toolbox(files).call("apply_edits", {"edits": [rename]}).is_error
+        assert sources(files[PATH]) == sources(with_variable(name if refused else "status"))
+
+    @pytest.mark.parametrize("marker", ["# %% [python]", "# %% [Markdown]", "#%% [code]"])
+    @pytest.mark.xfail(strict=False, reason="it joins the cell above")
+    def test_a_misspelt_marker_does_not_become_source(self, marker):
+        files = MemoryFiles({PATH: RAW})
+        with suppress(ApplyError):
+            Editor(files).apply(block(PATH, "", f"{marker}\nshow()\n"))
+        assert sources(files[PATH])[:3] == sources(RAW)
+
     def test_text_above_the_first_marker_is_refused(self):
         with pytest.raises(ApplyError, match="must start with"):
             applied(block(PATH, "# %% [markdown]\n# Tides\n", "import os\n"))
@@ -232,6 +252,15 @@ class TestRawJson:
     def test_an_edit_that_breaks_it_is_refused(self, new):
         with pytest.raises(ApplyError, match="would not parse"):
             applied(block(PATH, '   "cell_type": "markdown",\n', new))
+
+    @pytest.mark.parametrize("search", ["data", "total = 5"], ids=["a key", "an output"])
+    @pytest.mark.xfail(strict=False, reason="the JSON is edited")
+    def test_plain_words_that_no_cell_has_are_a_miss(self, search):
+        printed = {"output_type": "stream", "name": "stdout", "text": ["total = 5\n"]}
+        files = MemoryFiles({PATH: (raw := notebook(LOAD | {"outputs": [printed]}, PLOT))})
+        item = {"path": PATH, "search": search, "replace": "other", "replace_all": True}
+        assert Toolbox(files).call("apply_edits", {"edits": [item]}).is_error
+        assert files[PATH] == raw
 
     def test_a_broken_notebook_can_be_mended(self):
         broken = RAW.replace('"nbformat": 4,', '"nbformat": 4')

@@ -1,4 +1,4 @@
-"""Makes `pip install .` at the root install all three packages. The root has no code of its own."""
+"""Makes `pip install .` at the root install all the packages. The root has no code of its own."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ PACKAGES = {
     "search-replace-core": "core",
     "search-replace-pydantic-ai": "pydantic_ai_adapter",
     "search-replace-langchain[agents]": "langchain_adapter",
+    "search-replace-openai-agents": "openai_agents_adapter",
+    "search-replace-mcp": "mcp_server",
 }
 folder = Path(__file__).resolve().parent / "packages"
 

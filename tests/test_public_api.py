@@ -11,12 +11,13 @@ from pathlib import Path
 import click
 
 from search_replace.cli import main
+from search_replace_mcp.cli import main as mcp_main
 
 PINNED = Path(__file__).with_name("public_api.txt")
 MODULES = [
     *(f"search_replace{sub}" for sub in ("", ".agent", ".apply", ".errors", ".fuzzy", ".parser")),
     *("search_replace.prompts", "search_replace.repomap", "search_replace.types"),
-    *("search_replace_langchain", "search_replace_pydantic_ai"),
+    *("search_replace_langchain", "search_replace_pydantic_ai", "search_replace_openai_agents"),
 ]
 
 
@@ -56,11 +57,12 @@ def described():
                 and not known
             ):
                 lines += [f"    {line}" for line in members(value)]
-    for name, command in main.commands.items():
+    commands = {f"search-replace {name}": command for name, command in main.commands.items()}
+    for name, command in (commands | {"search-replace-mcp": mcp_main}).items():
         flags = [
             p.opts[0] if isinstance(p, click.Option) else p.name.upper() for p in command.params
         ]
-        lines.append(f"search-replace {name} {' '.join(flags)}")
+        lines.append(f"{name} {' '.join(flags)}")
     return "\n".join(lines) + "\n"
 
 

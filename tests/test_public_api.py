@@ -5,6 +5,7 @@ After adding to the API, run this file to write public_api.txt again, and read t
 
 import dataclasses
 import inspect
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -25,7 +26,8 @@ def signature(function):
     """Without annotations, whose spelling varies with the versions of Python and the frameworks."""
     found = inspect.signature(function)
     parameters = [p.replace(annotation=p.empty) for p in found.parameters.values()]
-    return str(inspect.Signature([p for p in parameters if not p.name.startswith("_")]))
+    text = str(inspect.Signature([p for p in parameters if not p.name.startswith("_")]))
+    return re.sub(r" at 0x\w+", "", text)  # A default that is a function shows its address.
 
 
 def members(cls):

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Iterable
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from search_replace.agent import Root, SimpleStore, confine
@@ -15,6 +16,8 @@ _ERRORS = {
 
 @runtime_checkable
 class Backend(Protocol):
+    """The part of deepagents' `BackendProtocol` that edits need."""
+
     def download_files(self, paths: list[str]) -> list[Any]: ...
     def upload_files(self, files: list[tuple[str, bytes]]) -> list[Any]: ...
     def delete(self, file_path: str) -> Any: ...
@@ -24,7 +27,11 @@ Files: TypeAlias = Root | Backend
 
 
 class BackendFiles(SimpleStore):
-    """The files under `root`, a folder in the backend's own paths."""
+    """The files of a deepagents backend, as the root of an agent or an `Editor`.
+
+    `root` is a folder in the backend's own paths, to which all edits are confined. A write that
+    fails is rolled back file by file, since a backend has no transactions.
+    """
 
     def __init__(self, backend: Backend, *, root: str | None = None) -> None:
         super().__init__()
@@ -38,6 +45,7 @@ class BackendFiles(SimpleStore):
             )
 
     def resolve(self, path: str) -> str:
+        """`path` from the root. It may also be given as the backend spells it, as in `/a.py`."""
         path = confine(path, self._prefix)
         if self.root is None:
             return path
@@ -48,6 +56,7 @@ class BackendFiles(SimpleStore):
         )
 
     def read_bytes(self, path: str) -> bytes | None:
+        """Download the file. None if there is no such file."""
         # Not `read`, which pages and drops carriage returns.
         [response] = self._backend.download_files([posixpath.join(self._prefix, path)])
         if response.error == "file_not_found":
@@ -56,12 +65,24 @@ class BackendFiles(SimpleStore):
         return bytes(response.content)
 
     def write_bytes(self, path: str, data: bytes | None) -> None:
+        """Upload the file, or with None delete it."""
         full = posixpath.join(self._prefix, path)
         _raise_for(
             self._backend.delete(full)
             if data is None
             else self._backend.upload_files([(full, data)])[0]
         )
+
+    def names(self) -> Iterable[str]:
+        """The files that the backend's `glob` finds under the root. None if it has no `glob`."""
+        glob = getattr(self._backend, "glob", None)
+        try:
+            # A star passes over the names that start with a dot.
+            found = [glob(pattern, self._prefix) for pattern in ("*", ".*")] if glob else []
+        except NotImplementedError:
+            return ()
+        paths = (match["path"] for result in found for match in result.matches or ())
+        return sorted({confine(path, self._prefix) for path in paths})
 
 
 def as_root(files: Files) -> Root:

@@ -1,6 +1,6 @@
 """The core's exchanges as LangChain messages, and what the core needs to know of those."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from langchain_core.language_models import LanguageModelInput
@@ -8,18 +8,13 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMes
 from langchain_core.runnables import Runnable
 
 from search_replace import CutOff, Format, MemoryFiles
-from search_replace.agent import Exchange, Flow
+from search_replace.agent import Exchange, Flow, is_cut_off
 
 Model = Runnable[LanguageModelInput, BaseMessage | str] | Runnable[LanguageModelInput, AIMessage]
 
-_REASON_KEYS = (
-    "normalized_finish_reason",
-    "finish_reason",
-    "stop_reason",
-    "done_reason",
-    "stopReason",
-)
-_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded", "content_filter")
+# Where each provider's client puts the provider's own word for why a reply ended.
+_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_OTHER_KEYS = ("normalized_finish_reason", "finish_state")
 
 
 def few_shot_messages(
@@ -28,7 +23,11 @@ def few_shot_messages(
     format: str | Format | None = None,
     examples: Iterable[tuple[str, str]] | None = None,
 ) -> list[AnyMessage]:
-    """The example exchanges, as message objects, so that no template reads their braces."""
+    """The example exchanges, to put between your system message and the conversation.
+
+    They are message objects, so no template reads their braces. `examples` are your own pairs of a
+    request and a reply. The middleware and `with_edit_retries` add the examples by themselves.
+    """
     return to_messages(Flow(MemoryFiles(), mode=mode, format=format, examples=examples).examples)
 
 
@@ -44,21 +43,41 @@ def to_messages(exchanges: Iterable[Exchange]) -> list[AnyMessage]:
     return messages
 
 
-def is_cut_off(metadata: dict[str, Any]) -> bool:
-    reasons = [str(metadata.get(key)).lower() for key in _REASON_KEYS]
-    return bool(metadata.get("incomplete_details")) or any(r in _CUT_OFF for r in reasons)
+def with_turns_kept(messages: Sequence[AnyMessage], model: object) -> list[AnyMessage]:
+    """Mistral's models refuse a user's message after a tool's result, so a word goes between."""
+    # Mistral, Devstral, Codestral and so on, also behind another provider's client.
+    is_strict = "stral" in f"{type(model).__name__} {model_name(model)}".lower()
+    kept: list[AnyMessage] = []
+    for message in messages:
+        if is_strict and kept and (kept[-1].type, message.type) == ("tool", "human"):
+            kept.append(AIMessage("OK."))
+        kept.append(message)
+    return kept
 
 
-def stopped_short(metadata: dict[str, Any]) -> bool:
-    """These providers always say why a reply ended, unless its stream broke off."""
-    said_why = any(metadata.get(key) for key in (*_REASON_KEYS, "status"))
-    return metadata.get("model_provider") in ("openai", "anthropic") and not said_why
+def was_cut_off(metadata: Mapping[str, Any]) -> bool:
+    """Whether a reply with this `response_metadata` must not be written."""
+    reasons = [_once(str(metadata[key])) for key in _REASON_KEYS if metadata.get(key)]
+    signs = [_once(str(metadata[key])) for key in _OTHER_KEYS if metadata.get(key)]
+    provider = metadata.get("model_provider")
+    return bool(metadata.get("incomplete_details")) or is_cut_off(
+        None if provider == "bedrock" else provider,  # ChatBedrock has each model's own words.
+        next(iter(reasons), None),
+        *reasons,
+        *signs,
+        streamed="token_usage" not in metadata,  # OpenAI's client adds it to a whole reply.
+    )
+
+
+def _once(word: str) -> str:
+    """A server may send its reason in two chunks, which LangChain joins: "lengthlength"."""
+    return word[: (word + word).index(word, 1)]
 
 
 def reply_text(reply: BaseMessage | str) -> str:
     if isinstance(reply, str):
         return reply
-    return CutOff(reply.text) if is_cut_off(reply.response_metadata) else str(reply.text)
+    return CutOff(reply.text) if was_cut_off(reply.response_metadata) else str(reply.text)
 
 
 def model_name(model: object) -> str | None:

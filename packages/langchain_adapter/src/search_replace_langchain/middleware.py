@@ -2,28 +2,43 @@
 
 Nothing is written in the model's node or a tool's. A reply is settled afterwards, in one node:
 before the next model call, or at the end of the run. By then the guards of both nodes have had
-their say, and parallel calls can land as one. The edit tool itself only records its arguments.
+their say, and parallel calls can apply as one. The edit tool itself only records its arguments.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
+import operator
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
-from typing import Annotated, Any, Literal, NotRequired, TypedDict, Unpack
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict, Unpack, cast
+from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
-from langchain.agents.middleware.types import ModelRequest, OmitFromInput, PrivateStateAttr
+from langchain.agents.middleware.types import (
+    ExtendedModelResponse,
+    ModelRequest,
+    ModelResponse,
+    OmitFromInput,
+    PrivateStateAttr,
+)
 from langchain.chat_models import init_chat_model
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
-from search_replace.agent import ChatOptions, Flow, Notice, RunState, in_thread
+from search_replace import EditsUnresolvedError
+from search_replace.agent import ChatOptions, Flow, Notice, Report, RunState, Tool, in_thread
 
 from .backend import Files, as_root
-from .messages import Model, model_name, to_messages
+from .listener import AsyncListener, Listener
+from .marks import MARKS, entry, last_request, marked, marks_in
+from .messages import Model, model_name, to_messages, with_turns_kept
 from .runnable import asker
-from .tools import as_tool
-from .turn import FEEDBACK, MODEL_NAME, RECORDED, is_recorded, unsettled
+from .tools import as_custom_tool, as_tool, with_custom_results
+from .turn import MODEL_NAME, RECORDED, is_recorded, unsettled
 
 Update = dict[str, Any] | None
+Request = ModelRequest[Any]
+Response = ModelResponse[Any]
 
 
 class Memory(TypedDict, total=False):
@@ -33,6 +48,8 @@ class Memory(TypedDict, total=False):
     """The run's state, as the core's versioned JSON."""
     reply: str | None
     """The id of the reply that is not settled yet."""
+    label: str
+    """What this turn's writes are called in the history."""
 
 
 def _gathered(old: list[Any] | None, new: list[Any] | None) -> list[Any]:
@@ -41,13 +58,36 @@ def _gathered(old: list[Any] | None, new: list[Any] | None) -> list[Any]:
 
 
 class EditState(AgentState[Any]):
+    """The agent's state, with what the middleware adds to it."""
+
     edits: NotRequired[Annotated[list[dict[str, Any]], OmitFromInput, _gathered]]
     """An account of each reply of this run that had edits."""
     search_replace: NotRequired[Annotated[dict[str, Memory], PrivateStateAttr]]
+    search_replace_marks: NotRequired[
+        Annotated[dict[str, list[str]], PrivateStateAttr, operator.or_]
+    ]
+    """Those of the latest request. Middleware may trim a request, and leave the state whole."""
+
+
+class _Call(NamedTuple):
+    """One model call."""
+
+    flow: Flow
+    request: Request
+    added: list[HumanMessage]
+    """What the request has and the state has not. It is stored with the reply."""
+    marks: list[str]
 
 
 class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
-    """Lets the agent edit the files under `root`, which may also be a deepagents backend."""
+    """Lets the agent edit the files under `root`, which may also be a deepagents backend.
+
+    List it first in `create_agent(middleware=...)`. With `mode="tool"` the model calls an edit
+    tool, and with `mode="text"` it writes its edits into its reply. The edits of one reply apply
+    all together or not at all, and a failure goes back to the model. `state["edits"]` has an
+    account of each. `editor_model` is the second model of `chat_mode="architect"`. Two instances
+    on one agent need different `name`s.
+    """
 
     state_schema = EditState
 
@@ -60,21 +100,31 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         name: str = "SearchReplaceMiddleware",
         **options: Unpack[ChatOptions],
     ) -> None:
-        self._flow, self._name = Flow(as_root(root), mode=mode, **options), name
-        self._flow.check(has_editor=editor_model is not None, can_pause=True)
+        # Several flows may read each list, which may have come as a generator.
+        listed = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
+        flow_with = partial(Flow, as_root(root), mode=mode, **cast(ChatOptions, listed))
+        self._flow, self._name = flow_with(), name
+        self._flow.refuse_unsupported(has_editor=editor_model is not None, can_pause=True)
         self._editor: Model | None = (
             init_chat_model(editor_model) if isinstance(editor_model, str) else editor_model
         )
-        tools = [
-            as_tool(spec, partial(_read, function)) for spec, function in self._flow.read_tools
-        ]
-        if self._flow.edit_tool:
-            tools.append(as_tool(self._flow.edit_tool, _record))
-        self.tools = tools
+        flows = [self._flow]
+        if options.get("edit_tool") == "auto":
+            # The agent must know each tool now, though a request offers only its model's own.
+            flows += [flow_with(edit_tool="str_replace"), flow_with(edit_tool="apply_patch")]
+        tools = {tool.name: tool for flow in flows for tool in flow.tools}
+        self.tools = [as_tool(tool, partial(self._run, tool)) for tool in tools.values()]
 
     @property
     def name(self) -> str:
+        """What the agent calls this middleware, and keeps its state under."""
         return self._name
+
+    def _run(self, tool: Tool, arguments: dict[str, Any]) -> tuple[str, Any]:
+        if tool.is_edit(arguments):
+            return Notice.WAITING, {RECORDED: arguments}
+        shown = tool.function(arguments)
+        return str(shown), {MARKS: [entry(self._name, shown.mark, shown)]} if shown.mark else None
 
     def _remember(self, state: EditState, memory: Memory) -> dict[str, Any]:
         return {"search_replace": {**state.get("search_replace", {}), self._name: memory}}
@@ -83,84 +133,119 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         return state.get("search_replace", {}).get(self._name, {})
 
     def before_agent(self, state: EditState, runtime: Runtime[Any]) -> Update:
+        """Start a turn. Edits that an earlier turn left waiting are dropped."""
         dropped = {"content": Notice.NEVER_APPLIED, "artifact": None, "status": "error"}
         left = [m.model_copy(update=dropped) for m in state["messages"] if is_recorded(m)]
-        return {**self._remember(state, {}), "edits": None, "messages": left}
+        return {**self._remember(state, {"label": uuid4().hex}), "edits": None, "messages": left}
 
-    def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
-        flow = self._flow.for_model(model_name(self._editor or request.model))
-        asked = [
-            m.text
-            for m in request.messages
-            if isinstance(m, HumanMessage) and FEEDBACK not in m.additional_kwargs
-        ]
-        prefix = to_messages(flow.examples + flow.code("".join(asked[-1:])))
-        system = request.system_message or SystemMessage("")
-        content = flow.after(system.content)
-        return request.override(
-            system_message=system.model_copy(update={"content": content}),
-            messages=[*prefix, *request.messages],
-        )
-
-    def _stamped(self, request: ModelRequest[Any], response: Any) -> Any:
-        """Later hooks do not see the model, and need its name to know its format."""
-        for message in response.result:
-            message.response_metadata[MODEL_NAME] = model_name(self._editor or request.model)
-        return response
-
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]
-    ) -> Any:
-        return self._stamped(request, handler(self._briefed(request)))
+    def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Any:
+        """Add the rules, the examples, and what is new in the files to the request."""
+        call = self._briefed(request)
+        listener = Listener(call.flow)
+        with listener.listening():
+            response = handler(call.request)
+        return self._stored(call, listener, response)
 
     async def awrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[Any]]
+        self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Any:
-        return self._stamped(request, await handler(await in_thread(self._briefed, request)))
+        """`wrap_model_call` for an async run."""
+        call = await in_thread(self._briefed, request)
+        listener = AsyncListener(call.flow)
+        with listener.listening():
+            response = await handler(call.request)
+        return await in_thread(self._stored, call, listener, response)
+
+    def _briefed(self, request: Request) -> _Call:
+        flow = self._flow.for_model(model_name(self._editor or request.model))
+        marks = marks_in(request.messages, self._name)
+        shown = flow.context(last_request(request.messages), marks)
+        added = [marked(HumanMessage(str(shown)), self._name, shown.mark)] if shown else []
+        messages = with_custom_results(with_turns_kept([*request.messages, *added], request.model))
+        system = request.system_message or SystemMessage("")
+        briefed = request.override(
+            system_message=system.model_copy(
+                update={"content": flow.system_prompt(system.content)}
+            ),
+            messages=[*to_messages(flow.examples), *messages],
+            tools=list(self._offered(flow, request)),
+        )
+        return _Call(flow, briefed, added, [*marks, shown.mark])
+
+    def _offered(self, flow: Flow, request: Request) -> Iterator[BaseTool | dict[str, Any]]:
+        """The request's tools. Of ours, only those for its model, in the form that it knows."""
+        ours, wanted = {tool.name for tool in self.tools}, {t.name: t for t in flow.tools}
+        for tool in request.tools:
+            if isinstance(tool, dict) or tool.name not in ours:
+                yield tool
+            elif tool.name in wanted:
+                yield as_custom_tool(wanted[tool.name], request.model) or tool
+
+    def _stored(self, call: _Call, listener: Listener, response: Response) -> Any:
+        for reply in response.result:
+            if isinstance(reply, AIMessage):
+                listener.finish(reply)
+                # Later hooks do not see the model, and need its name to know its format.
+                reply.response_metadata[MODEL_NAME] = model_name(self._editor or call.request.model)
+        response.result[:0] = call.added
+        update = {"search_replace_marks": {self._name: call.marks}}
+        return ExtendedModelResponse(response, Command(update=update))
 
     def after_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
-        """A guard that jumps past this hook keeps the reply from being applied."""
+        """Note the reply. A guard that jumps past this hook keeps it from being applied."""
         reply = next(m for m in reversed(state["messages"]) if m.type == "ai")
         return self._remember(state, {**self._memory(state), "reply": reply.id})
 
-    def _settle(
-        self, state: EditState, runtime: Runtime[Any], *, at_end: bool, is_async: bool
-    ) -> Update:
-        memory = self._memory(state)
-        held = RunState.from_json(memory["state"]) if "state" in memory else RunState()
-        editor = asker(self._editor, None, is_async=is_async) if self._editor else None
-        turn = unsettled(self._flow.with_editor(editor), state["messages"], memory.get("reply"))
-        if turn is None:
-            if at_end and (error := self._flow.unresolved(held)):
-                raise error
-            return None
-        report = turn.settle(held, at_end=at_end)
-        update = {**self._remember(state, {"state": report.state}), "messages": turn.answer(report)}
-        if report.account:
-            runtime.stream_writer({"search_replace": report.account})
-            update["edits"] = [report.account]
-        return {**update, "jump_to": "model"} if at_end and report.feedback else update
-
+    @hook_config(can_jump_to=["end"])
     def before_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
+        """Apply the edits of a reply that called tools, now that those have run."""
         return self._settle(state, runtime, at_end=False, is_async=False)
 
+    @hook_config(can_jump_to=["end"])
     async def abefore_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
+        """`before_model` for an async run."""
         return await in_thread(self._settle, state, runtime, at_end=False, is_async=True)
 
     @hook_config(can_jump_to=["model"])
     def after_agent(self, state: EditState, runtime: Runtime[Any]) -> Update:
+        """Apply the last reply and run `verify`. A failure sends the model back."""
         return self._settle(state, runtime, at_end=True, is_async=False)
 
     @hook_config(can_jump_to=["model"])
     async def aafter_agent(self, state: EditState, runtime: Runtime[Any]) -> Update:
+        """`after_agent` for an async run."""
         return await in_thread(self._settle, state, runtime, at_end=True, is_async=True)
 
+    def _settle(
+        self, state: EditState, runtime: Runtime[Any], *, at_end: bool, is_async: bool
+    ) -> Update:
+        try:
+            reports, messages = self._reports(state, at_end, is_async)
+        except EditsUnresolvedError as error:
+            error.messages = list(state["messages"])
+            error.reply = next((str(m.text) for m in error.messages[::-1] if m.type == "ai"), None)
+            raise
+        if not reports:
+            return None
+        last, accounts = reports[-1], [report.account for report in reports if report.account]
+        for account in accounts:
+            runtime.stream_writer({"search_replace": account})
+        memory: Memory = {**self._memory(state), "state": last.state, "reply": None}
+        update = {**self._remember(state, memory), "messages": messages, "edits": accounts}
+        if at_end:
+            return {**update, "jump_to": "model"} if last.feedback else update
+        return {**update, "jump_to": "end"} if last.ends_run else update
 
-def _record(arguments: dict[str, Any]) -> tuple[str, Any]:
-    return Notice.WAITING, {RECORDED: arguments}
-
-
-def _read(
-    function: Callable[[Mapping[str, Any]], str], arguments: dict[str, Any]
-) -> tuple[str, None]:
-    return function(arguments), None
+    def _reports(
+        self, state: EditState, at_end: bool, is_async: bool
+    ) -> tuple[list[Report], list[AnyMessage]]:
+        memory = self._memory(state)
+        held = RunState.from_json(memory["state"]) if "state" in memory else RunState()
+        editor = asker(self._editor, self._flow, None, is_async=is_async) if self._editor else None
+        flow = self._flow.for_run(memory.get("label", "")).with_editor_model(editor)
+        turn = unsettled(flow, state["messages"], memory.get("reply"))
+        if turn is None:
+            return [flow.abandon(held).report()] if at_end else [], []
+        marks = state.get("search_replace_marks", {}).get(self._name, [])
+        reports = turn.settle(held, marks, at_end=at_end)
+        return reports, turn.answer(reports, self._name, at_end=at_end)

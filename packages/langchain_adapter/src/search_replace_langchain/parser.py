@@ -11,7 +11,7 @@ from search_replace import CutOff, Outcome, Plan
 from search_replace.agent import EditOptions, Flow, RunState, in_thread
 
 from .backend import Files, as_root
-from .messages import is_cut_off, reply_text
+from .messages import was_cut_off
 
 
 class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
@@ -26,10 +26,11 @@ class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
     def __init__(self, root: Files, *, commit: bool = True, **options: Unpack[EditOptions]) -> None:
         super().__init__()
         self._flow = Flow(as_root(root), commit=commit, hold=False, **options).for_model(None)
-        self._flow.check()
+        self._flow.refuse_unsupported()
         self._commit = commit
 
     def parse(self, text: str) -> Outcome | Plan:
+        """Apply or plan the edits in `text`, which is taken to be a finished reply."""
         step = self._flow.on_reply(RunState(), text)
         if step.feedback:
             raise OutputParserException(
@@ -41,25 +42,28 @@ class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
         return step.outcome(text) if self._commit else step.plan
 
     def parse_result(self, result: list[Generation], *, partial: bool = False) -> Outcome | Plan:
+        """As `parse`, but a reply that was cut off is a failure. A `partial` one does nothing."""
         generation = result[0]
-        text = (
-            reply_text(generation.message)
-            if isinstance(generation, ChatGeneration)
-            else generation.text
-        )
+        text, metadata = generation.text, generation.generation_info or {}
+        if isinstance(generation, ChatGeneration):
+            text = str(generation.message.text)
+            metadata = {**metadata, **generation.message.response_metadata}
         if partial:
             return Outcome([], reply=text) if self._commit else Plan()
-        return self.parse(CutOff(text) if is_cut_off(generation.generation_info or {}) else text)
+        return self.parse(CutOff(text) if was_cut_off(metadata) else text)
 
     async def aparse(self, text: str) -> Outcome | Plan:
+        """`parse` for async code."""
         return await in_thread(self.parse, text)
 
     async def aparse_result(
         self, result: list[Generation], *, partial: bool = False
     ) -> Outcome | Plan:
+        """`parse_result` for async code."""
         return await in_thread(self.parse_result, result, partial=partial)
 
     def get_format_instructions(self) -> str:
+        """The rules of the format, to put into your system message."""
         return self._flow.instructions
 
     @property

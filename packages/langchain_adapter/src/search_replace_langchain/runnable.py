@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from typing import Any, Unpack
+from uuid import uuid4
 
 from langchain_core.language_models import LanguageModelInput
-from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
@@ -12,56 +13,80 @@ from search_replace import Outcome
 from search_replace.agent import ChatOptions, Flow, in_thread
 
 from .backend import Files, as_root
+from .listener import AsyncListener, Listener
 from .messages import Model, model_name, reply_text
 
-_ROLES = {"system": "system", "human": "user", "ai": "assistant"}
+Message = dict[str, Any]
+Ask = Callable[[list[Message]], str | Awaitable[str]]
+
+_ROLES = {"human": "user", "ai": "assistant"}
 
 
 def with_edit_retries(
     model: Model, root: Files, *, editor_model: Model | None = None, **options: Unpack[ChatOptions]
 ) -> Runnable[LanguageModelInput, Outcome]:
-    """`model`, taught the format and asked until its edits all fit, which are then written."""
-    flow = Flow(as_root(root), **options).for_model(model_name(editor_model or model))
-    flow.check(has_editor=editor_model is not None, has_tools=False)
+    """`model`, taught the format and asked until its edits all fit, which are then written.
 
-    def converse(given: LanguageModelInput, config: RunnableConfig, *, is_async: bool) -> Outcome:
-        editor = asker(editor_model, config, is_async=is_async) if editor_model else None
-        return flow.with_editor(editor).converse(
-            asker(model, config, is_async=is_async), _as_dicts(given)
-        )
+    The runnable takes what a chat model takes, and gives an `Outcome`. For the next turn, pass the
+    outcome's `messages` with the new request after them. If the edits never fit, it raises
+    `EditsUnresolvedError`. `editor_model` is the second model of `chat_mode="architect"`.
+    """
+    flow = Flow(as_root(root), **options).for_model(model_name(editor_model or model))
+    flow.refuse_unsupported(has_editor=editor_model is not None, has_tools=False)
+
+    def for_turn(config: RunnableConfig, *, is_async: bool) -> tuple[Flow, Ask]:
+        editor = asker(editor_model, flow, config, is_async=is_async) if editor_model else None
+        turn = flow.for_run(uuid4().hex).with_editor_model(editor)
+        return turn, asker(model, flow, config, is_async=is_async)
 
     def call(given: LanguageModelInput, config: RunnableConfig) -> Outcome:
-        return converse(given, config, is_async=False)
+        turn, ask = for_turn(config, is_async=False)
+        return turn.converse(ask, _as_dicts(given))
 
     async def acall(given: LanguageModelInput, config: RunnableConfig) -> Outcome:
-        return await in_thread(converse, given, config, is_async=True)
+        turn, ask = for_turn(config, is_async=True)
+        return await turn.aconverse(ask, _as_dicts(given))
 
     return RunnableLambda(call, acall, name="with_edit_retries")
 
 
-def asker(
-    model: Model, config: RunnableConfig | None, *, is_async: bool
-) -> Callable[[list[dict[str, Any]]], str | Awaitable[str]]:
-    def ask(messages: list[dict[str, Any]]) -> str:
-        return reply_text(model.invoke(_from_dicts(messages), config))
+def asker(model: Model, flow: Flow, config: RunnableConfig | None, *, is_async: bool) -> Ask:
+    def ask(messages: list[Message]) -> str:
+        listener = Listener(flow)
+        with listener.listening():
+            reply = model.invoke(_from_dicts(messages), config)
+        listener.finish(reply)
+        return reply_text(reply)
 
-    async def aask(messages: list[dict[str, Any]]) -> str:
-        return reply_text(await model.ainvoke(_from_dicts(messages), config))
+    async def aask(messages: list[Message]) -> str:
+        listener = AsyncListener(flow)
+        with listener.listening():
+            reply = await model.ainvoke(_from_dicts(messages), config)
+        await in_thread(listener.finish, reply)
+        return reply_text(reply)
 
     return aask if is_async else ask
 
 
-def _as_dicts(given: LanguageModelInput) -> list[dict[str, Any]]:
-    """Each keeps its own message, so that tool calls, images and names come through whole."""
+def _as_dicts(given: LanguageModelInput) -> list[Message]:
     if isinstance(given, PromptValue):
-        messages = given.to_messages()
-    else:
-        messages = [HumanMessage(given)] if isinstance(given, str) else convert_to_messages(given)
-    return [{"role": _ROLES.get(m.type), "content": m.content, "message": m} for m in messages]
+        return [_as_dict(message) for message in given.to_messages()]
+    return [
+        _as_dict(message) for message in _from_dicts([given] if isinstance(given, str) else given)
+    ]
 
 
-def _from_dicts(messages: list[dict[str, Any]]) -> list[BaseMessage]:
+def _as_dict(message: BaseMessage) -> Message:
+    """One with more than its content is kept, so that tool calls and names come through whole."""
+    plain = {"role": _ROLES.get(message.type, message.type), "content": message.content}
+    is_plain = message.type in ("system", *_ROLES) and convert_to_messages([plain]) == [message]
+    return plain if is_plain else {**plain, "message": message}
+
+
+def _from_dicts(messages: Any) -> list[BaseMessage]:
     return convert_to_messages(
-        m["message"].model_copy(update={"content": m["content"]}) if "message" in m else m
+        m["message"].model_copy(update={"content": m["content"]})
+        if isinstance(m, dict) and "message" in m
+        else m
         for m in messages
     )

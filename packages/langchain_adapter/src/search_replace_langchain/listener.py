@@ -1,0 +1,123 @@
+"""Hear a reply as it arrives. Middleware has no hook for chunks, so this is a callback handler.
+
+The chunks feed `on_preview`. They are also the only record of what the model really sent, since
+LangChain closes the JSON of a streamed call that was cut off.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall
+from langchain_core.tracers.context import register_configure_hook
+
+from search_replace.agent import Flow, in_thread
+
+from .tools import CUSTOM_INPUT, RAW_ARGUMENTS
+
+# A copy of the model with one more callback would not do: a fake model counts in its own fields.
+_current: ContextVar["Listener | None"] = ContextVar("search_replace_listener", default=None)
+register_configure_hook(_current, inheritable=True)
+
+
+class Listener(BaseCallbackHandler):
+    """Call the model inside `listening()`, and then hand its reply to `finish`."""
+
+    raise_error = run_inline = True
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow, self._tool = flow, flow.edit_tool and flow.edit_tool.name
+        self._start(provider=None)
+        if self._preview:
+            # A handler that has these two makes the model stream, even under `invoke`.
+            self.tap_output_iter = self.tap_output_aiter = lambda run_id, output: output
+
+    def _start(self, provider: str | None) -> None:
+        self._provider, self._preview, self._has_text = provider, self._flow.preview(), False
+        self._call_at: dict[int | None, str] = {}
+        self._arguments: dict[str, list[str]] = {}
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        outer = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(outer)
+
+    def on_chat_model_start(self, *args: Any, **details: Any) -> None:
+        """Other middleware may retry, or ask another model first. The last reply counts."""
+        self._start((details.get("metadata") or {}).get("ls_provider"))
+
+    def on_llm_new_token(self, token: Any, *, chunk: Any = None, **details: Any) -> Any:
+        if self._feed(token, chunk) and self._preview:
+            self._preview.publish()
+
+    def _feed(self, token: Any, chunk: Any) -> bool:
+        """Returns whether the preview is due."""
+        message = getattr(chunk, "message", None)
+        pieces: list[tuple[str, str | None]] = [(message.text if message else str(token), None)]
+        self._has_text |= bool(pieces[0][0])
+        for part in getattr(message, "tool_call_chunks", ()):
+            # Only a call's first chunk is sure to have its id and its name.
+            call = self._call_at[part["index"]] = part["id"] or self._call_at.get(part["index"], "")
+            if self._tool and part["name"] == self._tool:
+                self._arguments.setdefault(call, [])
+            if call in self._arguments and part["args"]:
+                self._arguments[call].append(part["args"])
+                pieces.append((part["args"], call))
+        return any([self._show(text, call) for text, call in pieces])  # noqa: C419 (feeds all)
+
+    def _show(self, text: str, call: str | None) -> bool:
+        text = text.replace(f'{{"{CUSTOM_INPUT}"', '{"input"') if call else text
+        return bool(self._preview and text and self._preview.feed(text, call))
+
+    def finish(self, reply: BaseMessage | str) -> None:
+        """Put back into `reply` what LangChain lost, and publish the last preview."""
+        if isinstance(reply, AIMessage):
+            if self._provider == "ollama":  # Its broken stream does not even name the provider.
+                reply.response_metadata.setdefault("model_provider", self._provider)
+            self._restore_calls(reply)
+        if self._preview:
+            self._show_unstreamed(reply)
+            self._preview.finish()
+
+    def _restore_calls(self, reply: AIMessage) -> None:
+        """An edit call that is no JSON object goes on as raw text, past the same guards."""
+        for call in reply.tool_calls:
+            sent = "".join(self._arguments.get(call["id"] or "", ()))
+            if sent.strip() and not _is_json(sent):
+                call["args"] = {RAW_ARGUMENTS: sent}
+        for bad in [c for c in reply.invalid_tool_calls if self._tool and c["name"] == self._tool]:
+            reply.invalid_tool_calls.remove(bad)
+            raw, id = {RAW_ARGUMENTS: bad["args"] or ""}, bad["id"] or uuid4().hex
+            reply.tool_calls.append(
+                ToolCall(name=str(self._tool), args=raw, id=id, type="tool_call")
+            )
+
+    def _show_unstreamed(self, reply: BaseMessage | str) -> None:
+        if not self._has_text:
+            self._show(reply if isinstance(reply, str) else reply.text, None)
+        for call in () if self._arguments else getattr(reply, "tool_calls", ()):
+            if call["name"] == self._tool:
+                self._show(json.dumps(call["args"]), call["id"])
+
+
+class AsyncListener(Listener):
+    """It reads no file on the event loop."""
+
+    async def on_llm_new_token(self, token: Any, *, chunk: Any = None, **details: Any) -> None:
+        if self._feed(token, chunk) and self._preview:
+            await in_thread(self._preview.publish)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True

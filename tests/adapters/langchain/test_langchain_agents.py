@@ -1,7 +1,7 @@
 """What is particular to LangChain's agents."""
 
-import asyncio
 import json
+import re
 
 import pytest
 from langchain.agents import create_agent
@@ -17,23 +17,16 @@ from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from helpers import block
+from helpers import ROOT, block
 from loopback import Reply, call
 from search_replace import EditsUnresolvedError
-from search_replace_langchain import SearchReplaceMiddleware
+from search_replace_langchain import BackendFiles, SearchReplaceMiddleware
 
 A, B = ("a.py", "a = 1\n", "a = 2\n"), ("a.py", "b = 1\n", "b = 2\n")
 BAD = ("a.py", "b = 0\n", "b = 2\n")
 BEFORE, AFTER = "a = 1\nb = 1\n", "a = 2\nb = 2\n"
 GO = {"messages": [("user", "Go.")]}
 THREAD = {"configurable": {"thread_id": "1"}}
-
-
-@pytest.fixture(params=["sync", "async"])
-def invoke(request):
-    if request.param == "sync":
-        return lambda agent, given: agent.invoke(given, THREAD)
-    return lambda agent, given: asyncio.run(agent.ainvoke(given, THREAD))
 
 
 def build(*middleware, **options):
@@ -228,3 +221,61 @@ class TestDeepAgents:
         assert "denied" in server.told(1)
         assert "hidden" not in str(server.requests)
         assert text(root) == AFTER
+
+
+class TestDeepAgentsRecipe:
+    """The recipe in the manual, which leaves no way around `approve` and `deny`."""
+
+    @pytest.fixture
+    def agent(self, server, root, monkeypatch):
+        pytest.importorskip("deepagents")
+        page = (ROOT / "docs/langchain.md").read_text("utf-8")
+        [code] = re.findall(r"(?ms)^```python\n(from deepagents.*?)^agent\.invoke", page)
+        monkeypatch.chdir(root)
+        exec(code, names := {})
+        return names["agent"]
+
+    @pytest.fixture
+    def attempts(self):
+        calls = [
+            ("write_file", {"file_path": "/new.py", "content": "x\n"}),
+            ("edit_file", {"file_path": "/a.py", "old_string": "a = 1", "new_string": "a = 9"}),
+            ("delete", {"file_path": "/.env"}),
+            ("execute", {"command": "true"}),
+            ("read_file", {"file_path": "/.env"}),
+            ("grep", {"pattern": "KEY", "output_mode": "content"}),
+        ]
+        return Reply(calls=calls)
+
+    def test_no_other_tool_writes_or_reads_a_secret(self, agent, server, root, attempts):
+        task = {"description": "Do it.", "subagent_type": "general-purpose"}
+        server.script(attempts, Reply(calls=[("task", task)]), attempts, "I cannot.", "Done.")
+        agent.invoke(GO)
+        assert [server.told(n).count("not a valid tool") for n in (1, 3)] == [4, 4]
+        assert (text(root), (root / "new.py").exists()) == (BEFORE, False)
+        assert "KEY=hidden" not in str(server.requests)
+
+    def test_edits_take_the_backends_paths_and_obey_the_rules(self, agent, server, root, capsys):
+        secret, deletion = ("/.env", "", "x\n"), {"edits": [{"path": "/a.py", "delete": True}]}
+        server.script(call(secret), "I may not.")
+        with pytest.raises(EditsUnresolvedError, match="denied"):
+            agent.invoke(GO)
+        server.script(Reply(calls=[("apply_edits", deletion)]), call(("/a.py", *A[1:])), "Done.")
+        agent.invoke(GO)
+        assert "Do not delete files." in server.told(3)
+        assert (text(root), "+a = 2" in capsys.readouterr().out) == ("a = 2\nb = 1\n", True)
+
+
+def test_a_backend_with_no_disk_can_be_explored(server, invoke):
+    deepagents = pytest.importorskip("deepagents")
+    texts = {"/w/src/a.py": BEFORE, "/w/.ci.py": BEFORE, "/w/.env": BEFORE, "/other.py": BEFORE}
+    files = {path: {"content": text, "encoding": "utf-8"} for path, text in texts.items()}
+    backend = deepagents.backends.StateBackend()
+    ours = SearchReplaceMiddleware(BackendFiles(backend, root="/w"), explore=True)
+    agent = deepagents.create_deep_agent(ChatOpenAI(model="x"), backend=backend, middleware=[ours])
+    calls = [("list_files", {"path": "/w"}), ("search_files", {"pattern": "b = 1"})]
+    server.script(Reply(calls=calls), "Done.")
+    invoke(agent, {**GO, "files": files})
+    for _, result in server.sent()[-2:]:
+        assert [name in result for name in ("src/a.py", ".ci.py")] == [True, True]
+        assert [name in result for name in (".env", "other.py")] == [False, False]

@@ -2,20 +2,22 @@
 
 import asyncio
 import json
+import threading
 from importlib.util import find_spec
 
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import OutputParserException
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.outputs import ChatGeneration
 from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.runnables import RunnableLambda
 from langchain_openai import ChatOpenAI
 
 import search_replace_langchain
 from helpers import block
-from loopback import Reply, call
-from search_replace import EditsUnresolvedError
+from loopback import BREAK, Reply, call
+from search_replace import Editor, EditsUnresolvedError
 from search_replace_langchain import (
     SearchReplaceParser,
     create_edit_tool,
@@ -31,13 +33,6 @@ BEFORE, AFTER = "a = 1\nb = 1\n", "a = 2\nb = 2\n"
 @pytest.fixture
 def model(server):
     return ChatOpenAI(model="scripted")
-
-
-@pytest.fixture(params=["sync", "async"])
-def invoke(request):
-    if request.param == "sync":
-        return lambda runnable, *args: runnable.invoke(*args)
-    return lambda runnable, *args: asyncio.run(runnable.ainvoke(*args))
 
 
 def text(root):
@@ -133,8 +128,90 @@ def test_parser_reads_every_text_block(root):
 
 @pytest.mark.parametrize(
     "metadata",
-    [{"stop_reason": "max_tokens"}, {"incomplete_details": {"reason": "max_output_tokens"}}],
+    [
+        {"stop_reason": "max_tokens"},
+        {"incomplete_details": {"reason": "max_output_tokens"}},
+        {"finish_reason": "lengthlength"},
+        {"finish_reason": "stop", "normalized_finish_reason": "refusal"},
+        {"model_provider": "google_genai", "finish_reason": "A_NEW_WORD"},
+        {"model_provider": "mistralai"},
+    ],
 )
 def test_other_providers_say_cut_off_in_other_words(root, metadata):
     with pytest.raises(OutputParserException, match="cut off"):
         SearchReplaceParser(root).invoke(AIMessage(block(*A), response_metadata=metadata))
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {},
+        {"model_provider": "openai", "finish_reason": "eos"},
+        {"model_provider": "groq", "finish_reason": "stopstop"},
+        {"model_provider": "bedrock", "stop_reason": "FINISH"},
+    ],
+)
+def test_unknown_endings_of_unknown_servers_are_finished(root, metadata):
+    SearchReplaceParser(root).invoke(AIMessage(block(*A), response_metadata=metadata))
+    assert text(root) == "a = 2\nb = 1\n"
+
+
+def test_a_reply_with_no_reason_is_cut_off_only_if_it_was_streamed(server, root):
+    server.script(Reply(block(*A), finish=BREAK), Reply(block(*B), finish=BREAK))
+    (ChatOpenAI(model="lax") | SearchReplaceParser(root)).invoke("Go.")
+    with pytest.raises(OutputParserException, match="cut off"):
+        list((ChatOpenAI(model="lax") | SearchReplaceParser(root)).stream("Go."))
+    assert text(root) == "a = 2\nb = 1\n"
+
+
+def test_the_outcomes_messages_carry_the_conversation_on(model, server, root, invoke):
+    chain = with_edit_retries(model, root, files=["a.py"], history=True)
+    server.script(block(*A), block(*BAD), block(*B), "Welcome.")
+    first = invoke(chain, [("system", "Mine."), ("user", "Go.")])
+    (root / "a.py").write_text("a = 2\nb = 1\nc = 'by hand'\n")
+    stored = json.loads(json.dumps(first.messages))
+    second = invoke(chain, [*stored, HumanMessage("Now b.", name="ann")])
+    invoke(chain, [*second.messages, ("user", "Thanks.")])
+    server.assert_only_grew()
+    assert "by hand" in str(server.sent(1))
+    assert len({entry.label for entry in Editor(root, history=True).history()}) == 2
+
+
+def test_the_error_has_the_question_and_the_conversation(model, server, root):
+    server.script(block(*BAD), "Which b?", block(*B))
+    chain = with_edit_retries(model, root)
+    with pytest.raises(EditsUnresolvedError) as caught:
+        chain.invoke("Go.")
+    assert caught.value.reply == "Which b?"
+    chain.invoke([*caught.value.messages, ("user", "The only one.")])
+    server.assert_only_grew()
+
+
+def test_waiting_for_the_model_holds_no_thread(root):
+    async def converse(count):
+        all_wait, threads = asyncio.Barrier(count), []
+
+        async def model(messages):
+            await all_wait.wait()
+            threads.append(threading.active_count())
+            return "Hello."
+
+        chain = with_edit_retries(RunnableLambda(model), root)
+        await asyncio.gather(*(chain.ainvoke("Hi.") for _ in range(count)))
+        return threads[0]
+
+    assert asyncio.run(converse(100)) - threading.active_count() < 50
+
+
+def test_the_runnable_previews(model, server, root, invoke):
+    diffs = []
+    server.script(block(*A) + block(*B))
+    outcome = invoke(with_edit_retries(model, root, on_preview=diffs.append), "Go.")
+    assert (len(diffs), diffs[-1]) == (2, outcome.diff)
+
+
+def test_the_lone_tool_can_be_the_text_editor(root):
+    tool = create_edit_tool(root, edit_tool="str_replace")
+    assert "b = 1" in tool.invoke({"command": "view", "path": "a.py"})
+    tool.invoke({"command": "create", "path": "a.py", "file_text": AFTER})
+    assert text(root) == AFTER

@@ -1,4 +1,19 @@
-"""Run the manual's code blocks, each in a small project, against a scripted model."""
+"""Run the manual's examples, each in a small project of its own, against a scripted model.
+
+Every `python` and `sh` block is run. The line of text above a block can give it another role:
+
+    ... prints:                     what the block before it must print
+    File `a.py`:                    a file in the project of the next example
+    Reply:                          a model's reply, which an `Editor` applies
+    Reply in the format `udiff`:    the same, in another format
+    Tool arguments:                 the same, as JSON for `apply_edits`
+    Result:                         the diff and the notes that the reply must give
+    Feedback:                       the error that the reply must raise
+    <!-- continued -->              code that shares the project and the names of the code before it
+
+In a shown output, `[...]` stands for any text, such as an id or lines that are left out.
+`UPDATE_DOCS=1 pytest tests/test_docs.py` rewrites each shown output that differs. Read the diff.
+"""
 
 import json
 import os
@@ -6,11 +21,14 @@ import re
 import shutil
 import subprocess
 import sys
+from typing import NamedTuple
 
 import pytest
 
 from helpers import ROOT, block, git, write_tree
 from loopback import Reply, call
+from search_replace import Editor, SearchReplaceError
+from search_replace.parser import edits_from_tool
 
 PAGES = [
     ROOT / "README.md",
@@ -35,17 +53,50 @@ RUN_ELSEWHERE = (
     "claude mcp ",
     "codex mcp ",
 )
+FENCED = re.compile(r"(?m)^(`{3,})(\w*).*\n((?:.*\n)*?)\1$")
+ROLES = {
+    "output": r".*\bprints:|Result:|Feedback:",
+    "file": r"File `.+`:",
+    "reply": r"Reply( in the format `.+`)?:|Tool arguments:",
+}
 
 
-def blocks(language):
+class Block(NamedTuple):
+    label: str
+    language: str
+    text: str
+
+    @property
+    def role(self):
+        roles = (role for role, label in ROLES.items() if re.fullmatch(label, self.label))
+        return next(roles, self.language)
+
+    @property
+    def argument(self):
+        return "".join(re.findall("`(.+)`", self.label))
+
+
+def blocks(page):
+    text = page.read_text("utf-8")
     return [
-        pytest.param(code, id=f"{page.relative_to(ROOT)}-{number}")
-        for page in PAGES
-        for number, code in enumerate(
-            re.findall(rf"(?ms)^```{language}\n(.*?)^```$", page.read_text("utf-8"))
-        )
-        if not code.startswith(RUN_ELSEWHERE)
+        Block(text[: found.start()].rstrip().rpartition("\n")[2], found[2], found[3])
+        for found in FENCED.finditer(text)
     ]
+
+
+def examples(page):
+    """The blocks of a page, in one list for each project that they need."""
+    found, files = [], []
+    for shown in blocks(page):
+        if shown.role == "file":
+            files.append(shown)
+        elif shown.role == "output" or shown.label == "<!-- continued -->":
+            found[-1] += [*files, shown]
+            files = []
+        elif shown.role in ("python", "sh", "reply") and not shown.text.startswith(RUN_ELSEWHERE):
+            found.append([*files, shown])
+            files = []
+    return found
 
 
 def respond(request):
@@ -68,24 +119,98 @@ def project(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("code", blocks("python"))
-def test_python(code, project, server, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.origin)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "none")
-    server.respond = respond
-    exec(code, {"__name__": "__main__"})
-    if "Double the timeout" in code:
-        assert (project / "app.py").read_text() == EDIT[2]
-
-
-@pytest.mark.parametrize("code", blocks("sh"))
-def test_shell(code, project):
-    write_tree(project, {"reply.txt": block(*EDIT)})
+def run_shell(code):
     path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     subprocess.run(["bash", "-e"], input=code.encode(), env=os.environ | {"PATH": path}, check=True)
 
 
-@pytest.mark.parametrize("code", [p for p in blocks("json") if p.id.startswith("docs/mcp.md")])
+def apply_reply(reply):
+    """The label that the outcome should have in the page, and its text."""
+    editor = Editor(".", format=reply.argument or "editblock")
+    try:
+        is_call = reply.label == "Tool arguments:"
+        result = editor.apply(edits_from_tool(reply.text) if is_call else reply.text)
+    except SearchReplaceError as error:
+        return "Feedback:", str(error)
+    diff = re.sub(r"(?m)^(diff --git|index) .*\n", "", result.diff)
+    return "Result:", diff + "".join(f"Note: {note}\n" for note in result.notes)
+
+
+def trimmed(text):
+    return "".join(line.rstrip() + "\n" for line in text.strip("\n").splitlines())
+
+
+def is_shown_by(shown, output):
+    pattern = "(?s:.*)".join(map(re.escape, trimmed(shown).split("[...]")))
+    return re.fullmatch(pattern, trimmed(output)) is not None
+
+
+def check_output(page, source, shown, output):
+    if is_shown_by(shown.text, output):
+        return
+    if not os.environ.get("UPDATE_DOCS"):
+        assert trimmed(output) == trimmed(shown.text)
+    old = page.read_text("utf-8")
+    start = old.index(f"{shown.label}\n", old.index(source.text) + len(source.text))
+    start = old.index("\n", old.index("```", start)) + 1
+    page.write_text(old[:start] + trimmed(output) + old[start + len(shown.text) :], "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("page", "example"),
+    [
+        pytest.param(page, example, id=f"{page.relative_to(ROOT)}-{number}")
+        for page in PAGES
+        for number, example in enumerate(examples(page))
+    ],
+)
+def test_example(page, example, project, request, monkeypatch, capfd):
+    if any(shown.role in ("python", "sh") for shown in example):
+        server = request.getfixturevalue("server")
+        server.respond = respond
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.origin)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "none")
+    names = {"__name__": "__main__"}
+    source = label = output = None
+    for shown in example:
+        if shown.role == "file":
+            write_tree(project, {shown.argument: shown.text})
+        elif shown.role == "output":
+            assert label in (None, shown.label), output
+            check_output(page, source, shown, output)
+        elif shown.role == "reply":
+            source, (label, output) = shown, apply_reply(shown)
+        else:
+            if shown.role == "python":
+                exec(shown.text, names)
+            else:
+                if not (project / "reply.txt").exists():
+                    write_tree(project, {"reply.txt": block(*EDIT)})
+                run_shell(shown.text)
+            source, label, output = shown, None, capfd.readouterr().out
+            if shown.role == "python" and "Double the timeout" in shown.text:
+                assert (project / "app.py").read_text() == EDIT[2]
+    assert example[-1].role != "reply", "A reply needs its result or its feedback."
+
+
+@pytest.mark.parametrize(
+    ("shown", "output", "expected"),
+    [
+        ("a\nb\n", "a  \nb", True),
+        ("id [...]\nb\n", "id 12\nb\n", True),
+        ("a\n[...]\nd\n", "a\nb\nc\nd\n", True),
+        ("a\n", "a\nb\n", False),
+        ("a.c\n", "abc\n", False),
+        ("a\n", "  a\n", False),
+    ],
+)
+def test_a_shown_output_must_be_the_whole_output(shown, output, expected):
+    assert is_shown_by(shown, output) == expected
+
+
+@pytest.mark.parametrize(
+    "code", [shown.text for shown in blocks(ROOT / "docs/mcp.md") if shown.role == "json"]
+)
 def test_a_hosts_configuration_names_the_command(code):
     [servers] = json.loads(code).values()
     assert shutil.which(servers["search-replace"]["command"], path=os.path.dirname(sys.executable))

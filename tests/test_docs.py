@@ -21,7 +21,7 @@ import re
 import shutil
 import subprocess
 import sys
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import pytest
 
@@ -29,6 +29,7 @@ from helpers import ROOT, block, git, write_tree
 from loopback import Reply, call
 from search_replace import Editor, SearchReplaceError
 from search_replace.parser import edits_from_tool
+from search_replace.types import Cause
 
 PAGES = [
     ROOT / "README.md",
@@ -65,6 +66,7 @@ class Block(NamedTuple):
     label: str
     language: str
     text: str
+    number: int
 
     @property
     def role(self):
@@ -79,8 +81,8 @@ class Block(NamedTuple):
 def blocks(page):
     text = page.read_text("utf-8")
     return [
-        Block(text[: found.start()].rstrip().rpartition("\n")[2], found[2], found[3])
-        for found in FENCED.finditer(text)
+        Block(text[: found.start()].rstrip().rpartition("\n")[2], found[2], found[3], number)
+        for number, found in enumerate(FENCED.finditer(text))
     ]
 
 
@@ -129,10 +131,10 @@ def apply_reply(reply):
     editor = Editor(".", format=reply.argument or "editblock")
     try:
         is_call = reply.label == "Tool arguments:"
-        result = editor.apply(edits_from_tool(reply.text) if is_call else reply.text)
+        result = editor.apply(edits_from_tool(json.loads(reply.text)) if is_call else reply.text)
     except SearchReplaceError as error:
         return "Feedback:", str(error)
-    diff = re.sub(r"(?m)^(diff --git|index) .*\n", "", result.diff)
+    diff = re.sub(r"(?m)^(diff --git|index|new file mode) .*\n", "", result.diff)
     return "Result:", diff + "".join(f"Note: {note}\n" for note in result.notes)
 
 
@@ -145,15 +147,14 @@ def is_shown_by(shown, output):
     return re.fullmatch(pattern, trimmed(output)) is not None
 
 
-def check_output(page, source, shown, output):
+def check_output(page, shown, output):
     if is_shown_by(shown.text, output):
         return
     if not os.environ.get("UPDATE_DOCS"):
         assert trimmed(output) == trimmed(shown.text)
     old = page.read_text("utf-8")
-    start = old.index(f"{shown.label}\n", old.index(source.text) + len(source.text))
-    start = old.index("\n", old.index("```", start)) + 1
-    page.write_text(old[:start] + trimmed(output) + old[start + len(shown.text) :], "utf-8")
+    start, end = list(FENCED.finditer(old))[shown.number].span(3)
+    page.write_text(old[:start] + trimmed(output) + old[end:], "utf-8")
 
 
 @pytest.mark.parametrize(
@@ -171,15 +172,15 @@ def test_example(page, example, project, request, monkeypatch, capfd):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.origin)
         monkeypatch.setenv("ANTHROPIC_API_KEY", "none")
     names = {"__name__": "__main__"}
-    source = label = output = None
+    label = output = None
     for shown in example:
         if shown.role == "file":
             write_tree(project, {shown.argument: shown.text})
         elif shown.role == "output":
             assert label in (None, shown.label), output
-            check_output(page, source, shown, output)
+            check_output(page, shown, output)
         elif shown.role == "reply":
-            source, (label, output) = shown, apply_reply(shown)
+            label, output = apply_reply(shown)
         else:
             if shown.role == "python":
                 exec(shown.text, names)
@@ -187,7 +188,7 @@ def test_example(page, example, project, request, monkeypatch, capfd):
                 if not (project / "reply.txt").exists():
                     write_tree(project, {"reply.txt": block(*EDIT)})
                 run_shell(shown.text)
-            source, label, output = shown, None, capfd.readouterr().out
+            label, output = None, capfd.readouterr().out
             if shown.role == "python" and "Double the timeout" in shown.text:
                 assert (project / "app.py").read_text() == EDIT[2]
     assert example[-1].role != "reply", "A reply needs its result or its feedback."
@@ -206,6 +207,11 @@ def test_example(page, example, project, request, monkeypatch, capfd):
 )
 def test_a_shown_output_must_be_the_whole_output(shown, output, expected):
     assert is_shown_by(shown, output) == expected
+
+
+def test_each_cause_of_a_refusal_has_a_section():
+    headings = re.findall(r"(?m)^### .*", (ROOT / "docs/refusals.md").read_text("utf-8"))
+    assert set(re.findall(r"`(\w+)`", "".join(headings))) == set(get_args(Cause))
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,7 @@ def test_secrets_stay_denied_beside_the_users_own_patterns(start, root):
     project = start("--deny", "a.py")
     for path in (".env", "a.py", "../outside.py"):
         assert project.call("apply_edits", edits((path, "", "x = 1\n"))).is_error
-        assert "Cannot show" in project.call("view_file", {"path": path}).message
+        assert project.call("view_file", {"path": path}).is_error
     assert "hidden" not in project.call("search_files", {"pattern": "KEY"}).message
     assert not project.call("apply_edits", edits(("b.py", "", "x = 1\n"))).is_error
 

@@ -111,17 +111,24 @@ class TestEditing:
             run(coder(), run_config=serial)
         assert text(root) == OLD
 
-    def test_a_call_that_a_guardrail_stops_takes_the_others_with_it(self, coder, server, root):
+    @pytest.mark.parametrize("edits", [(A, B), (B, A)])
+    @pytest.mark.parametrize("approve", [None, "pause"])
+    def test_a_call_that_a_guardrail_stops_takes_the_others_with_it(
+        self, coder, server, root, approve, edits
+    ):
         @tool_input_guardrail
         def not_b(data):
             if "b = 2" in data.context.tool_arguments:
                 return ToolGuardrailFunctionOutput.reject_content("Leave b alone.")
             return ToolGuardrailFunctionOutput.allow()
 
-        agent = coder()
+        agent = coder(approve=approve)
         agent.tools[-1].tool_input_guardrails = [not_b]
-        server.script(call(A, B), "Stopped.")
-        run(agent)
+        server.script(call(*edits), "Stopped.")
+        result = run(agent)
+        if approve:
+            result = TestApproval.resumed(agent, result)
+        assert result.final_output == "Stopped."
         assert text(root) == OLD
 
     def test_the_retries_run_out_and_the_next_run_has_its_own(self, coder, server, root):
@@ -140,10 +147,11 @@ class TestEditing:
         assert result.final_output == "I could not."
         assert result.new_items[1].custom_data["unresolved"]
 
-    def test_edits_in_the_answer_are_not_passed_over(self, coder, server):
+    @pytest.mark.parametrize("stream", [False, True])
+    def test_edits_in_the_answer_are_not_passed_over(self, coder, server, stream):
         server.script(block(*A))
         with pytest.raises(EditsUnresolvedError, match="apply_edits"):
-            run(coder())
+            run(coder(), stream=stream)
 
     def test_a_handoff_does_not_hide_a_failure(self, coder, server):
         server.script(call(MISS), calls("transfer_to_other", {}))

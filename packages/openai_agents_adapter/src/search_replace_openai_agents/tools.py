@@ -79,7 +79,7 @@ class EditTools(list[agents.Tool]):
     def proposal(self, interruption: ToolApprovalItem) -> Account | None:
         """What approving this interruption writes: its `diff`, `paths` and `notes`.
 
-        It is None for another tool's call, and for a malformed call, which writes nothing.
+        It is None for another tool's call, and for a call that can write nothing.
         """
         report = self._waiting(_key(interruption.call_id or "", interruption.arguments or ""))
         return report.account if report else None
@@ -106,9 +106,14 @@ class EditTools(list[agents.Tool]):
         if call_id != list(run.reply.calls)[-1]:
             return False
         report = await run.judge(run.reply)
-        if report.is_proposal:
-            self._proposals[_key(call_id, run.reply.calls[call_id])] = json.dumps(report)
+        self._keep_proposal(run.reply)
         return report.is_proposal
+
+    def _keep_proposal(self, reply: Reply) -> None:
+        """Only once the other calls have arrived, so that approval cannot overrule a guardrail."""
+        *others, last = reply.calls
+        if reply.report and reply.report.is_proposal and reply.arrived == set(others):
+            self._proposals[_key(last, reply.calls[last])] = json.dumps(reply.report)
 
     async def _invoke(self, tool: Tool, context: ToolContext[Any], text: str) -> str:
         call_id, arguments = context.tool_call_id, parsed(text)
@@ -134,6 +139,7 @@ class EditTools(list[agents.Tool]):
         reply.arrived.add(call_id)
         # The last call to arrive writes, so one that a guardrail stops takes the others with it.
         if reply.arrived != reply.calls.keys():
+            self._keep_proposal(reply)
             return Report(RunState().to_json(), None, _TOGETHER, None)
         report = await run.judge(reply)
         if not report.is_proposal:

@@ -48,7 +48,6 @@ def test_undo_to_an_id_that_history_lists(root):
 
 
 @pytest.mark.parametrize("name", ["absent", ""], ids=["unknown", "empty"])
-@pytest.mark.xfail(strict=False, reason="an empty id means the latest")
 def test_undo_to_no_such_id_changes_nothing(root, name):
     run("apply", reply=bump(0))
     assert run("undo", "--to", name).exit_code == 2
@@ -78,7 +77,6 @@ def test_an_unwritable_history_folder_does_not_fail_apply(root):
     assert (root / "a.py").read_text() == "x = 1\n"
 
 
-@pytest.mark.xfail(strict=False, reason="raises after the write")
 def test_a_damaged_history_does_not_fail_apply(root):
     run("apply", reply=bump(0))
     next(root.with_name("state").rglob("*.json")).write_text("")

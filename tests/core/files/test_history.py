@@ -94,7 +94,6 @@ TURNS = {
 
 
 @pytest.mark.parametrize("turn", TURNS)
-@pytest.mark.xfail(strict=False, reason="a second move loses the mode; a folder stays")
 def test_rewind_restores_bytes_modes_and_folders(root, turn):
     modes = {"a.py": 0o755, "b.py": 0o600, "logo.png": 0o640}
     for path, mode in modes.items():
@@ -204,7 +203,6 @@ class TestRefusals:
         assert (root / "b.py").read_bytes() == b"b = 1"
 
     @pytest.mark.parametrize("text", ["", '{"version": 99}'], ids=["empty", "newer"])
-    @pytest.mark.xfail(strict=False, reason="raises after the write")
     def test_an_unreadable_entry_never_makes_a_finished_write_raise(self, root, text):
         restarted(root).apply([bump("a", 0)])
         next(home_of(root).glob("*/*.json")).write_text(text)
@@ -215,7 +213,6 @@ class TestRefusals:
         else:
             assert (root / "b.py").read_bytes() == b"b = 1"
 
-    @pytest.mark.xfail(strict=False, reason="the record stays pending")
     def test_a_failed_write_is_not_mistaken_for_a_persons_later_one(self, root, monkeypatch):
         replace = os.replace
 
@@ -249,7 +246,6 @@ class TestBounds:
         monkeypatch.setattr(history, "_MOST_BYTES", 1)
         assert len(self.written(root, 3)) == 1
 
-    @pytest.mark.xfail(strict=False, reason="the rest is rewound")
     def test_a_turn_that_is_partly_forgotten_is_not_partly_rewound(self, root, monkeypatch):
         monkeypatch.setattr(history, "_MOST_ENTRIES", 2)
         toolbox = Toolbox(root, history=home_of(root))
@@ -277,7 +273,6 @@ def test_the_record_is_private_and_outside_the_project(root, monkeypatch):
     assert [path for path in kept if path.stat().st_mode & 0o077] == []
 
 
-@pytest.mark.xfail(strict=False, reason="the default folder is not checked")
 def test_the_default_folder_is_not_shown_to_a_model_whose_root_holds_it(root, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(root / ".local/state"))
     write_tree(root, {".env": "TOKEN=hunter2\n"})

@@ -241,7 +241,7 @@ def undo(root: str, to: str | None) -> None:
     """Take back the latest write. If a file has changed since, nothing is touched."""
     with exit_on_error():
         editor = Editor(root, history=True)
-        entry = to or next((entry.id for entry in editor.history()), None)
+        entry = next((entry.id for entry in editor.history()), None) if to is None else to
         if entry is None:
             raise UsageError("No writes are recorded, so there is nothing to undo.")
         _show(editor.rewind(entry), "Restored")

@@ -3,6 +3,7 @@
     FOLDER/ROOT-HASH/contents/SHA256     the bytes that a file had, or got
     FOLDER/ROOT-HASH/NUMBER.json         one write
     FOLDER/ROOT-HASH/pending             the write that is under way
+    FOLDER/ROOT-HASH/forgotten           the labels of the latest entries that were dropped
 
 The record is saved as `pending` before the write begins. Whoever next holds the root's lock, the
 writer or anyone after a kill, looks at the files to see whether it happened, and keeps or drops it.
@@ -67,11 +68,16 @@ class History:
         """If `optional`, a write goes ahead with a note when it cannot be recorded."""
         if home is None and store.root is None:
             raise UsageError("This store is not a folder, so give `history` a folder of its own.")
-        if home is not None and store.root and Path(home).resolve().is_relative_to(store.root):
-            raise UsageError("The history folder must be outside the project.")
         key = hashlib.sha256(os.fsencode(store.root or "")).hexdigest()[:24]
         self._store, self._fsync, self._optional = store, fsync, optional
-        self._folder = Path(home or _default_home()).absolute() / key
+        self._folder = Path(home or _default_home()).expanduser().absolute() / key
+        if not optional:
+            self._refuse_folder_in_project()
+
+    def _refuse_folder_in_project(self) -> None:
+        """A model could read there what the path rules keep from it."""
+        if self._store.root and self._folder.resolve().is_relative_to(self._store.root):
+            raise UsageError("The history folder must be outside the project.")
 
     def write(
         self,
@@ -83,16 +89,25 @@ class History:
         """Write through the store, and record that."""
         try:
             with self._failing_as("No file was changed, since the history cannot be written"):
+                self._refuse_folder_in_project()
                 self._settle()
-                self._begin(changes, label, list(takes_back))
-        except StorageError as error:
+                record = self._begin(changes, label, list(takes_back))
+        except (StorageError, UsageError) as error:
             if not self._optional or takes_back:
                 raise
-            note = f"This write cannot be undone: it was not recorded ({error.__cause__})."
+            note = f"This write cannot be undone: it was not recorded ({error.__cause__ or error})."
             receipt = self._store.write(changes, undoing)
             return receipt._replace(notes=(*receipt.notes, note))
-        receipt = self._store.write(changes, undoing) if changes else Receipt()
-        with suppress(OSError, StorageError):  # The write is done, and the next one settles it.
+        try:
+            receipt = self._store.write(changes, undoing)
+        except Exception:
+            # Left pending, it would pass for done once a person made one of its changes.
+            with suppress(OSError, StorageError):
+                if not any(map(self._is_as_written, record["files"])):
+                    (self._folder / "pending").unlink()
+            raise
+        # The write is done, whatever becomes of its record. The next one settles that.
+        with suppress(StorageError), self._failing_as("Cannot complete the history"):
             self._settle(happened=True)
         return receipt
 
@@ -117,6 +132,8 @@ class History:
             first = next((i for i, r in enumerate(records) if name in (r["id"], r["label"])), None)
             if first is None or not name:
                 raise UsageError(f"The history has no entry {name!r}.")
+            if name in self._forgotten():
+                raise UsageError(f"The first writes of {name!r} are no longer in the history.")
             return self._reversed(records[first:])
 
     def _reversed(self, records: list[_Record]) -> Rewind:
@@ -131,7 +148,8 @@ class History:
                 )
             oldest.setdefault(path, file)
             now[path] = file["new"]
-        moves = {f["moved_from"]: f["path"] for f in oldest.values() if f["old"] is None}
+        made = (f for f in oldest.values() if f["old"] is None and now[f["path"]] is not None)
+        moves = {file["moved_from"]: file["path"] for file in made}
         changes = [
             FileChange(path, self._content(now[path]), self._content(file["old"]), moves.get(path))
             for path, file in oldest.items()
@@ -145,7 +163,7 @@ class History:
         folders = tuple(sorted({folder for record in records for folder in record["folders"]}))
         return Rewind(changes, Receipt((), attributes, folders), [r["id"] for r in records])
 
-    def _begin(self, changes: Sequence[FileChange], label: str, takes_back: list[str]) -> None:
+    def _begin(self, changes: Sequence[FileChange], label: str, takes_back: list[str]) -> _Record:
         self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for folder in (self._folder, self._folder / "contents"):
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -174,6 +192,7 @@ class History:
             takes_back=takes_back,
         )
         self._save(self._folder / "pending", json.dumps(record).encode())
+        return record
 
     def _access(self, path: str) -> list[int] | None:
         found = self._store.root and syscalls.status(os.path.join(self._store.root, path))
@@ -207,18 +226,33 @@ class History:
             return False
 
     def _prune(self) -> None:
-        """The newest entry stays whatever its size."""
+        """The newest entry stays whatever its size. No rewind can pass a damaged one."""
         size, used, dropping = 0, set[str | None](), False
         for count, path in enumerate(reversed(self._paths())):
-            record = _load(path)
+            try:
+                record = _load(path)
+            except json.JSONDecodeError:
+                dropping = True
+                path.unlink()
+                continue
             size += record["size"]
             too_much = count >= _MOST_ENTRIES or (count > 0 and size > _MOST_BYTES)
             if dropping := dropping or too_much or record["time"] < time.time() - _MOST_SECONDS:
+                self._forget(record["label"])
                 path.unlink()
             else:
                 used.update(name for file in record["files"] for name in (file["old"], file["new"]))
         for name in set(os.listdir(self._folder / "contents")) - used:
             (self._folder / "contents" / name).unlink()
+
+    def _forgotten(self) -> list[str]:
+        path = self._folder / "forgotten"
+        return list(json.loads(path.read_bytes())) if path.exists() else []
+
+    def _forget(self, label: str) -> None:
+        if label not in (labels := self._forgotten()):
+            kept = [*labels[-_MOST_ENTRIES:], label]
+            self._save(self._folder / "forgotten", json.dumps(kept).encode())
 
     def _paths(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]*.json"))

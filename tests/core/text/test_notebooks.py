@@ -123,7 +123,6 @@ def test_the_files_own_layout_stays(saved):
     assert applied(REPLIES["editblock"], saved(*CELLS)) == saved(TITLE, LOAD_CHANGED, PLOT)
 
 
-@pytest.mark.xfail(strict=False, reason="the line loses its CR")
 def test_a_cell_with_windows_line_ends_can_be_edited():
     raw = notebook(cell("load", "a = 1\r\nb = 2\r\nc = 3"))
     after = applied(block(PATH, "a = 1\nb = 2\n", "a = 1\nb = 5\n"), raw)
@@ -181,7 +180,6 @@ class TestCells:
         after = applied(block(PATH, "b = 2\n", "b = 3\n"), raw)
         assert sources(after) == ["# %%\na = 1\n# %%% [markdown]\nb = 3"]
 
-    @pytest.mark.xfail(strict=False, reason="they are dropped")
     def test_words_after_a_marker_are_not_dropped_in_silence(self):
         files = MemoryFiles({PATH: RAW})
         try:
@@ -192,7 +190,6 @@ class TestCells:
             assert "Results" in files[PATH] or result.notes
 
     @pytest.mark.parametrize("line", ["show()", '"""Draw it."""', '{"port": port}'])
-    @pytest.mark.xfail(strict=False, reason="taken for raw JSON")
     def test_a_line_is_inserted_by_the_number_that_was_shown(self, line):
         toolbox = Toolbox(files := MemoryFiles({PATH: RAW}), edit_tool="str_replace")
         insert = {"command": "insert", "path": PATH, "insert_line": 6, "insert_text": line}
@@ -200,7 +197,6 @@ class TestCells:
         assert sources(files[PATH])[2] == f"{line}\nplot(port, days)"
 
     @pytest.mark.parametrize("name", ["code", "markdown"])
-    @pytest.mark.xfail(strict=False, reason="the cells merge")
     def test_a_rename_never_touches_the_markers(self, name):
         def with_variable(name):
             return notebook(cell("set", f"{name} = 1"), TITLE, cell("use", f"print({name})"))
@@ -211,7 +207,6 @@ class TestCells:
         assert sources(files[PATH]) == sources(with_variable(name if refused else "status"))
 
     @pytest.mark.parametrize("marker", ["# %% [python]", "# %% [Markdown]", "#%% [code]"])
-    @pytest.mark.xfail(strict=False, reason="it joins the cell above")
     def test_a_misspelt_marker_does_not_become_source(self, marker):
         files = MemoryFiles({PATH: RAW})
         with suppress(ApplyError):
@@ -254,7 +249,6 @@ class TestRawJson:
             applied(block(PATH, '   "cell_type": "markdown",\n', new))
 
     @pytest.mark.parametrize("search", ["data", "total = 5"], ids=["a key", "an output"])
-    @pytest.mark.xfail(strict=False, reason="the JSON is edited")
     def test_plain_words_that_no_cell_has_are_a_miss(self, search):
         printed = {"output_type": "stream", "name": "stdout", "text": ["total = 5\n"]}
         files = MemoryFiles({PATH: (raw := notebook(LOAD | {"outputs": [printed]}, PLOT))})
@@ -278,7 +272,6 @@ class TestRawJson:
     ],
     ids=["view", "search", "a miss", "ambiguous in the JSON", "a loose match"],
 )
-@pytest.mark.xfail(strict=False, reason="raw JSON is quoted")
 def test_the_model_is_never_shown_an_output(tool, arguments):
     said = Toolbox(MemoryFiles({PATH: RAW}), explore=True).call(tool, arguments).message
     assert IMAGE[:22] not in said

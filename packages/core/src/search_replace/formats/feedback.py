@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..files.paths import is_secret
+from ..text.notebook import is_notebook
 from ..types import ApplyResult, Edit, Excerpt, Failure, printable
 
 _QUOTE_CHARS = 110
@@ -132,7 +133,8 @@ def _adjusted(result: ApplyResult) -> Iterator[str]:
     ]:
         path = section.partition("\n")[0].rstrip("\t")
         hunks = re.findall(r"(?m)^@@ \S+ \+(\d+).*\n((?:[-+ \\].*\n)*)", section)
-        for start, body in hunks if path in noted and not is_secret(path) else ():
+        is_shown = path in noted and not (is_secret(path) or is_notebook(path))
+        for start, body in hunks if is_shown else ():
             lines = [line.rstrip("\r") for line in body.split("\n") if line[:1] in ("+", " ")]
             marked = [i for i, line in enumerate(lines) if line[0] == "+"]
             if any(lines[i][1:] not in sent for i in marked):
@@ -216,7 +218,7 @@ def explain(failures: Sequence[Failure], dialect: str, closing: str, limit: int)
             section = _section(failure, terms, quote=False)
         if len(section) > room:
             sections.append(
-                f"{len(failures) - index} more failed, and there is no room to say how."
+                f"{len(failures) - index} more failed, and there is no space to say how."
             )
             break
         sections.append(section)

@@ -1,10 +1,16 @@
 """Let an edit work on a notebook's cells as text, unless it quotes the notebook's JSON."""
 
+import re
+
+from ..errors import TargetError
 from ..strategies import whitespace
 from ..text import notebook
 from ..text.document import Document, Text
 from ..text.lines import terminated
 from ..types import Hunk, WriteFile
+
+# A key, a line that is one whole string, or an escape. Plain words may stand in an output.
+_SHAPE_OF_JSON = r'(?m)"\s?:|^[ \t]*".*",?$|\\["n]'
 
 
 class Cells:
@@ -23,13 +29,22 @@ class Cells:
 
     def are_meant_by(self, edit: Hunk | WriteFile) -> bool:
         if isinstance(edit, WriteFile):
-            return notebook.starts_with_marker(edit.text)
+            return not edit.text.lstrip("\ufeff \t\r\n").startswith("{")
         if edit.blob:
             return False  # Git compares the JSON.
         if not edit.search.strip():
-            return not edit.replace.lstrip().startswith(("{", '"'))
+            by_a_diff = edit.line and edit.match != "literal"
+            is_json = edit.replace.lstrip().startswith(("{", '"'))
+            return not (is_json and (by_a_diff or not self._base))
         found = [_holds(text.body, edit.search) for text in (self.document.text, self._raw.text)]
-        return found != [False, True]
+        return found != [False, True] or not re.search(_SHAPE_OF_JSON, edit.search)
+
+    def guard_markers(self, hunk: Hunk) -> None:
+        """Renaming a variable called `code` must not rename the kind of every cell."""
+        word = rf"(?<![a-z]){re.escape(hunk.search.strip())}(?![a-z])"
+        renames = hunk.match == "all" and "# %%" not in hunk.search
+        if renames and any(re.search(word, m) for m in notebook.markers(self.document.text.body)):
+            raise TargetError("that would also change the cell markers. Quote more of each line")
 
     def write_back(self, edit: int) -> None:
         self._written = terminated(notebook.with_text(self._base, self.document.text.body))

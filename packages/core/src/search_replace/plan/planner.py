@@ -135,8 +135,12 @@ class Planner:
 
     def _fail(self, failure: Failure, path: str) -> None:
         quotes_file = failure.excerpts or failure.difference or failure.cause == "check"
-        if quotes_file and (is_secret(path) or is_secret(failure.path)):
+        content, edit = self._overlay.get(path) if quotes_file else None, failure.edit
+        if quotes_file and any(map(is_secret, (path, failure.path, _origin(content, path)))):
             failure = replace(failure, excerpts=(), difference=None, detail=_NOT_QUOTED)
+        elif content and content.cells and isinstance(edit, Hunk):
+            # A notebook's JSON holds its outputs, which are long and of no use to a model.
+            failure = failure if content.cells.are_meant_by(edit) else replace(failure, excerpts=())
         self._failures.append(failure)
         self._failed_paths.add(path)
 
@@ -190,6 +194,8 @@ class Planner:
             if content.index and hunk.search:
                 content.index.count_whole_read()
             document = content.document_for(hunk, path)
+            if content.cells:
+                content.cells.guard_markers(hunk)
             applied = self._match(hunk, content, document, number, repeated=repeated)
             if applied and not applied.skipped:
                 content.keep(document, number)
@@ -287,8 +293,9 @@ class Planner:
         self._refuse_unseen(content, must_have_seen=False)
         if edit.text is not None:
             quoted = edit.text.removeprefix("\ufeff")
-            if normalized_lines(content.document.text.body) != normalized_lines(quoted):
-                findings = diagnose.not_found(content.document, Hunk(path, quoted, "")).findings
+            document = content.document_for(WriteFile(path, quoted), path)
+            if normalized_lines(document.text.body) != normalized_lines(quoted):
+                findings = diagnose.not_found(document, Hunk(path, quoted, "")).findings
                 findings["detail"] = "A deletion must quote the whole file as it is, or none of it."
                 raise Refusal("not_found", **findings)
         self._put(path, None, number)
@@ -315,7 +322,7 @@ class Planner:
         objection, error = review(path, content, self._options.checks, parse=parse)
         if len(change.after or b"") > self._files.file_bytes:
             objection = f"The file would be over the limit of {self._files.file_bytes} bytes."
-        if error and is_secret(path):
+        if error and (is_secret(path) or is_secret(_origin(content, path))):
             error = "It would not parse."
         if objection:
             for n in numbers[:-1]:
@@ -328,6 +335,10 @@ class Planner:
                 self._fail(Failure(edits[n - 1], "unclear_fit", number=n, detail=detail), path)
         elif error:
             self._notes.append(f"{path}: {error.replace('It would not', 'it now does not', 1)}")
+
+
+def _origin(content: Content | None, path: str) -> str:
+    return (content and content.source) or path
 
 
 def _appends(hunk: Hunk) -> bool:

@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 from ..errors import TargetError
 from .lines import align, similarity, terminated
 
-_MARKER = r"(?m)^# %%(?: \[(code|markdown|raw|md)\].*| *)\n"
+_MARKER = r"(?m)^# %%(?: \[(code|markdown|raw|md)\])? *\n"
+_NEARLY_A_MARKER = r"(?m)^#[ \t]*%%[ \t]*\[.*"
 _LOOKS_LIKE_MARKER = r"(?m)^# %(?=%+(?: \[(?:code|markdown|raw|md)\]| *$))"
 _EMPTY = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n'
 _MOST_PAIRS = 10_000
@@ -44,15 +45,18 @@ def is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
-def starts_with_marker(text: str) -> bool:
-    return re.match(_MARKER, terminated(text.lstrip("\n"))) is not None
+def markers(text: str) -> set[str]:
+    return {found[0] for found in re.finditer(_MARKER, text)}
 
 
 def as_text(raw: str) -> str | None:
     """None if `raw` is no notebook. An empty file is one with no cells."""
     try:
-        cells = list(map(_cell, json.loads(raw or _EMPTY)["cells"]))
+        top = json.loads(raw or _EMPTY)
+        cells = list(map(_cell, top["cells"]))
     except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+    if not (isinstance(top["cells"], list) and isinstance(top.get("nbformat_minor", 0), int)):
         return None
     return "".join(
         f"# %% [{kind}]\n" + re.sub(_LOOKS_LIKE_MARKER, "# %%", source) + "\n" * bool(source)
@@ -66,6 +70,7 @@ def with_text(raw: str, text: str) -> str:
     top = {member.key: member for member in _members(raw, raw.index("{"))}
     array, stored = top["cells"], list(_members(raw, top["cells"].start))
     old, new = [_cell(each.value) for each in stored], _cells_of(text)
+    _refuse_misspelt_markers(old, text)
     style = _Style.of(raw)
     version = top["nbformat_minor"].value if "nbformat_minor" in top else 0
     ids = {each.value.get("id") for each in stored} if version >= 5 else None
@@ -85,7 +90,17 @@ def with_text(raw: str, text: str) -> str:
 
 
 def _cell(stored: dict[str, Any]) -> _Cell:
-    return _Cell(stored["cell_type"], "".join(stored["source"]))
+    return _Cell(stored["cell_type"], "".join(stored["source"]).replace("\r\n", "\n"))
+
+
+def _refuse_misspelt_markers(old: list[_Cell], text: str) -> None:
+    """One would become source, and join its cell to the cell above."""
+    for line in re.findall(_NEARLY_A_MARKER, re.sub(_MARKER, "", terminated(text))):
+        if not any(line in cell.source for cell in old):
+            raise TargetError(
+                f"`{line[:60]}` is no marker. A cell starts with a line that is exactly "
+                "`# %% [code]`, `# %% [markdown]` or `# %% [raw]`"
+            )
 
 
 def _trimmed(cell: _Cell) -> _Cell:
@@ -171,8 +186,10 @@ def _new_cell(cell: _Cell, ids: set[str] | None) -> dict[str, Any]:
 
 def _rewritten(raw: str, cell: _Cell, old: _Cell, style: _Style) -> str:
     ending = old.source[len(old.source.rstrip("\n")) :]
-    fields = _fields(cell._replace(source=_trimmed(cell).source + ending))
-    members = list(_members(raw, 0))
+    members, source = list(_members(raw, 0)), _trimmed(cell).source + ending
+    if any(each.key == "source" and "\r\n" in "".join(each.value) for each in members):
+        source = source.replace("\n", "\r\n")
+    fields = _fields(cell._replace(source=source))
     if cell.kind != old.kind:
         dropped = ("outputs", "execution_count", *("attachments",) * (cell.kind == "code"))
         kept = {each.key: each.value for each in members if each.key not in dropped}

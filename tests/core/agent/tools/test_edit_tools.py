@@ -124,7 +124,6 @@ class TestWhatWasSeen:
         edit(toolbox, move)
         assert not self.overwrites(toolbox, "c.py")
 
-    @pytest.mark.xfail(strict=False, reason="the old sighting stays")
     def test_a_file_moved_onto_a_deleted_name_has_not_changed_since(self, toolbox):
         assert self.deletes(toolbox, "b.py")
         edit(toolbox, {"path": "a.py", "move_to": "b.py"})
@@ -143,7 +142,6 @@ class TestWhatWasSeen:
         toolbox.call(tool, create)
         assert files["b.py"] == "b = 2\n"
 
-    @pytest.mark.xfail(strict=False, reason="it is read as content")
     def test_an_item_with_every_field_left_blank_empties_no_file(self, files, toolbox):
         view(toolbox, "a.py")
         blank = dict.fromkeys(["search", "replace", "content", "move_to"], "")
@@ -198,7 +196,6 @@ def test_a_secret_file_that_may_be_edited_is_still_never_quoted(path, search, re
     assert "hunter2" not in report.message + json.dumps(report.account["failures"])
 
 
-@pytest.mark.xfail(strict=False, reason="only the new name is judged")
 def test_a_secret_file_is_not_quoted_under_the_name_it_is_moved_to():
     toolbox = Toolbox(MemoryFiles({".env": SECRET}), deny=())
     miss = {"path": "b.txt", "search": "  key = 'hunter'\n  port = 1\n", "replace": ""}
@@ -256,7 +253,6 @@ def test_any_other_shape_is_an_error(files, toolbox, arguments):
 
 
 @pytest.mark.parametrize("name", ["new_message", "new_line", "updated_comment"])
-@pytest.mark.xfail(strict=False, reason="the name passes for harmless")
 def test_new_text_under_an_unknown_name_is_not_taken_for_a_deletion(files, name):
     call = {"command": "str_replace", "path": "b.py", "old_str": "b = 1", name: "b = 2"}
     Toolbox(files, edit_tool="str_replace").call("str_replace_based_edit_tool", call)
@@ -285,7 +281,6 @@ def test_a_model_gets_the_tool_that_it_knows(files, model, tool):
     [{"edit_tool": "auto"}, {"verify": ["true"]}, {"approve": "pause"}, {"mode": "text"}],
     ids=str,
 )
-@pytest.mark.xfail(strict=False, reason="mode is a TypeError")
 def test_what_a_toolbox_cannot_honour(files, options):
     with pytest.raises(UsageError):
         Toolbox(files, **options)

@@ -89,8 +89,9 @@ class Seen:
         elif sight.how == "lines":
             still_whole = known == Sighting(sight.fingerprint, whole=True)
             self.files[sight.path] = Sighting(sight.fingerprint, self._covers(sight) or still_whole)
-        elif known and sight.how == "move":
-            self.files[sight.path] = known
+        elif sight.how == "move":
+            self.files.pop(sight.path, None)
+            self.files.update({sight.path: known} if known else {})
         elif known and known.fingerprint == sight.since:
             self.files[sight.path] = known._replace(fingerprint=sight.fingerprint)
 

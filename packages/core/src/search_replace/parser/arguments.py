@@ -38,7 +38,7 @@ _HARMLESS = re.compile(
     r"explan|reason|descri|instruct|comment|thought|title|summary|why|intent|purpose|note|rationale"
     r"|justif|message|language|label|goal|^(call)?id$|^ctx|^status$"
 )
-
+_MAY_BE_THE_TEXT = ("new", "old", "updated", "replace", "insert")
 _DEFAULTS = ("replace", "str_replace", "edit", "update", "modify", "utf-8", "utf8")
 
 
@@ -108,6 +108,8 @@ class Arguments:
         if isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}", value):
             self.notes.append(f"`{self._own[field]}` was sent as text, and was read as {value}.")
             return int(value)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)  # Gemini's arguments have no other kind of number.
         if type(value) is not int or value < 0:
             raise ParseError(f"`{self._own[field]}` must be a line number, or 0 for the top.")
         return value
@@ -125,7 +127,8 @@ def _plain(name: str) -> str:
 
 
 def _is_spare(name: str, value: object) -> bool:
-    return not value or value in _DEFAULTS or _HARMLESS.search(_plain(name)) is not None
+    explains = _HARMLESS.search(_plain(name)) and not _plain(name).startswith(_MAY_BE_THE_TEXT)
+    return not value or value in _DEFAULTS or bool(explains)
 
 
 def _mapping(value: object) -> Mapping[str, object]:

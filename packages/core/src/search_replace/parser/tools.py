@@ -70,7 +70,7 @@ def _edits(item: Arguments, call: Arguments) -> list[Edit]:
         return [DeleteFile(path)]
     if moves and not (replaces or item.get("content")):
         return moves
-    if "content" in item and not replaces:
+    if item.get("content") or ("content" in item and not ("search" in item or "replace" in item)):
         return [WriteFile(path, item.string("content")), *moves]
     search, replace = item.string("search"), item.string("replace")
     every = item.flag("replace_all") and bool(search)

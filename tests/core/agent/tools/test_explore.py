@@ -72,7 +72,6 @@ class TestList:
         ],
         ids=str,
     )
-    @pytest.mark.xfail(strict=False, reason="only one group of braces")
     def test_by_folder_and_glob(self, project, arguments, expected):
         assert project()("list_files", **arguments) == expected
 
@@ -112,7 +111,6 @@ class TestSearch:
         assert project()("search_files", **arguments) == expected
 
     @pytest.mark.parametrize("path", ["scr", "build", "debug.log"])
-    @pytest.mark.xfail(strict=False, reason="it says so")
     def test_a_path_that_was_not_searched_is_not_said_to_have_no_matches(self, project, path):
         assert project()("search_files", pattern="needle", path=path) != "No matches."
 
@@ -141,7 +139,6 @@ class TestSearch:
     def test_a_bad_pattern_is_explained(self, project, pattern):
         assert project()("search_files", pattern=pattern, regex=True).startswith("Cannot search")
 
-    @pytest.mark.xfail(strict=False, reason="all counts are multiplied")
     def test_counts_that_are_not_nested_are_innocent(self, project):
         line = " ".join(["a" * 64] * 3)
         pattern = " ".join(["[0-9a-f]{64}"] * 3)
@@ -155,7 +152,6 @@ class TestView:
         assert shown.endswith("Lines 2-3 of 9. For more, use start_line=4.")
 
     @pytest.mark.parametrize("number", ["9", 9.0])
-    @pytest.mark.xfail(strict=False, reason="a float is refused")
     def test_a_line_number_in_another_type(self, project, number):
         call = project({"a.txt": numbered(9)})
         assert call("view_file", path="a.txt", start_line=number).endswith("Lines 9-9 of 9.")
@@ -224,13 +220,11 @@ def test_allow_and_deny_bind_every_tool(project):
 
 
 @pytest.mark.parametrize("allowed", ["*.py", "src/"])
-@pytest.mark.xfail(strict=False, reason="the folder is denied")
 def test_a_folder_that_holds_allowed_files_can_be_named(project, allowed):
     assert "src/cart.py" in project(allow=[allowed])("list_files", path="src")
 
 
 @pytest.mark.parametrize("value", [None, 7, [], {"a": 1}, "", "\0", "\ud800", "[", "\\", "!", "/"])
-@pytest.mark.xfail(strict=False, reason="NUL in a folder's name")
 def test_no_argument_raises(project, value):
     call = project()
     for tool, sound, names in [
@@ -253,7 +247,6 @@ def test_no_link_leads_out_or_to_a_secret(tmp_path):
 
 
 @pytest.mark.parametrize("tool", ["view_file", "str_replace_based_edit_tool"])
-@pytest.mark.xfail(strict=False, reason="it is not decoded")
 def test_a_reading_calls_arguments_may_be_json_text(tool):
     toolbox = Toolbox(MemoryFiles(PROJECT), explore=True, edit_tool="str_replace")
     arguments = json.dumps({"command": "view", "path": "keep.log"})

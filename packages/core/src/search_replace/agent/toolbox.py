@@ -9,11 +9,11 @@ from .flow import Flow
 from .options import ChatOptions, Root
 from .retry.state import RunState
 from .step import Report
-from .tools.tool import Tool
+from .tools.tool import Tool, decoded
 
 _NEED_A_RUN = (
     *("max_retries", "require_edits", "on_unresolved", "verify", "verify_rounds", "verify_timeout"),
-    *("chat_mode", "examples", "files", "editor_retries", "on_preview"),
+    *("chat_mode", "examples", "files", "editor_retries", "on_preview", "mode", "hold", "commit"),
 )
 _MOST_MARKS = 5000
 
@@ -69,11 +69,11 @@ class Toolbox:
         tool = next((tool for tool in self.tools if tool.name == name), None)
         if tool is None:
             raise UsageError(f"There is no tool {name!r}.")
-        if tool.is_edit(arguments):
+        if tool.is_edit(read := decoded(arguments)):
             flow = (self._dry if dry_run else self._flow).for_run(label)
             report = flow.on_calls(RunState(), [arguments], marks=list(self._marks)).report()
         else:
-            shown = tool.function(arguments if isinstance(arguments, Mapping) else {})
+            shown = tool.function(read if isinstance(read, Mapping) else {})
             problem = str(shown) if shown.is_error else None
             report = Report(RunState(mark=shown.mark).to_json(), problem, str(shown), None)
         if mark := report.mark:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ...checks.languages import language_of
 from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError, UsageError
+from ...files.paths import check_name
 from ...prompts import list_files, templates
 from ...text import notebook
 from ...text.document import Text
@@ -58,14 +59,17 @@ class Reader:
     def folder(self, path: str) -> str:
         """The resolved path of a folder or a file, and "" for the root."""
         bare = path.strip().rstrip("/") or "."
-        return "" if self.files.store.resolve(bare) == "." else self.files.resolve(bare)
+        check_name(bare)
+        # The rules are about files, and are put to each file that is listed.
+        actual = self.files.store.resolve(bare)
+        return "" if actual == "." else actual
 
     def is_folder(self, path: str) -> bool:
         with suppress(TargetError, PathEscapeError):
             if not (folder := self.folder(path)):
                 return True
             with suppress(TargetError):
-                if self.files.read(folder) is not None:
+                if self.files.rules.permits(folder) and self.files.read(folder) is not None:
                     return False
             return any(name.startswith(f"{folder}/") for name in self.files.names())
         return False
@@ -119,7 +123,7 @@ class Reader:
 
 def _line(value: object) -> int | None:
     """0 if there is none, and None if it is no line number."""
-    text = "0" if value in (None, "", -1) else str(value)
+    text = "0" if value in (None, "", -1) else str(value).removesuffix(".0")
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else None
 
 

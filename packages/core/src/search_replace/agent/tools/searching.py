@@ -1,8 +1,11 @@
 """List and search the project's files. Both bound their output, and say how to get the rest."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from time import monotonic
 from typing import Any
 
@@ -15,6 +18,7 @@ from ..seen import Shown, complaint
 from .reading import Reader
 
 _MOST_LISTED = 200
+_MOST_ALTERNATIVES = 256
 _MOST_MATCHES = 100
 _MOST_PER_FILE = 20
 _LINE_CHARS = 200
@@ -50,7 +54,11 @@ def _alternatives(glob: str) -> list[str]:
     """Gitignore patterns have no `*.{js,ts}`, which models like."""
     head, _, rest = glob.partition("{")
     choices, closed, tail = rest.partition("}")
-    return [head + choice + tail for choice in choices.split(",")] if closed else [glob]
+    if not closed:
+        return [glob]
+    tails = _alternatives(tail)
+    globs = (head + choice + rest for choice in choices.split(",") for rest in tails)
+    return list(islice(globs, _MOST_ALTERNATIVES))
 
 
 def _paths_under(reader: Reader, path: object) -> tuple[str, list[str]]:
@@ -70,6 +78,8 @@ def search(reader: Reader, arguments: Mapping[str, Any]) -> Shown:
         _, paths = _paths_under(reader, arguments.get("path"))
     except ValueError as error:
         return complaint(f"Cannot search: {error}")
+    if not paths:
+        return complaint("There are no files to search there: it is missing, ignored or denied.")
     # Most files can be ruled out before they are decoded.
     needle = pattern.encode() if pattern.isascii() and not is_regex and "\n" not in pattern else b""
     most = _MOST_MATCHES if len(paths) == 1 else _MOST_PER_FILE
@@ -96,14 +106,9 @@ def _texts(reader: Reader, paths: list[str], needle: bytes) -> Iterator[tuple[st
 
 
 def _regex(pattern: str, deadline: float) -> _Find:
-    import math
-    import re
-
     import regex
 
-    # The library unrolls counted repeats as it compiles, before any timeout applies.
-    if math.prod(max(1, int(n)) for n in re.findall(r"\{(\d+)", pattern)) > _MOST_REPEATS:
-        raise ValueError("the pattern's repeat counts are too large")
+    _refuse_unbounded_memory(pattern)
     try:
         compiled = regex.compile(pattern, regex.MULTILINE)
     except (regex.error, RecursionError, OverflowError) as error:
@@ -116,6 +121,16 @@ def _regex(pattern: str, deadline: float) -> _Find:
         return int(found.start()) if found else -1
 
     return find
+
+
+def _refuse_unbounded_memory(pattern: str) -> None:
+    """The timeout bounds neither recursion nor counted repeats, which are unrolled to compile."""
+    if re.search(r"\(\?(?:R|[+-]?\d|&|P[>&]|[a-zA-Z01-]*x)", pattern):
+        raise ValueError("recursion and the x flag are not supported")
+    counts = [(nests, max(1, int(n))) for nests, n in re.findall(r"([)}]?)\{(?=(\d+))", pattern)]
+    nested = math.prod(n for nests, n in counts if nests)
+    if nested * sum(n for nests, n in [*counts, ("", 1)] if not nests) > _MOST_REPEATS:
+        raise ValueError("the pattern's repeat counts are too large")
 
 
 def _matches(path: str, text: str, find: _Find, most: int) -> Iterator[str]:

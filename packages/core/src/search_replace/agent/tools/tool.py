@@ -1,6 +1,8 @@
 """A tool as one value, and the set of them that an agent's options ask for."""
 
+import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
@@ -77,7 +79,16 @@ class Tools:
         return readers.get(self.dialect, edits_from_tool)(arguments)
 
 
-def text_of(arguments: object) -> str:
+def decoded(arguments: Arguments | str) -> Arguments | str:
+    """The object, if the arguments are one in JSON text."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
+            return dict(json.loads(arguments, strict=False))
+    return arguments
+
+
+def text_of(arguments: Arguments | str) -> str:
+    arguments = decoded(arguments)
     text = arguments.get("text") if isinstance(arguments, Mapping) else None
     if not isinstance(text, str) or not text.strip():
         raise ParseError("`text` is required, and must be a string.")

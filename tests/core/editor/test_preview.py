@@ -57,7 +57,6 @@ def diffs_while_fed(preview, chunks):
 
 
 @pytest.mark.parametrize(("format", "reply"), REPLIES.values(), ids=REPLIES)
-@pytest.mark.xfail(strict=False, reason="a leading brace is taken for a call")
 def test_however_a_reply_is_cut_the_last_diff_is_the_plans(format, reply):
     editor = Editor(MemoryFiles(FILES), format=format)
     for size in (1, 2, 3, 5, 7, 11, 40, len(reply)):
@@ -67,7 +66,6 @@ def test_however_a_reply_is_cut_the_last_diff_is_the_plans(format, reply):
 
 
 @pytest.mark.parametrize(("format", "reply"), REPLIES.values(), ids=REPLIES)
-@pytest.mark.xfail(strict=False, reason="a leading brace; a patch lags")
 def test_the_first_edit_shows_before_the_second_has_arrived_and_stays(format, reply):
     preview = Editor(MemoryFiles(FILES), format=format).preview()
     diffs = diffs_while_fed(preview, reply)

@@ -18,8 +18,9 @@ from .engine import Engine, fitting
 _FREE_CHARACTERS = 500_000
 _CHARACTERS_PER_CHARACTER = 20
 _LEAST_COST = 200
-_MAY_END_AN_EDIT = re.compile(r"REPLACE|```|\*\*\*|@@|think|final|\}")
-_MARKER_LENGTH = len("REPLACE")
+_MAY_END_AN_EDIT = re.compile(r"REPLACE|```|\*\*\* |@@|think|final")
+_MAY_END_AN_ITEM = re.compile(_MAY_END_AN_EDIT.pattern + r"|\}")
+_CALL = re.compile(r'\s*\{\s*(?:"|$)')
 
 ReadCall = Callable[[object], list[Edit]]
 
@@ -31,6 +32,7 @@ class Preview:
         self._engine, self._read_call = engine, read_call
         self._chunks: dict[Hashable, list[str]] = {}
         self._diff, self._tail, self._size, self._credit = "", "", 0, _FREE_CHARACTERS
+        self._starts: dict[Hashable, str] = {}
         self._line_by_line = engine.format.name.startswith(("udiff", "auto"))
         self._edit_may_have_ended = self._behind = self._fed_since_read = False
 
@@ -44,7 +46,9 @@ class Preview:
         self._size += len(chunk)
         self._credit += _CHARACTERS_PER_CHARACTER * len(chunk)
         recent = self._tail + chunk
-        marks = [found.end() for found in _MAY_END_AN_EDIT.finditer(recent)]
+        start = self._starts[call] = (self._starts.get(call, "") + chunk)[:40]
+        may_end = _MAY_END_AN_ITEM if _CALL.match(start) else _MAY_END_AN_EDIT
+        marks = [found.end() for found in may_end.finditer(recent)]
         ends_line = "\n" in chunk and (self._line_by_line or marks)
         self._edit_may_have_ended |= bool(ends_line or (marks and marks[-1] > len(self._tail)))
         self._edit_may_have_ended |= recent.endswith("End Patch")
@@ -80,7 +84,7 @@ class Preview:
 
     def _complete_edits(self, text: str) -> list[Edit] | None:
         """None if no reading of it is valid yet."""
-        is_call = text.lstrip().startswith("{")
+        is_call = _CALL.match(text)
         for candidate in _closed_calls(text) if is_call else _closed_replies(text):
             with suppress(ValueError, RecursionError):  # The kit's errors are ValueErrors.
                 if not is_call:

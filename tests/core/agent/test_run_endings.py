@@ -146,7 +146,6 @@ class TestVerify:
     @pytest.mark.parametrize(
         "verify", ["pytest -q", [], ["./absent"], [None], lambda _: True, lambda _: False]
     )
-    @pytest.mark.xfail(strict=False, reason="the items are not checked")
     def test_what_cannot_verify(self, root, verify):
         with pytest.raises(UsageError, match="verify"):
             run(root, bump(0), verify=verify)
@@ -301,7 +300,6 @@ def test_a_misspelt_option_is_given_the_nearest_name(root, host, given, meant):
     ],
     ids=str,
 )
-@pytest.mark.xfail(strict=False, reason="the types are not checked")
 def test_a_value_that_cannot_work_is_refused_before_any_write(root, options):
     with pytest.raises(UsageError):
         Flow(root, **options)

@@ -125,9 +125,14 @@ class Config:
                 raise UsageError(f"{name} is one of {choices}, not {getattr(self, name)!r}.")
         if not (self.approve in (None, "pause") or callable(self.approve)):
             raise UsageError("approve is a function of the plan, or 'pause'.")
-        if min(self.max_retries, self.editor_retries, self.verify_rounds) < 0:
-            raise UsageError("A number of retries or rounds cannot be negative.")
-        is_command = isinstance(self.verify, list | tuple) and self.verify
+        for name in ("on_result", "on_failure", "on_preview"):
+            if not (getattr(self, name) is None or callable(getattr(self, name))):
+                raise UsageError(f"{name} is a function, not {getattr(self, name)!r}.")
+        for name in ("max_retries", "editor_retries", "verify_rounds", "verify_timeout"):
+            if not isinstance(value := getattr(self, name), int | float) or value < 0:
+                raise UsageError(f"{name} is a number that cannot be negative, not {value!r}.")
+        words = self.verify if isinstance(self.verify, list | tuple) else ()
+        is_command = words and all(isinstance(word, str | os.PathLike) for word in words)
         if not (self.verify is None or callable(self.verify) or is_command):
             raise UsageError('verify is a function, or a list such as ["pytest", "-q"].')
         if self.edit_tool != "apply_edits" and (self.mode != "tool" or self.format is not None):

@@ -36,6 +36,8 @@ class Replies(NamedTuple):
         if self.settler.config.chat_mode == "ask":
             return Step(state)
         if tool:
+            if final and isinstance(text, CutOff):  # It may have been about to call the tool.
+                return fail(state, feedback.CUT_OFF, event=Event.PROSE_CUT_OFF)
             if final and not self.delegate and self._has_unsent_edits(state, text):
                 return fail(state, feedback.USE_THE_TOOL.format(tool=tool.name))
             if final and (read := self._withdrawn(state, text, Parsed([], (), "tool"))).edits:

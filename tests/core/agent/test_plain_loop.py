@@ -81,7 +81,6 @@ def test_a_deleted_file_is_mentioned_once_and_shown_when_it_is_back():
     assert "y = 0" in chat.turn("Good.")
 
 
-@pytest.mark.xfail(strict=False, reason="the write's mark is not stored")
 def test_the_model_is_told_when_a_person_takes_its_edit_back():
     chat = Chat()
     chat.turn(bump(0))
@@ -99,7 +98,6 @@ def test_a_listing_that_was_trimmed_away_is_shown_again(changed):
     assert "line_20 =" in chat.turn("Hello again.")
 
 
-@pytest.mark.xfail(strict=False, reason="the mark is missed")
 def test_a_listing_whose_text_was_put_into_parts_is_still_known():
     chat = Chat()
     chat.turn("Hello.")

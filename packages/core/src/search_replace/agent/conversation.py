@@ -12,9 +12,8 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from ..errors import EditsUnresolvedError, UsageError
 from ..prompts import templates
-from ..text.diff import diff
 from ..threads import in_thread, resolved
-from ..types import ApplyResult, Failure, FileChange, Outcome
+from ..types import ApplyResult, Failure, Outcome
 from .prompt import Message, PromptBuilder
 from .retry.state import RunState
 from .seen import Shown
@@ -74,7 +73,7 @@ def talk(
     on_reply: Callable[[RunState, str, bool, list[str]], Talk[Step]],
 ) -> Talk[tuple[Outcome, Step]]:
     messages, request = _taught(given, prompt), _last_request(given)
-    marks = [m[1] for each in messages if (m := re.search(_MARKED, str(each.get("content"))))]
+    marks = [m[1] for each in messages if (m := re.search(_MARKED, _content(each)))]
     step, failures, results = Step(RunState()), list[Failure](), list[ApplyResult]()
     while True:
         if shown := context(request, marks):
@@ -87,15 +86,18 @@ def talk(
         except EditsUnresolvedError as error:
             error.messages = messages
             raise
-        marks.append(step.state.mark)
+        # Only a conversation that was shown files needs to remember how it changed them.
+        mark_line = _MARK_LINE.format(step.state.mark) if any(marks) and step.state.mark else ""
+        marks += [step.state.mark] * bool(mark_line)
         failures += [
             failure for failure in step.failures if not (step.gave_up and failure in failures)
         ]
         results += filter(None, [step.result])
         if step.feedback is None:
-            outcome = step.outcome(reply, failures)
-            return replace(_with_all(outcome, results), messages=tuple(messages)), step
-        messages.append({"role": "user", "content": step.report().message})
+            if mark_line:
+                messages += _exchange(step.report().message + mark_line, templates.SEEN)
+            return replace(step.outcome(reply, failures, results), messages=tuple(messages)), step
+        messages.append({"role": "user", "content": step.report().message + mark_line})
 
 
 def _taught(messages: Sequence[Message], prompt: PromptBuilder) -> list[Message]:
@@ -132,26 +134,3 @@ def _show(messages: list[Message], shown: Shown) -> None:
         messages[-1:-1] = marked
     else:
         messages.append(marked[0])
-
-
-def _with_all(outcome: Outcome, results: list[ApplyResult]) -> Outcome:
-    """Under `verify` a turn can write several times. Its outcome has them as one."""
-    if not results or (len(results) == 1 and outcome.changes):
-        return outcome
-    changes: dict[str, FileChange] = {}
-    for change in (change for result in results for change in result.changes):
-        changes[change.path] = replace(changes.get(change.path, change), after=change.after)
-    net = [change for change in changes.values() if change.before != change.after]
-    receipts = [result._receipt for result in reversed(results)]
-    return replace(
-        outcome,
-        updated_edits=[edit for result in results for edit in result.updated_edits],
-        changes=tuple(net),
-        diff=diff(net, None, {}),
-        notes=tuple(note for result in results for note in result.notes),
-        root=results[0].root,
-        _receipt=receipts[0]._replace(
-            attributes={path: kept for each in receipts for path, kept in each.attributes.items()},
-            folders=tuple(sorted(folder for each in receipts for folder in each.folders)),
-        ),
-    )

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from ..editor.engine import unwritten
 from ..formats import feedback
 from ..plan.plan import Plan
-from ..types import Account, ApplyResult, Failure, Outcome
+from ..text.diff import diff
+from ..types import Account, ApplyResult, Failure, FileChange, Outcome
 from .retry.state import Phase, RunState, has_given_up
 
 
@@ -74,9 +75,14 @@ class Step(_Step):
         """The proposal, or an empty plan."""
         return Plan() if self.proposal is None else self.proposal
 
-    def outcome(self, reply: str, failures: Sequence[Failure] = ()) -> Outcome:
-        """The step as the end of a run, with its last `reply` and the `failures` on the way."""
-        result = self.result or ApplyResult([])
+    def outcome(
+        self, reply: str, failures: Sequence[Failure] = (), results: Sequence[ApplyResult] = ()
+    ) -> Outcome:
+        """The step as the end of a run, with its last `reply` and the `failures` on the way.
+
+        Under `verify` a run can write several times. Give all its `results`, to have them as one.
+        """
+        result = _as_one(results) if results else self.result or ApplyResult([])
         written = {each.name: getattr(result, each.name) for each in fields(ApplyResult)}
         return replace(
             Outcome(**written, reply=str(reply), failures=tuple(failures)),
@@ -113,3 +119,24 @@ class Step(_Step):
         if self.gave_up:
             account["unresolved"] = self.state.problem or ""
         return account
+
+
+def _as_one(results: Sequence[ApplyResult]) -> ApplyResult:
+    if len(results) == 1:
+        return results[0]
+    changes: dict[str, FileChange] = {}
+    for change in (change for result in results for change in result.changes):
+        changes[change.path] = replace(changes.get(change.path, change), after=change.after)
+    net = [change for change in changes.values() if change.before != change.after]
+    receipts = [result._receipt for result in reversed(results)]
+    return replace(
+        results[0],
+        updated_edits=[edit for result in results for edit in result.updated_edits],
+        changes=tuple(net),
+        diff=diff(net, None, {}),
+        notes=tuple(note for result in results for note in result.notes),
+        _receipt=receipts[0]._replace(
+            attributes={path: kept for each in receipts for path, kept in each.attributes.items()},
+            folders=tuple(sorted(folder for each in receipts for folder in each.folders)),
+        ),
+    )

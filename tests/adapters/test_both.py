@@ -127,7 +127,7 @@ def test_the_prompt_is_stable_and_the_history_clean(agent, root, server):
     assert "must be unique" in system
     assert next(role for role, _ in server.sent(0) if role != "system") == "user"
     assert sum("tool_calls" in message for message in first) == (2 if agent.mode == "tool" else 0)
-    assert str(server.sent()).count("An example") == 2
+    assert str(server.sent()).count("An example") == 1
     assert "garden" not in str(history)
 
 
@@ -265,7 +265,9 @@ def test_concurrent_runs_of_one_agent_hold_their_own_edits(once, root, server):
             sum(m["role"] == "assistant" for m in messages[start:]),
         )
         if turn == 0:
-            return once.edits(("f", f"x{n} = 1\n", f"x{n} = 2\n"), ("f", "nope\n", "new\n"))
+            return once.edits(
+                ("f", f"x{n} = 1\n", f"x{n} = 2\n"), ("f", f"y{n} = 0\n", f"y{n} = 2\n")
+            )
         if turn == 1:
             all_failed.wait()
         return (

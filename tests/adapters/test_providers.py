@@ -22,12 +22,8 @@ def run_pydantic(provider, server, root, *, streamed, **options):
         async for _ in events:
             pass
 
-    settings = {
-        # With no limit, the clients for Claude stream whether they are asked to or not.
-        "max_tokens": 4096,
-        # Otherwise Pydantic AI rewrites the system prompt at the first retry in text mode.
-        "framing_announcement": "always",
-    }
+    # With no limit, the clients for Claude stream whether they are asked to or not.
+    settings = {"max_tokens": 4096}
     agent = Agent(
         pydantic_model(provider, server, settings=settings),
         system_prompt=SYSTEM,

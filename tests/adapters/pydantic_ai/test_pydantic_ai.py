@@ -11,7 +11,6 @@ from pydantic_ai import (
     DeferredToolRequests,
     DeferredToolResults,
     ModelHTTPError,
-    ModelMessagesTypeAdapter,
     ModelRetry,
     Tool,
     ToolDenied,
@@ -21,6 +20,7 @@ from pydantic_ai.capabilities import HandleDeferredToolCalls, Hooks, LocalWorksp
 
 from helpers import block
 from loopback import Reply, call
+from pydantic_runs import AFTER, BAD, BEFORE, MODEL, A, B, stored, text
 from search_replace import Editor, EditsUnresolvedError, UsageError, check_syntax
 from search_replace_pydantic_ai import (
     EditEvent,
@@ -31,19 +31,6 @@ from search_replace_pydantic_ai import (
     few_shot_messages,
     unresolved_edits,
 )
-
-MODEL = "openai-chat:scripted"
-A, B = ("a.py", "a = 1\n", "a = 2\n"), ("a.py", "b = 1\n", "b = 2\n")
-BAD = ("a.py", "b = 0\n", "b = 2\n")
-BEFORE, AFTER = "a = 1\nb = 1\n", "a = 2\nb = 2\n"
-
-
-def text(root):
-    return (root / "a.py").read_text()
-
-
-def stored(result):
-    return ModelMessagesTypeAdapter.validate_json(result.all_messages_json())
 
 
 def test_few_shot_messages_go_over_the_wire(server):

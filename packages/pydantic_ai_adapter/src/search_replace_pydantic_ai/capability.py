@@ -1,49 +1,67 @@
-"""Everything in one line: the rules, the examples, and the applying of edits."""
+"""Everything in one line: the rules, the examples, the tools, and the applying of edits."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterable, Callable, Mapping
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, Unpack, cast
 
 from pydantic_ai import (
     AgentRunResult,
+    AgentStreamEvent,
     CapabilityEvent,
     DeferredToolRequests,
     FunctionToolset,
+    ModelMessage,
+    ModelRequest,
     ModelResponse,
+    ModelSettings,
     RunContext,
+    UserError,
 )
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, durable_operation
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
 from search_replace import FailureData, Plan, UsageError
-from search_replace.agent import ChatOptions, Exchange, Flow, Notice, Report, Root
+from search_replace.agent import ChatOptions, Flow, Notice, Report, Root
 
-from .messages import is_cut_off, last_request_text, prefixed, to_messages
+from .messages import last_response, prefixed, to_messages, was_cut_off
+from .metadata import KEY, aside, last_prompt, marked, marks_in
+from .native import native_settings
 from .output import COMMITTING
-from .run import KEY, EditRun, Input, perform, status_of
-from .toolset import build_tools
-from .workspace import WorkspaceFiles, in_run
+from .preview import previewed
+from .run import EditRun
+from .tools import build_tools
+from .work import Input, Work
+from .workspace import WorkspaceFiles
 
 
 @dataclass(kw_only=True)
 class EditEvent(CapabilityEvent, namespace="search_replace"):
-    """What became of one reply's edits."""
+    """What became of one reply's edits. It comes in the run's event stream."""
 
     status: Literal["applied", "failed", "proposed", "checked"]
+    """"checked" means that only `verify` ran."""
     paths: list[str]
     diff: str
     notes: list[str]
     failures: list[FailureData]
     verified: bool | None = None
+    """Whether `verify` passed, if it ran."""
     unresolved: str | None = None
+    """Why edits were left unwritten, under `on_unresolved="report"`."""
 
 
 class SearchReplace(AbstractCapability[Any]):
     """Lets the agent edit the files under `root`, or with no root those of the run's workspace.
 
-    In text mode, retries also count against the agent's own `retries={"output": ...}`.
+    Pass it in an agent's `capabilities`. The model writes edits in its replies, or with
+    `mode="tool"` calls a tool. `editor_model` carries out the designs of `chat_mode="architect"`.
+    Two of these on one agent need different values of `id`. Pydantic AI calls the methods.
+
+    In text mode, a failed edit also counts against the agent's own `retries={"output": ...}`,
+    unless `on_unresolved="report"`.
     """
 
     def __init__(
@@ -55,108 +73,193 @@ class SearchReplace(AbstractCapability[Any]):
         id: str = KEY,
         **options: Unpack[ChatOptions],
     ) -> None:
-        self.id = id
+        self.id = self._token = id
         flow = Flow(WorkspaceFiles() if root is None else root, mode=mode, **options)
-        flow.check(has_editor=editor_model is not None, can_pause=mode == "tool")
+        flow.refuse_unsupported(has_editor=editor_model is not None, can_pause=mode == "tool")
         self._flow, self._editor_model = flow, editor_model
+        self._reports = options.get("on_unresolved") == "report"
+        self._previews = options.get("on_preview") is not None
+        self._writer: str | None = None
+        """The name of the model that writes the edits."""
         self._run: EditRun | None = None
         self._response: ModelResponse | None = None
         """The latest response, until its output has been taken."""
+        self._news: dict[int, list[ModelMessage]] = {}
+        """What the latest step added to the conversation, by its number."""
 
     @classmethod
     def get_serialization_name(cls) -> None:
-        return None
+        """None, since its options hold functions, which an agent's spec cannot."""
 
     def get_ordering(self) -> CapabilityOrdering:
-        # So that every other capability can object to an output before it is written.
+        """Outermost, so that other capabilities can object to an output before it is written."""
         return CapabilityOrdering(position="outermost")
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
-        capability, writer = copy(self), self._editor_model or ctx.model
-        capability._flow = self._flow.for_model(
-            writer if isinstance(writer, str) else writer.model_name
-        )
-        capability._run = EditRun(ctx, capability._flow.edit_tool, capability._perform_and_tell)
-        return capability
+        """A copy that holds one run's edits."""
+        own = copy(self)
+        # A Temporal activity has neither the model nor the messages, and needs no run.
+        with suppress(UserError):
+            writer = self._editor_model or ctx.model
+            own._writer = writer if isinstance(writer, str) else writer.model_name
+            own._flow = flow = self._flow.for_model(own._writer)
+            own._run = EditRun(ctx, flow, own._step, own._read, token=self._token, id=self.id)
+        return own
 
     def get_instructions(self) -> str:
+        """The rules of the format or of the tool, for the system prompt."""
         return self._flow.instructions
 
+    def get_model_settings(self) -> Callable[[RunContext[Any]], ModelSettings]:
+        """Sets `framing_announcement`, unless you have, so that the system prompt never changes."""
+
+        def settings(ctx: RunContext[Any]) -> ModelSettings:
+            is_set = "framing_announcement" in (ctx.model_settings or {})
+            return {} if is_set else {"framing_announcement": "always"}
+
+        return settings
+
     def get_toolset(self) -> FunctionToolset[Any] | None:
-        tools = build_tools(self._flow, self._run)
+        """The tools that the options ask for, if any."""
+        tools = build_tools(self._flow, self._token, self._run)
+        for tool in tools:
+            tool.durable = False  # They need the run's state. Their work is a durable operation.
         return FunctionToolset(tools, id=self.id) if tools else None
 
-    @durable_operation(name="step")
-    async def _perform(
-        self, ctx: RunContext[Any], state: str, given: Mapping[str, Any]
-    ) -> list[Any]:
-        return list(await perform(self._flow, self._editor_model, ctx, state, cast(Input, given)))
+    def _work(self, writer: str | None) -> Work:
+        return Work(self._flow.for_model(writer), self._editor_model)
 
-    async def _perform_and_tell(self, ctx: RunContext[Any], state: str, given: Input) -> Report:
-        report = Report(*await self._perform(ctx, state, given))
+    @durable_operation(name="step")
+    async def _durable_step(
+        self, ctx: RunContext[Any], writer: str | None, state: str, given: Mapping[str, Any]
+    ) -> list[Any]:
+        return list(await self._work(writer).step(ctx, state, cast(Input, given)))
+
+    @durable_operation(name="read")
+    async def _durable_read(
+        self, ctx: RunContext[Any], writer: str | None, name: str, arguments: dict[str, Any]
+    ) -> list[str]:
+        return await self._work(writer).read(ctx, name, arguments)
+
+    @durable_operation(name="context")
+    async def _context(self, ctx: RunContext[Any], request: str, marks: list[str]) -> list[str]:
+        return await Work(self._flow).context(ctx, request, marks)
+
+    async def _step(self, ctx: RunContext[Any], state: str, given: Input) -> Report:
+        report = Report(*await self._durable_step(ctx, self._writer, state, given))
         if report.account:
             await ctx.emit(EditEvent(**report.account))
         return report
 
-    @durable_operation(name="show")
-    async def _show(self, ctx: RunContext[Any], request: str) -> list[list[str]]:
-        return [[e.request, e.reply] for e in await in_run(ctx, lambda: self._flow.code(request))]
+    async def _read(self, ctx: RunContext[Any], name: str, arguments: dict[str, Any]) -> list[str]:
+        return await self._durable_read(ctx, self._writer, name, arguments)
 
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        """This hook runs after the history processors, and what it adds is never stored."""
-        parameters = request_context.model_request_parameters
+        """Adds the examples, which are never stored, and news of the files, which is.
+
+        This hook runs after the history processors, so it sees what they have removed.
+        """
+        parameters, flow = request_context.model_request_parameters, self._flow
         structured = (
             parameters.output_mode in ("auto", "native", "prompted")
             or not parameters.allow_text_output
         )
-        if structured and self._flow.reads_text:
+        if structured and flow.reads_text:
             raise UsageError('An agent with structured output needs mode="tool".')
-        messages, exchanges = request_context.messages, self._flow.examples
-        if self._flow.shows_code:
-            shown = await self._show(ctx, last_request_text(messages))
-            exchanges += [Exchange(request, reply) for request, reply in shown]
-        return replace(request_context, messages=prefixed(to_messages(exchanges), messages))
+        messages, settings = request_context.messages, request_context.model_settings
+        if flow.shows_code and isinstance(messages[-1], ModelRequest):
+            messages = [*messages, *await self._stored_news(ctx, messages)]
+        if self._run and flow.edit_tool:
+            settings = native_settings(request_context, flow.tools[-1], self._run.edit_names(ctx))
+        messages = prefixed(to_messages(flow.examples), messages)
+        return replace(request_context, messages=messages, model_settings=settings)
+
+    async def _stored_news(
+        self, ctx: RunContext[Any], messages: list[ModelMessage]
+    ) -> list[ModelMessage]:
+        """A step can make several attempts. Each sends the news, and only the first stores it."""
+        if ctx.run_step not in self._news:
+            marks, request = marks_in(messages, self._token), ctx.messages[-1]
+            text, mark = await self._context(ctx, last_prompt(messages), marks)
+            news = ModelRequest(
+                [aside(text, marked(self._token, mark))],
+                timestamp=request.timestamp,
+                instructions=getattr(request, "instructions", None),
+                run_id=ctx.run_id,
+                conversation_id=ctx.conversation_id,
+            )
+            self._news = {ctx.run_step: [news] if text else []}
+            ctx.messages.extend(self._news[ctx.run_step])
+        return [new for new in self._news[ctx.run_step] if new is not messages[-1]]
+
+    @property
+    def has_wrap_run_event_stream(self) -> bool:
+        """Whether every run must stream. Only `on_preview` needs that, or a subclass's own hook."""
+        hook = type(self).wrap_run_event_stream
+        return self._previews or hook is not SearchReplace.wrap_run_event_stream
+
+    def wrap_run_event_stream(
+        self, ctx: RunContext[Any], *, stream: AsyncIterable[AgentStreamEvent]
+    ) -> AsyncIterable[AgentStreamEvent]:
+        """Calls `on_preview` while a reply streams. A durable workflow cannot read the files."""
+        if self._previews and self._run and not ctx.in_durable_context:
+            stream = previewed(ctx, self._flow, self._run.edit_names(ctx), stream)
+        return super().wrap_run_event_stream(ctx, stream=stream)
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        self._response = response
-        if self._run and response.tool_calls and response.text and self._flow.reads_text:
-            report = await self._run.take(ctx, {"beside_tool_calls": response.text}, response)
-            if report.feedback:
-                ctx.enqueue(report.feedback)
+        """In text mode, tells the model that edits beside a tool call were not applied."""
+        self._response, run = response, self._run
+        if run:
+            run.streamed = request_context.streaming
+            run.as_sent = [(call, call.args) for call in response.tool_calls]
+        if run and response.tool_calls and response.text and self._flow.reads_text:
+            report = await run.take(ctx, {"beside_tool_calls": response.text}, response)
+            if report.is_error and report.ends_run:
+                await run.stop(ctx, report, response)
+            elif report.is_error:
+                ctx.enqueue(aside(report.message))
         return response
 
     async def wrap_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: Any
     ) -> Any:
+        """Applies the edits of the final reply and runs `verify`, once the validators accept it."""
         if output_context.function_name == COMMITTING:
             raise UsageError("Beside SearchReplace, use edit_output(..., commit=False).")
         output = await handler(output)
         run, response = self._run, self._response
-        if ctx.partial_output or not (run and response):
+        if ctx.partial_output or not (run and response) or run.is_over:
             return output
         self._response = None
-        given: Input = {}
-        if run.edit_calls(response) and status_of(response) != "applied":
+        if run.edit_calls(ctx, response) and run.status_of(ctx, response) != "applied":
+            if output_context.tool_call and ctx.retry < ctx.max_retries:
+                raise run.retry(ctx, Notice.FINISH_LATER)
             if output_context.tool_call:
-                run.retry(ctx, Notice.FINISH_LATER)
+                ctx.enqueue(aside(Notice.FINISH_LATER))
             return output  # A stream's text comes before its calls have run. See `after_run`.
+        given: Input = {"cut_off": was_cut_off(response, run.streamed)}
         if isinstance(output, Plan):
-            given = {"plan": output.to_json(), "cut_off": is_cut_off(response)}
+            given["plan"] = output.to_json()
         elif output_context.tool_call is None:
             # The model's own words, whatever a validator has made of them.
-            given = {"reply": response.text or "", "cut_off": is_cut_off(response)}
-        if problem := (await run.take(ctx, given, response)).feedback:
-            run.retry(ctx, problem)
+            given["reply"] = response.text or ""
+        report = await run.take(ctx, given, response)
+        if report.feedback:
+            # `run_stream()` cannot ask again, and takes the output before it stores the response.
+            can_ask = last_response(ctx.messages) is response
+            if not can_ask or (not self._reports and run.unresolved(ctx)):
+                raise run.retry(ctx, report.feedback)
+            ctx.enqueue(aside(report.message))  # Unlike a retry, it spends no budget.
         return output
 
     async def after_run(
         self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
     ) -> AgentRunResult[Any]:
-        paused = isinstance(result.output, DeferredToolRequests)
-        if self._run and not paused and (error := self._run.unresolved(result.all_messages())):
-            raise error
+        """Raises or reports edits that are still unresolved, unless the run has only paused."""
+        if self._run and not isinstance(result.output, DeferredToolRequests):
+            await self._run.close(replace(ctx, messages=result.all_messages()))
         return result

@@ -1,8 +1,8 @@
 """The core's exchanges as Pydantic AI messages, and what the core needs to know of those."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Any, Literal
 
@@ -18,7 +18,10 @@ from pydantic_ai import (
 )
 
 from search_replace import Format, MemoryFiles
-from search_replace.agent import Exchange, Flow
+from search_replace.agent import Exchange, Flow, is_cut_off
+
+# Pydantic AI continues a conversation that a server keeps only if no timestamp in it has changed.
+_ALWAYS = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def few_shot_messages(
@@ -27,7 +30,7 @@ def few_shot_messages(
     format: str | Format | None = None,
     examples: Iterable[tuple[str, str]] | None = None,
 ) -> list[ModelMessage]:
-    """The example exchanges.
+    """The example exchanges that teach a model the `format`, or in tool mode the edit tool.
 
     Passed as `message_history`, they replace the agent's `system_prompt` and are stored with the
     run. `SearchReplace` sends them without either effect.
@@ -38,12 +41,23 @@ def few_shot_messages(
 def to_messages(exchanges: Iterable[Exchange]) -> list[ModelMessage]:
     messages: list[ModelMessage] = []
     for request, reply, call in exchanges:
-        messages.append(ModelRequest([UserPromptPart(request)]))
+        messages.append(_request(UserPromptPart(request, timestamp=_ALWAYS)))
         if call:
-            messages.append(ModelResponse([ToolCallPart(call.name, call.arguments, call.id)]))
-            messages.append(ModelRequest([ToolReturnPart(call.name, call.result, call.id)]))
-        messages.append(ModelResponse([TextPart(reply)]))
+            result = ToolReturnPart(call.name, call.result, call.id, timestamp=_ALWAYS)
+            messages += (
+                _response(ToolCallPart(call.name, call.arguments, call.id)),
+                _request(result),
+            )
+        messages.append(_response(TextPart(reply)))
     return messages
+
+
+def _request(part: UserPromptPart | ToolReturnPart) -> ModelRequest:
+    return ModelRequest([part], timestamp=_ALWAYS)
+
+
+def _response(part: TextPart | ToolCallPart) -> ModelResponse:
+    return ModelResponse([part], timestamp=_ALWAYS)
 
 
 def from_dicts(messages: Sequence[dict[str, Any]]) -> list[ModelMessage]:
@@ -65,27 +79,22 @@ def prefixed(prefix: list[ModelMessage], messages: list[ModelMessage]) -> list[M
     if not system:
         return prefix + messages
     rest = [replace(first, parts=others)] if others else []
-    return [ModelRequest(system), *prefix, *rest, *messages[1:]]
+    return [ModelRequest(system, timestamp=_ALWAYS), *prefix, *rest, *messages[1:]]
 
 
 def last_response(messages: Sequence[ModelMessage]) -> ModelResponse | None:
     return next((m for m in reversed(messages) if isinstance(m, ModelResponse)), None)
 
 
-def is_cut_off(response: ModelResponse | None) -> bool:
+def was_cut_off(response: ModelResponse | None, streamed: bool | None = None) -> bool:
+    """Only a capability knows whether it was `streamed`."""
     if response is None:
         return False
-    stopped = response.state in ("interrupted", "incomplete")
-    return stopped or response.finish_reason in ("length", "content_filter", "error")
-
-
-def is_valid(call: ToolCallPart) -> bool:
-    try:
-        return (
-            isinstance(json.loads(call.args or "{}"), dict) if isinstance(call.args, str) else True
-        )
-    except ValueError:
-        return False
+    reason = (response.provider_details or {}).get("finish_reason")
+    if streamed is None:  # A stream's last chunk has its usage, so one that broke off has none.
+        streamed = not response.usage.output_tokens
+    signs = response.finish_reason, response.state
+    return is_cut_off(response.provider_name, reason, *signs, streamed=streamed)
 
 
 def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
@@ -95,9 +104,6 @@ def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
     return [c for c in response.tool_calls if c.tool_call_id not in answered] if response else []
 
 
-def last_request_text(messages: Sequence[ModelMessage]) -> str:
-    prompts = [p.content for m in messages for p in m.parts if isinstance(p, UserPromptPart)]
-    content = prompts[-1] if prompts else ""
-    return (
-        content if isinstance(content, str) else " ".join(c for c in content if isinstance(c, str))
-    )
+def resumable(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
+    """The messages of a run that failed, in a form that takes a new prompt."""
+    return [*messages, *[ModelRequest([], state="interrupted")] * bool(unanswered_calls(messages))]

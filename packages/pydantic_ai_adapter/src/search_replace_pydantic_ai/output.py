@@ -6,10 +6,12 @@ from typing import Any, Literal, Unpack, overload
 
 from pydantic_ai import ModelResponse, ModelRetry, RunContext, TextOutput
 
-from search_replace import CutOff, Failure, Outcome, Plan
-from search_replace.agent import Flow, Options, Root, RunState
+from search_replace import CutOff, EditsUnresolvedError, Failure, Outcome, Plan
+from search_replace.agent import Flow, Options, Root, RunState, Step
 
-from .messages import is_cut_off
+from .messages import was_cut_off
+from .metadata import aside
+from .run import with_conversation
 from .workspace import WorkspaceFiles, in_run
 
 COMMITTING = "commit_edits"
@@ -20,7 +22,8 @@ class _Run:
     state: RunState = field(default_factory=RunState)
     failures: list[Failure] = field(default_factory=list)
     seen: int = 0
-    settled: dict[str, Outcome | Plan] = field(default_factory=dict)
+    settled: dict[str | int, Outcome | Plan] = field(default_factory=dict)
+    """The latest output, by its text, or by its step if the model was asked again."""
 
 
 @overload
@@ -34,12 +37,15 @@ def edit_output(
 def edit_output(
     root: Root | None = None, *, commit: bool = True, **options: Unpack[Options]
 ) -> TextOutput[Any]:
-    """An `output_type` that applies the final text, or with `commit=False` only plans it.
+    """An `output_type` that applies the final text and gives an `Outcome`.
 
-    It adds no rules or examples to the prompt. Partial outputs of a stream are empty.
+    With `commit=False` it writes nothing and gives the `Plan`. With no `root`, the files are those
+    of the run's workspace. It adds no rules or examples to the prompt. Partial outputs of a stream
+    are empty.
     """
     flow = Flow(WorkspaceFiles() if root is None else root, commit=commit, **options)
-    flow.check()
+    flow.refuse_unsupported(has_tools=False)
+    reports = options.get("on_unresolved") == "report"
     runs: dict[str | None, _Run] = {}
 
     async def apply_edits(ctx: RunContext[Any], text: str) -> Outcome | Plan:
@@ -50,27 +56,41 @@ def edit_output(
             weakref.finalize(ctx.usage, runs.pop, ctx.run_id, None)
         run = runs[ctx.run_id]
         # A stream's output can be read twice, and a validator can make the model repeat itself.
-        if text in run.settled:
-            return run.settled[text]
-        last = ctx.messages[-1]
-        reply = CutOff(text) if isinstance(last, ModelResponse) and is_cut_off(last) else text
-        own = flow.for_model(ctx.model.model_name)
-        # Text beside a tool call never comes here, so its edits would vanish unnoticed.
-        earlier = [
-            m for m in ctx.messages if isinstance(m, ModelResponse) and m.run_id == ctx.run_id
-        ]
-        beside = "\n".join(m.text or "" for m in earlier[run.seen :] if m.tool_calls)
-        run.seen = len(earlier)
-        step = await in_run(ctx, lambda: own.beside_tool_calls(run.state, beside))
-        if step.feedback is None:
-            step = await in_run(ctx, lambda: own.on_reply(run.state, reply))
-        run.failures += step.failures
-        if step.feedback:
-            run.state = step.state
-            raise ModelRetry(step.feedback) from flow.unresolved(step.state)
-        run.state = RunState(answered=commit and step.state.answered)
-        run.settled = {text: step.outcome(text, run.failures) if commit else step.plan}
-        return run.settled[text]
+        for key in run.settled.keys() & {text, ctx.run_step}:
+            return run.settled[key]
+        last = ctx.messages[-1] if isinstance(ctx.messages[-1], ModelResponse) else None
+        own = flow.for_model(ctx.model.model_name).for_run(ctx.run_id or "")
+        try:
+            step = await _step(ctx, own, run, CutOff(text) if was_cut_off(last) else text)
+        except EditsUnresolvedError as error:
+            with_conversation(error, ctx.messages, last)
+            raise
+        failed = flow.unresolved(step.state)
+        # There is no `last` under `run_stream()`, which cannot ask again.
+        if failed and reports and not last:
+            step = flow.abandon(step.state)
+        run.failures += [f for f in step.failures if not (step.gave_up and f in run.failures)]
+        answered = commit and step.state.answered
+        run.state = step.state if step.feedback else RunState(answered=answered)
+        output = step.outcome(text, run.failures) if commit else step.plan
+        if step.feedback and not reports and (failed or not last):
+            cause = failed and with_conversation(failed, ctx.messages, last)
+            raise ModelRetry(step.feedback) from cause
+        if step.feedback and last:
+            ctx.enqueue(aside(step.report().message))  # Unlike a retry, it spends no budget.
+        run.settled = {ctx.run_step if step.feedback else text: output}
+        return output
 
     apply_edits.__name__ = COMMITTING if commit else "plan_edits"
     return TextOutput(apply_edits)
+
+
+async def _step(ctx: RunContext[Any], flow: Flow, run: _Run, reply: str) -> Step:
+    # Text beside a tool call never comes here, so its edits would vanish unnoticed.
+    earlier = [m for m in ctx.messages if isinstance(m, ModelResponse) and m.run_id == ctx.run_id]
+    beside = "\n".join(m.text or "" for m in earlier[run.seen :] if m.tool_calls)
+    run.seen = len(earlier)
+    step = await in_run(ctx, lambda: flow.beside_tool_calls(run.state, beside))
+    if step.feedback or step.gave_up:
+        return step
+    return await in_run(ctx, lambda: flow.on_reply(run.state, reply))

@@ -1,135 +1,147 @@
-"""One run's side of the core's flow: its state, and where that is kept."""
+"""One run's side of the core's flow: its state, its calls, and how it ends."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, NoReturn, TypedDict
+from typing import Any
 
-from pydantic_ai import (
-    Agent,
-    ModelMessage,
-    ModelResponse,
-    ModelRetry,
-    RunContext,
-    ToolCallPart,
-    UserPromptPart,
-)
-from pydantic_ai.models import Model
+from pydantic_ai import ModelMessage, ModelResponse, ModelRetry, RunContext, ToolCallPart
 
-from search_replace import CutOff, EditsUnresolvedError, Plan
-from search_replace.agent import Flow, Report, RunState, Step, ToolSpec
+from search_replace import Account, EditsUnresolvedError
+from search_replace.agent import Flow, Report, RunState
 
-from .messages import from_dicts, is_cut_off, is_valid, last_response, unanswered_calls
-from .workspace import in_run
-
-KEY = "search_replace"
-
-
-class Input(TypedDict, total=False):
-    """One thing for the flow to take. Plain data, as a durable engine requires."""
-
-    reply: str
-    beside_tool_calls: str
-    plan: str
-    calls: list[dict[str, Any]]
-    approved: bool
-    cut_off: bool
-
-
-Perform = Callable[[RunContext[Any], str, Input], Awaitable[Report]]
-
-
-def take(flow: Flow, state: RunState, given: Input) -> Step:
-    cut_off = given.get("cut_off", False)
-    if "reply" in given:
-        return flow.on_reply(state, CutOff(given["reply"]) if cut_off else given["reply"])
-    if "beside_tool_calls" in given:
-        return flow.beside_tool_calls(state, given["beside_tool_calls"])
-    if "plan" in given:
-        edits = Plan.from_json(given["plan"]).edits
-        return flow.on_reply(state, CutOff()) if cut_off else flow.on_edits(state, edits)
-    if "calls" in given:
-        return flow.on_calls(state, given["calls"], cut_off=cut_off)
-    return flow.decide(state, True) if "approved" in given else flow.finish(state)
-
-
-async def perform(
-    flow: Flow, editor: Model | str | None, ctx: RunContext[Any], state: str, given: Input
-) -> Report:
-    async def ask_editor(messages: list[dict[str, Any]]) -> str:
-        result = await Agent(editor).run(
-            message_history=from_dicts(messages), usage=ctx.usage, usage_limits=ctx.usage_limits
-        )
-        return CutOff(result.output) if is_cut_off(result.response) else result.output
-
-    flow = flow.with_editor(ask_editor if editor else None)
-    step = await in_run(ctx, lambda: take(flow, RunState.from_json(state), given))
-    return step.report()
+from . import metadata
+from .messages import last_response, resumable, unanswered_calls
+from .metadata import KEY
+from .work import Input
 
 
 class EditRun:
     """The state also goes into the history, since resuming after a pause starts a new run."""
 
-    def __init__(self, ctx: RunContext[Any], tool: ToolSpec | None, perform: Perform) -> None:
-        resumed = unanswered_calls(ctx.messages)
-        self.state = _stored_state(ctx.messages) if resumed else RunState().to_json()
-        self._run_id, self._tool, self._perform = ctx.run_id, tool, perform
+    def __init__(
+        self,
+        ctx: RunContext[Any],
+        flow: Flow,
+        step: Callable[[RunContext[Any], str, Input], Awaitable[Report]],
+        read: Callable[[RunContext[Any], str, dict[str, Any]], Awaitable[list[str]]],
+        *,
+        token: str,
+        id: str | None,
+    ) -> None:
+        """`token` is in the metadata of this editor's tool, whatever that is renamed to."""
+        self._flow, self._step, self.read, self._token, self._id = flow, step, read, token, id
+        self._run_id, self._names = ctx.run_id, set[str]()
+        self._resumed = list(ctx.messages) if unanswered_calls(ctx.messages) else []
+        self._state: str | None = None
+        self._given_up: Account | None = None
+        self.is_over = False
+        self.streamed: bool | None = None
+        self.as_sent: list[tuple[ToolCallPart, Any]] = []
+        """The latest calls with their arguments, from before another capability mended them."""
 
-    def edit_calls(self, response: ModelResponse | None) -> list[ToolCallPart]:
-        """A toolset's names may have been given a prefix."""
-        calls = response.tool_calls if response else []
-        return [call for call in calls if self._tool and call.tool_name.endswith(self._tool.name)]
+    def edit_names(self, ctx: RunContext[Any]) -> set[str]:
+        """What the model calls the edit tool. The framework knows it only once a step has begun."""
+        tools = ctx.tools.items()
+        self._names |= {name for name, t in tools if (t.metadata or {}).get(KEY) == self._token}
+        return self._names
 
-    def unresolved(self, messages: Sequence[ModelMessage]) -> EditsUnresolvedError | None:
-        """A call with invalid JSON never reaches the tool, so only the history shows it."""
-        replies = [m for m in messages if isinstance(m, ModelResponse) and m.run_id == self._run_id]
-        latest: list[ToolCallPart] = next(filter(None, map(self.edit_calls, reversed(replies))), [])
-        return Flow.unresolved(RunState.from_json(self.state), lost=not all(map(is_valid, latest)))
+    def owner(self, ctx: RunContext[Any]) -> str:
+        """A name that no other editor of the agent has, and that is the same after a restart."""
+        return self._id or min(self.edit_names(ctx), default=KEY)
+
+    def state(self, ctx: RunContext[Any]) -> str:
+        stored = self._state or metadata.stored_state(self._resumed, self.owner(ctx))
+        return stored or RunState().to_json()
+
+    def restore(self, state: str) -> None:
+        self._state = state
+
+    def edit_calls(self, ctx: RunContext[Any], reply: ModelResponse | None) -> list[ToolCallPart]:
+        names = self.edit_names(ctx)
+        calls = [call for call in reply.tool_calls if call.tool_name in names] if reply else []
+        return [call for call in calls if self._flow.tools[-1].is_edit(call.args_as_dict())]
+
+    def status_of(self, ctx: RunContext[Any], response: ModelResponse) -> str | None:
+        return metadata.read(response, self.owner(ctx)).get("status")
 
     async def take(
         self, ctx: RunContext[Any], given: Input, response: ModelResponse | None = None
     ) -> Report:
-        response, before = response or last_response(ctx.messages), self.state
+        response, before = response or last_response(ctx.messages), self.state(ctx)
+        owner, earlier = self.owner(ctx), _before(response, ctx.messages)
+        given = {**given, "marks": metadata.marks_in(earlier, owner)}
         # A callback may raise after the write, and what was written must not stay held.
-        self.state, account = RunState().to_json(), None
+        self._state, account = RunState().to_json(), None
         try:
-            report = await self._perform(ctx, before, given)
-            self.state, account = report.state, report.account
+            report = await self._step(ctx, before, given)
+            self._state, account = report.state, report.account
+        except EditsUnresolvedError as error:
+            with_conversation(error, ctx.messages, response)
+            raise
         finally:
-            if response and (account or self.state != before):
-                notes_on(response).update(account or {}, state=self.state)
+            if response and (account or self._state != before):
+                own = metadata.own_notes_on(response, owner)
+                own.update(state=self._state, status=account and account["status"])
+                metadata.notes_on(response).update(account or {})
+        self._given_up = account if account and "unresolved" in account else self._given_up
+        if response and report.mark and "calls" not in given and "approved" not in given:
+            metadata.own_notes_on(response, owner)["mark"] = report.mark
         return report
 
-    def retry(self, ctx: RunContext[Any], feedback: str) -> NoReturn:
-        # If the agent's own budget ends first, this cause is how the caller finds the failures.
-        raise ModelRetry(feedback) from self.unresolved(ctx.messages)
+    def unresolved(self, ctx: RunContext[Any]) -> EditsUnresolvedError | None:
+        error = Flow.unresolved(RunState.from_json(self.state(ctx)))
+        return error and with_conversation(error, ctx.messages, last_response(ctx.messages))
+
+    def retry(self, ctx: RunContext[Any], feedback: str) -> ModelRetry:
+        """If the agent's own budget ends first, its cause is how the caller finds the failures."""
+        retry = ModelRetry(feedback)
+        retry.__cause__ = self.unresolved(ctx)
+        return retry
+
+    async def stop(
+        self, ctx: RunContext[Any], report: Report, response: ModelResponse | None
+    ) -> None:
+        """End the run with the model's last words. Structured output cannot be made up."""
+        self.is_over = True
+        problem = report.account["unresolved"] if report.account else report.message
+        for name, tool in ctx.output_tools.items():
+            if tool.parameters_json_schema.get("properties") == {"response": {"type": "string"}}:
+                words = response and response.text
+                return await ctx.submit_output(name, {"response": words or problem})
+        raise with_conversation(EditsUnresolvedError(problem), ctx.messages, response)
+
+    async def close(self, ctx: RunContext[Any]) -> None:
+        """The model cannot be asked again. Raise or report what is unresolved."""
+        replies = [m for m in ctx.messages if isinstance(m, ModelResponse)]
+        edits = [m for m in replies if m.run_id == self._run_id and self.edit_calls(ctx, m)]
+        # A hook that stops a reply's last call leaves the earlier ones waiting for it.
+        lost = bool(edits and metadata.read(edits[-1], self.owner(ctx)).get("waiting"))
+        if lost or self.unresolved(ctx):
+            await self.take(ctx, {"lost": lost})
+        elif self._given_up:  # So that the last response always says it.
+            metadata.notes_on(replies[-1]).update(self._given_up)
 
 
-def notes_on(response: ModelResponse) -> dict[str, Any]:
-    """The kit's part of a response's metadata, which is stored but never sent."""
-    response.metadata = response.metadata or {}
-    notes: dict[str, Any] = response.metadata.setdefault(KEY, {})
-    return notes
+def _before(response: ModelResponse | None, messages: Sequence[ModelMessage]) -> list[ModelMessage]:
+    """What the model had when it wrote `response`. A stream's is not among the messages yet."""
+    end = next((index for index, each in enumerate(messages) if each is response), None)
+    return list(messages[:end])
 
 
-def status_of(response: ModelResponse) -> str | None:
-    status: str | None = (response.metadata or {}).get(KEY, {}).get("status")
-    return status
-
-
-def _stored_state(messages: Sequence[ModelMessage]) -> str:
-    """The latest state of this turn, which began with the run that had the user's prompt."""
-    for index in reversed(range(len(messages))):
-        message = messages[index]
-        if stored := (message.metadata or {}).get(KEY, {}).get("state"):
-            return str(stored)
-        same_run = index > 0 and message.run_id and message.run_id == messages[index - 1].run_id
-        resumes = any(hasattr(part, "tool_call_id") for part in message.parts)
-        if not (same_run or resumes) and any(isinstance(p, UserPromptPart) for p in message.parts):
-            break
-    return RunState().to_json()
+def with_conversation(
+    error: EditsUnresolvedError, messages: Sequence[ModelMessage], reply: ModelResponse | None
+) -> EditsUnresolvedError:
+    is_missing = reply and not any(message is reply for message in messages)
+    error.reply = reply.text if reply else error.reply
+    error.messages = resumable([*messages, reply] if reply and is_missing else messages)
+    return error
 
 
 def unresolved_edits(error: BaseException) -> EditsUnresolvedError | None:
-    """The kit's account of what failed, from an error that ended a run, if edits were why."""
+    """The kit's error inside one that ended a run, or None if edits were not the reason.
+
+    When the agent's own retries run out, Pydantic AI raises `UnexpectedModelBehavior`. This finds
+    the `EditsUnresolvedError` behind it, with its `failures`, `reply` and `messages`.
+    """
     cause: BaseException | None = error
     while cause is not None and not isinstance(cause, EditsUnresolvedError):
         cause = cause.__cause__

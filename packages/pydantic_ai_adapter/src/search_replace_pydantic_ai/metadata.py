@@ -1,0 +1,94 @@
+"""What the kit keeps in the metadata of messages, which is stored but never sent.
+
+All of it is under `KEY`. One agent can have several editors, so what is private to one of them is
+under the name of that `owner`:
+
+    a response:   {**account, "owners": {owner: {"state", "status", "waiting", "mark"}}}
+    a tool's result, or a text that the kit added:   {"owners": {owner: {"mark"}}}
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic_ai import ModelMessage, ModelResponse, TextContent, UserPromptPart
+from pydantic_ai.messages import post_compaction_window
+
+KEY = "search_replace"
+
+
+def marked(owner: str, mark: str) -> dict[str, Any]:
+    return {KEY: {"owners": {owner: {"mark": mark}}}}
+
+
+def aside(text: str, metadata: dict[str, Any] | None = None) -> UserPromptPart:
+    """A text for the model that the user did not write, so that a UI can tell it and hide it."""
+    return UserPromptPart([TextContent(str(text), metadata=metadata or {KEY: {}})])
+
+
+def notes_on(response: ModelResponse) -> dict[str, Any]:
+    response.metadata = response.metadata or {}
+    notes: dict[str, Any] = response.metadata.setdefault(KEY, {})
+    return notes
+
+
+def own_notes_on(response: ModelResponse, owner: str) -> dict[str, Any]:
+    """`owner`'s notes, to be changed in place."""
+    own = read(response, owner)
+    notes_on(response).setdefault("owners", {})[owner] = own
+    return own
+
+
+def read(holder: object, owner: str) -> dict[str, Any]:
+    notes = _notes(holder) or {}
+    # Release 0.1.0 had no owners.
+    return dict(notes["owners"].get(owner, {}) if "owners" in notes else notes)
+
+
+def marks_in(messages: Sequence[ModelMessage], owner: str) -> list[str]:
+    """The marks of all that the model still has, oldest first."""
+    holders = (each for message in post_compaction_window(messages) for each in _holders(message))
+    return [mark for holder in holders if (mark := read(holder, owner).get("mark"))]
+
+
+def stored_state(messages: Sequence[ModelMessage], owner: str) -> str | None:
+    """The latest state of this turn, which began with the run that had the user's prompt."""
+    for index in reversed(range(len(messages))):
+        message = messages[index]
+        if stored := read(message, owner).get("state"):
+            return str(stored)
+        same_run = index > 0 and message.run_id and message.run_id == messages[index - 1].run_id
+        resumes = any(hasattr(part, "tool_call_id") for part in message.parts)
+        if not (same_run or resumes) and _prompts(message):
+            break
+    return None
+
+
+def last_prompt(messages: Sequence[ModelMessage]) -> str:
+    prompts = [prompt.content for message in messages for prompt in _prompts(message)]
+    items = prompts[-1] if prompts else ""
+    if isinstance(items, str):
+        return items
+    texts = (item.content if isinstance(item, TextContent) else item for item in items)
+    return " ".join(text for text in texts if isinstance(text, str))
+
+
+def _prompts(message: ModelMessage) -> list[UserPromptPart]:
+    """Those that the user wrote."""
+    prompts = [part for part in message.parts if isinstance(part, UserPromptPart)]
+    return [p for p in prompts if all(_notes(item) is None for item in _items(p))]
+
+
+def _holders(message: ModelMessage) -> Iterator[object]:
+    yield message
+    for part in message.parts:
+        yield from _items(part) if isinstance(part, UserPromptPart) else [part]
+
+
+def _items(prompt: UserPromptPart) -> Sequence[object]:
+    return () if isinstance(prompt.content, str) else prompt.content
+
+
+def _notes(holder: object) -> dict[str, Any] | None:
+    metadata = getattr(holder, "metadata", None)
+    notes = metadata.get(KEY) if isinstance(metadata, dict) else None
+    return notes if isinstance(notes, dict) else None

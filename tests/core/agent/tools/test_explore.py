@@ -139,6 +139,14 @@ class TestSearch:
     def test_a_bad_pattern_is_explained(self, project, pattern):
         assert project()("search_files", pattern=pattern, regex=True).startswith("Cannot search")
 
+    @pytest.mark.parametrize("pattern", ["a(?R)", "(a(?1))", "(?x)(a{ 9}){ 9}"])
+    def test_syntax_whose_memory_has_no_bound_is_refused(self, project, pattern):
+        assert "not supported" in project()("search_files", pattern=pattern, regex=True)
+
+    def test_other_groups_are_innocent(self, project):
+        pattern = r"(?i)(?:CLASS) (?P<x>Order)(?=:)"
+        assert "class Order:" in project()("search_files", pattern=pattern, regex=True)
+
     def test_counts_that_are_not_nested_are_innocent(self, project):
         line = " ".join(["a" * 64] * 3)
         pattern = " ".join(["[0-9a-f]{64}"] * 3)

@@ -166,6 +166,25 @@ class TestMalformedArguments:
         assert "__interrupt__" in agent.invoke(GO, THREAD)
 
 
+def test_a_failed_read_is_an_error_result(server, root):
+    server.script(Reply(calls=[("view_file", {"path": "missing.py"}), VIEW]), "Done.")
+    messages = build(root, explore=True).invoke(GO, THREAD)["messages"]
+    assert [m.status for m in messages if m.type == "tool"] == ["error", "success"]
+
+
+def test_a_call_that_other_middleware_removes_from_a_stream_stays_out(server, root):
+    @wrap_model_call
+    def guard(request, handler):
+        response = handler(request)
+        del response.result[0].tool_calls[:1]
+        return response
+
+    server.script(call(A, B), "Done.")
+    agent = create_agent(ChatOpenAI(model="x"), middleware=[SearchReplaceMiddleware(root), guard])
+    list(agent.stream(GO, stream_mode="messages"))
+    assert text(root) == "a = 1\nb = 2\n"
+
+
 @both_modes
 class TestVerify:
     @pytest.fixture

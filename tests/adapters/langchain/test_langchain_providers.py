@@ -121,6 +121,16 @@ def test_half_a_call_is_not_mended_even_with_a_good_ending(server, provider):
     assert files["a.py"] == "a = 1\nb = 2\n"
 
 
+@pytest.mark.filterwarnings("ignore:.*v3")
+@pytest.mark.parametrize("provider", ["openai", "mistral"])
+def test_no_parallel_call_is_lost_in_an_event_stream(server, provider):
+    files = MemoryFiles({"a.py": BEFORE})
+    server.script(call(A, B), "Done.")
+    agent = build(langchain_model(provider, server), files)
+    assert agent.stream_events({"messages": [("user", "Go.")]}, THREAD, version="v3").output
+    assert files["a.py"] == "a = 2\nb = 2\n"
+
+
 @both_modes
 @each_provider
 def test_the_preview_ends_as_the_diff_that_is_written(server, provider, mode):

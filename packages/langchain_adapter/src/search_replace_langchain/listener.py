@@ -8,11 +8,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import chain
 from typing import Any
 from uuid import uuid4
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall
+from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
 
 from search_replace.agent import Flow, in_thread
@@ -76,28 +78,40 @@ class Listener(BaseCallbackHandler):
         text = text.replace(f'{{"{CUSTOM_INPUT}"', '{"input"') if call else text
         return bool(self._preview and text and self._preview.feed(text, call))
 
-    def finish(self, reply: BaseMessage | str) -> None:
-        """Put back into `reply` what LangChain lost, and publish the last preview."""
+    def on_llm_end(self, response: LLMResult, **details: Any) -> None:
+        """Put back what LangChain lost, before any middleware judges the reply."""
+        reply = getattr(next(chain(*response.generations), None), "message", None)
         if isinstance(reply, AIMessage):
             if self._provider == "ollama":  # Its broken stream does not even name the provider.
                 reply.response_metadata.setdefault("model_provider", self._provider)
             self._restore_calls(reply)
-        if self._preview:
-            self._show_unstreamed(reply)
-            self._preview.finish()
 
     def _restore_calls(self, reply: AIMessage) -> None:
         """An edit call that is no JSON object goes on as raw text, past the same guards."""
-        for call in reply.tool_calls:
-            sent = "".join(self._arguments.get(call["id"] or "", ()))
-            if sent.strip() and not _is_json(sent):
-                call["args"] = {RAW_ARGUMENTS: sent}
+        heard = {id: "".join(pieces) for id, pieces in self._arguments.items() if id and pieces}
         for bad in [c for c in reply.invalid_tool_calls if self._tool and c["name"] == self._tool]:
             reply.invalid_tool_calls.remove(bad)
-            raw, id = {RAW_ARGUMENTS: bad["args"] or ""}, bad["id"] or uuid4().hex
-            reply.tool_calls.append(
-                ToolCall(name=str(self._tool), args=raw, id=id, type="tool_call")
-            )
+            reply.tool_calls.append(self._call(bad["id"] or uuid4().hex, bad["args"] or ""))
+        ids = [call["id"] for call in reply.tool_calls if call["name"] == self._tool]
+        # The chunks overrule the reply, which may also have lost one of two parallel calls.
+        if len(ids) <= len(heard) and heard.keys() >= set(ids):
+            calls = (self._call(id, text) for id, text in heard.items())
+            kept = [next(calls) if c["name"] == self._tool else c for c in reply.tool_calls]
+            reply.tool_calls = [*kept, *calls]
+
+    def _call(self, id: str, text: str) -> ToolCall:
+        try:
+            arguments = json.loads(text, strict=False)
+        except (ValueError, RecursionError):
+            arguments = None
+        arguments = arguments if isinstance(arguments, dict) else {RAW_ARGUMENTS: text}
+        return ToolCall(name=str(self._tool), args=arguments, id=id, type="tool_call")
+
+    def finish(self, reply: BaseMessage | str) -> None:
+        """Publish the last preview."""
+        if self._preview:
+            self._show_unstreamed(reply)
+            self._preview.finish()
 
     def _show_unstreamed(self, reply: BaseMessage | str) -> None:
         if not self._has_text:
@@ -113,11 +127,3 @@ class AsyncListener(Listener):
     async def on_llm_new_token(self, token: Any, *, chunk: Any = None, **details: Any) -> None:
         if self._feed(token, chunk) and self._preview:
             await in_thread(self._preview.publish)
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return False
-    return True

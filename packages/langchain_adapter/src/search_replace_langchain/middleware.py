@@ -8,33 +8,32 @@ their say, and parallel calls can apply as one. The edit tool itself only record
 import operator
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
-from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict, Unpack, cast
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, Unpack, cast
 from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
 from langchain.agents.middleware.types import (
-    ExtendedModelResponse,
     ModelRequest,
     ModelResponse,
     OmitFromInput,
     PrivateStateAttr,
 )
 from langchain.chat_models import init_chat_model
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
-from langchain_core.tools import BaseTool
+from langchain_core.messages import AnyMessage
+from langchain_core.tools import ToolException
 from langgraph.runtime import Runtime
-from langgraph.types import Command
 
 from search_replace import EditsUnresolvedError
 from search_replace.agent import ChatOptions, Flow, Notice, Report, RunState, Tool, in_thread
 
 from .backend import Files, as_root
 from .listener import AsyncListener, Listener
-from .marks import MARKS, entry, last_request, marked, marks_in
-from .messages import Model, model_name, to_messages, with_turns_kept
+from .marks import MARKS, entry
+from .messages import Model, model_name
+from .model_call import ModelCall
 from .runnable import asker
-from .tools import as_custom_tool, as_tool, with_custom_results
-from .turn import MODEL_NAME, RECORDED, is_recorded, unsettled
+from .tools import as_tool
+from .turn import RECORDED, is_recorded, unsettled
 
 Update = dict[str, Any] | None
 Request = ModelRequest[Any]
@@ -67,16 +66,6 @@ class EditState(AgentState[Any]):
         Annotated[dict[str, list[str]], PrivateStateAttr, operator.or_]
     ]
     """Those of the latest request. Middleware may trim a request, and leave the state whole."""
-
-
-class _Call(NamedTuple):
-    """One model call."""
-
-    flow: Flow
-    request: Request
-    added: list[HumanMessage]
-    """What the request has and the state has not. It is stored with the reply."""
-    marks: list[str]
 
 
 class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
@@ -124,6 +113,8 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         if tool.is_edit(arguments):
             return Notice.WAITING, {RECORDED: arguments}
         shown = tool.function(arguments)
+        if shown.is_error:
+            raise ToolException(str(shown))
         return str(shown), {MARKS: [entry(self._name, shown.mark, shown)]} if shown.mark else None
 
     def _remember(self, state: EditState, memory: Memory) -> dict[str, Any]:
@@ -140,56 +131,25 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Any:
         """Add the rules, the examples, and what is new in the files to the request."""
-        call = self._briefed(request)
+        call = self._call(request)
         listener = Listener(call.flow)
         with listener.listening():
             response = handler(call.request)
-        return self._stored(call, listener, response)
+        return call.stored(response, listener)
 
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Any:
         """`wrap_model_call` for an async run."""
-        call = await in_thread(self._briefed, request)
+        call = await in_thread(self._call, request)
         listener = AsyncListener(call.flow)
         with listener.listening():
             response = await handler(call.request)
-        return await in_thread(self._stored, call, listener, response)
+        return await in_thread(call.stored, response, listener)
 
-    def _briefed(self, request: Request) -> _Call:
-        flow = self._flow.for_model(model_name(self._editor or request.model))
-        marks = marks_in(request.messages, self._name)
-        shown = flow.context(last_request(request.messages), marks)
-        added = [marked(HumanMessage(str(shown)), self._name, shown.mark)] if shown else []
-        messages = with_custom_results(with_turns_kept([*request.messages, *added], request.model))
-        system = request.system_message or SystemMessage("")
-        briefed = request.override(
-            system_message=system.model_copy(
-                update={"content": flow.system_prompt(system.content)}
-            ),
-            messages=[*to_messages(flow.examples), *messages],
-            tools=list(self._offered(flow, request)),
-        )
-        return _Call(flow, briefed, added, [*marks, shown.mark])
-
-    def _offered(self, flow: Flow, request: Request) -> Iterator[BaseTool | dict[str, Any]]:
-        """The request's tools. Of ours, only those for its model, in the form that it knows."""
-        ours, wanted = {tool.name for tool in self.tools}, {t.name: t for t in flow.tools}
-        for tool in request.tools:
-            if isinstance(tool, dict) or tool.name not in ours:
-                yield tool
-            elif tool.name in wanted:
-                yield as_custom_tool(wanted[tool.name], request.model) or tool
-
-    def _stored(self, call: _Call, listener: Listener, response: Response) -> Any:
-        for reply in response.result:
-            if isinstance(reply, AIMessage):
-                listener.finish(reply)
-                # Later hooks do not see the model, and need its name to know its format.
-                reply.response_metadata[MODEL_NAME] = model_name(self._editor or call.request.model)
-        response.result[:0] = call.added
-        update = {"search_replace_marks": {self._name: call.marks}}
-        return ExtendedModelResponse(response, Command(update=update))
+    def _call(self, request: Request) -> ModelCall:
+        model = model_name(self._editor or request.model)
+        return ModelCall(self._flow, request, model, self._name, self.tools)
 
     def after_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
         """Note the reply. A guard that jumps past this hook keeps it from being applied."""

@@ -84,7 +84,8 @@ class Turn:
         changed = self._results(reports[0]) if self._recorded else {}
         if mark := reports[0].mark:
             # The other tools ran before the write, so what it taught the model comes after them.
-            last = [self._reply, *(m for m in self._after if m.type == "tool")][-1]
+            results = [message for message in self._after if message.type == "tool"]
+            last: AnyMessage = results[-1] if results else self._reply
             changed[last.id] = marked(changed.get(last.id, last), owner, mark)
         told = [
             HumanMessage(report.message, additional_kwargs={MARKS: [], FEEDBACK: True})

@@ -4,7 +4,7 @@ NEEDS_UV := $(if $(shell command -v uv),,$(LOCAL_UV))
 WITH_UV := PATH="$$PATH:$$PWD/.tools/uv/bin"
 UV := $(or $(NEEDS_UV),uv)
 
-.PHONY: demo test test-versions test-packages peers benchmark
+.PHONY: demo test coverage test-versions test-packages peers benchmark
 
 demo: $(NEEDS_UV)
 	@MODEL="$(MODEL)" $(UV) run --quiet --no-default-groups --group demo examples/demo.py
@@ -15,6 +15,9 @@ test: $(NEEDS_UV)
 	$(UV) run mypy
 	$(UV) run lint-imports --no-logo
 	$(UV) run pytest -q -n auto
+
+coverage: $(NEEDS_UV)
+	$(UV) run pytest -q -n auto --cov --cov-report=term --cov-report=html
 
 test-versions: $(NEEDS_UV)
 	$(WITH_UV) bash .ci/versions

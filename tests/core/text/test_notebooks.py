@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import block
-from search_replace import ApplyError, Editor, MemoryFiles
+from search_replace import ApplyError, Editor, MemoryFiles, check_syntax
 from search_replace.agent import Toolbox
 from search_replace.types import Hunk, MoveFile, WriteFile
 
 PATH = "tides.ipynb"
+KERNEL = '"kernelspec": {"name": "python3"}'
 IMAGE = "iVBORw0KGgo" * 20
 
 
@@ -290,3 +291,16 @@ def test_an_edit_of_one_cell_leaves_any_others_as_they_are(above, below):
         return notebook(*cells[: len(above)], middle, *cells[len(above) :])
 
     assert applied(REPLIES["editblock"], around(LOAD)) == around(LOAD_CHANGED)
+
+
+@pytest.mark.parametrize(
+    ("source", "objects"),
+    [("days = (", True), ("days = 8", False), ("%time days = (1)", False), ("!ls", False)],
+)
+def test_check_syntax_reads_python_cells(source, objects):
+    def python(text):
+        return notebook(cell("a", text)).replace('"title": "Marées"', KERNEL)
+
+    assert bool(check_syntax(PATH, python("days = 7"), python(source))) == objects
+    assert check_syntax(PATH, python("was broken ("), python(source)) is None
+    assert check_syntax(PATH, None, notebook(cell("a", source))) is None  # Its language is unknown.

@@ -8,6 +8,7 @@ import re
 import threading
 from collections.abc import Callable
 
+from ..text.notebook import is_notebook, python_cells
 from .languages import Language, language_of, load_grammar
 
 __all__ = ["check_syntax"]
@@ -20,9 +21,15 @@ _warnings_lock = threading.Lock()
 def check_syntax(path: str, old: str | None, new: str) -> str | None:
     """A check for `Editor(checks=...)`: objects to a syntax error that the file did not have.
 
-    It covers Python, JSON, TOML, notebooks, and each language whose tree-sitter grammar is
-    installed. Other files pass. `old` is None for a new file.
+    It covers Python, JSON, TOML, notebooks with their Python cells, and each language whose
+    tree-sitter grammar is installed. Other files pass. `old` is None for a new file.
     """
+    problem = check_file(path, old, new)
+    return problem or (_added_cell_error(old or "", new) if is_notebook(path) else None)
+
+
+def check_file(path: str, old: str | None, new: str) -> str | None:
+    """`check_syntax`, without looking inside a notebook's cells."""
     parse = _PARSERS.get(path.rpartition(".")[2].lower())
     if parse is None:
         language = language_of(path)
@@ -31,6 +38,20 @@ def check_syntax(path: str, old: str | None, new: str) -> str | None:
         return None
     problem = _problem(parse, new)
     return problem if problem and (old is None or not _problem(parse, old)) else None
+
+
+def _added_cell_error(old: str, new: str) -> str | None:
+    before, after = python_cells(old), python_cells(new)
+    broken = [(n, p) for n, c in after if c not in dict(before).values() and (p := _cell(c))]
+    were_broken = sum(bool(_cell(c)) for _, c in before if c not in dict(after).values())
+    return f"{broken[0][1]}, in cell {broken[0][0]}" if len(broken) > were_broken else None
+
+
+def _cell(source: str) -> str | None:
+    """IPython's own syntax is not Python's, so a cell that may use it is not judged."""
+    if re.search(r"(?m)(?:^[ \t]*|= ?)[%!?]|\?$|\bawait\b|\basync\b|\A\s*(?:pip|cd|ls)\b", source):
+        return None
+    return _problem(_python, source.lstrip(" \t"))
 
 
 def _added_error(language: Language, old: str, new: str) -> str | None:

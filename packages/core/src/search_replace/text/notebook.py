@@ -64,6 +64,19 @@ def as_text(raw: str) -> str | None:
     )
 
 
+def python_cells(raw: str) -> list[tuple[int, str]]:
+    """The number and the source of each code cell, if the notebook's language is Python."""
+    try:
+        top = json.loads(raw)
+        described = (top["metadata"].get(key, {}) for key in ("kernelspec", "language_info"))
+        names = [each.get("language") or each.get("name", "") for each in described]
+        cells = enumerate(map(_cell, top["cells"]), 1)
+        is_python = any(name.lower().startswith("python") for name in names)
+        return [(n, cell.source) for n, cell in cells if is_python and cell.kind == "code"]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+
+
 def with_text(raw: str, text: str) -> str:
     """The notebook `raw`, changed as little as it takes to have the cells of `text`."""
     raw = raw or _EMPTY

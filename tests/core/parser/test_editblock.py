@@ -149,3 +149,14 @@ def test_reasoning_is_not_edits(reply, count):
 def test_shell_blocks_are_reported():
     plan = Editor(MemoryFiles()).plan("Run:\n```bash\npytest -q\n```\n" + block("a.sh", "", "x\n"))
     assert plan.notes == ("The reply suggests a shell command, which was not run: pytest -q",)
+
+
+def test_a_reply_that_is_all_reasoning_says_so():
+    editor = Editor(MemoryFiles({"a.py": "a\n"}))
+    assert "all reasoning" in editor.plan("<think>\n" + block("a.py", "a\n", "b\n")).notes[0]
+    assert editor.plan("<think>Hm.</think>\nNothing needs to change.").notes == ()
+
+
+def test_a_command_may_follow_a_block_that_has_no_fence():
+    reply = "a.py\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n```sh\nls\n```\n"
+    assert parse(reply).edits == [EditBlock("a.py", "a\n", "b\n")]

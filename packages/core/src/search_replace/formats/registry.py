@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from ..errors import UsageError
 from ..parser import auto, editblock, patch, udiff, whole
 from ..parser.project import UNKNOWN, Project
+from ..parser.reasoning import is_all_reasoning
 from ..prompts import examples, templates
 from ..prompts.examples import Example
 from ..types import DEFAULT_FENCE, Edit, EditBlock, Fence, Parsed
@@ -74,7 +75,13 @@ def sample(format: Format, path: str) -> str | None:
 
 def read_reply(format: Format, reply: str, project: Project) -> Sequence[Edit | EditBlock] | Parsed:
     parse = format.parse
-    return parse.parse(reply, project) if isinstance(parse, _BuiltInParser) else parse(reply)
+    if not isinstance(parse, _BuiltInParser):
+        return parse(reply)
+    parsed = parse.parse(reply, project)
+    if not parsed.edits and is_all_reasoning(reply):
+        note = "The reply is all reasoning, so any edits in it were taken for drafts."
+        return parsed._replace(notes=(*parsed.notes, note))
+    return parsed
 
 
 @lru_cache

@@ -38,6 +38,7 @@ _HARMLESS = re.compile(
     r"explan|reason|descri|instruct|comment|thought|title|summary|why|intent|purpose|note|rationale"
     r"|justif|message|language|label|goal|^(call)?id$|^ctx|^status$"
 )
+_TOLERATED = ("start_line", "end_line")
 _MAY_BE_THE_TEXT = ("new", "old", "updated", "replace", "insert")
 _DEFAULTS = ("replace", "str_replace", "edit", "update", "modify", "utf-8", "utf8")
 
@@ -54,7 +55,7 @@ class Arguments:
             if value is None or (field not in self._own and _is_spare(name, value)):
                 continue
             if field is None or field not in self._own:
-                known = ", ".join(f"`{each}`" for each in own)
+                known = ", ".join(f"`{each}`" for each in own if each not in _TOLERATED)
                 raise ParseError(f"`{name[:40]}` is not understood. The arguments are {known}.")
             if field in self._values and value in ("", self._values[field]):
                 continue

@@ -267,8 +267,9 @@ def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
     last_fence = read_fence(filled[-2] if named and len(filled) > 1 else filled[-1])
     fences = [line for line in filled if read_fence(line)]
     left_open = len(fences) % 2 == 0 and fences[:1] == filled[:1]
+    is_closer = len(fences) == 2 and (first := read_fence(fences[0])) and first.info
     opens = last_fence and (
-        last_fence.info or (not named and left_open and names.read_name(filled[-2]))
+        last_fence.info or (not (named or is_closer) and left_open and names.read_name(filled[-2]))
     )
     if in_marker or (after_block and opens):
         raise ParseError(

@@ -78,6 +78,10 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
     return lines
 
 
+def is_all_reasoning(reply: str) -> bool:
+    return bool(reply.strip()) and not _without_leading(reply).strip()
+
+
 def _without_leading(text: str) -> str:
     for opens, closes in (*_MARKS, *_ONLY_LEADING):
         if re.match(rf"\s*(?:{opens})", text):

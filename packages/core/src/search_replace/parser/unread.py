@@ -32,8 +32,8 @@ _SIGNS = (
         rf"|^[ \t]*<{{7}}[ \t]*$|{_OPENER}SEARCH(?:[ \t*]*$|\\n)|^-{{7}} SEARCH$"
         r"|^[<\uff1c]{7}\s(?!HEAD|OURS|LOCAL|BASE)(?:[A-Z]+|[^\x00-\x7f]+)$"
         r"|^SEARCH:\n(?:.*\n){1,200}?REPLACE:$|^<search>(?s:.{1,9000}?)</search>\s*<replace>",
-        "`{line}` is not part of a well-formed edit. Each marker stands alone on its line, "
-        "with nothing escaped.",
+        "`{line}` is not part of a well-formed edit in the format that was asked for. "
+        "Each marker stands alone on its line, with nothing escaped.",
     ),
     _Sign(
         r"^[ \t\"]*\\?\*\\?\*\\?\* ?(?:Begin Patch|(?:Add|Update|Delete) File:)",
@@ -82,7 +82,8 @@ def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
         changed = "\n".join(line[1:] for line in found[1].split("\n") if line[:1] in ("+", "-"))
         # A diff that only shows the reply's own edits again is a summary.
         if any(has_word(line) and line not in known for line in normalized_lines(changed)):
-            return text.count("\n", 0, found.start()), "a diff starts here, in no well-formed edit."
+            complaint = "a diff starts here, but it is not part of a well-formed edit."
+            return text.count("\n", 0, found.start()), complaint
     return None
 
 

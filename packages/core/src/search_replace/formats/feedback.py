@@ -205,7 +205,11 @@ def holding(dialect: str, held: int) -> str:
 def explain(failures: Sequence[Failure], dialect: str, closing: str, limit: int) -> str:
     """The whole message, within `limit`. `closing` says what was written and what to send."""
     terms = _TERMS[dialect]
-    matching = any(failure.cause in _MATCHING for failure in failures)
+    # With a detail, an unclear fit is about the new text, and the old text did match.
+    about_new = [
+        failure for failure in failures if failure.cause == "unclear_fit" and failure.detail
+    ]
+    matching = sum(failure.cause in _MATCHING for failure in failures) > len(about_new)
     head = f"# {_count(len(failures), terms)} failed to {'match' if matching else 'apply'}!"
     tail = f"{terms.reminder}\n{closing}" if matching else closing
     room = limit - len(head) - len(tail) - 80
@@ -281,7 +285,7 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
                 advice,
             ]
         case "unclear_divider":
-            advice = "Send one divider. If the others are content, write all three markers 9 wide."
+            advice = "Send one divider. If the others are content, give each marker 9 characters."
             return [f"This block for {path} has several ======= lines", advice]
         case "placeholder":
             advice = f"`{detail}` would delete the code that it stands for. Write that code out."

@@ -16,7 +16,7 @@ _WHITESPACE = Strategy(
     "matched with differences in whitespace or typography",
     same_lines=True,
 )
-_DOTS = Strategy("dots", dotdotdot.find, "matched with `...` standing for lines that stay")
+_DOTS = Strategy("dots", dotdotdot.find, "matched, keeping the lines that `...` stands for,")
 _DAMAGED = Strategy("damaged", damaged.find, line_hint=gutter.first_number)
 _DAMAGED_STRING = _DAMAGED._replace(find=damaged.find_string, raw=True)
 _APPLIED = Strategy("already applied", applied.find, needs_best_likeness=True)
@@ -24,7 +24,7 @@ _FRAGMENT = Strategy("fragment", fragment.find, "matched part of a line", needs_
 _SKIPPED = Strategy(
     "skipped lines",
     skipped.find,
-    "matched although it skips lines, which stay",
+    "matched, keeping the lines that it skips,",
     needs_best_likeness=True,
 )
 _LOOSE = (_WHITESPACE, _DOTS, _DAMAGED, _APPLIED, _FRAGMENT, _SKIPPED)

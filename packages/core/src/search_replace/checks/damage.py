@@ -13,6 +13,7 @@ import html
 import re
 from collections.abc import Callable
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from ..text.lexing import code_of, is_prose, without_strings
@@ -238,7 +239,12 @@ DAMAGES = (
 )
 
 
+@cache
+def _traces() -> list[tuple[Damage, Callable[[str], object]]]:
+    return [(damage, re.compile(damage.trace).search) for damage in DAMAGES]
+
+
 def worst_damage(text: NewText) -> tuple[Evidence, str]:
     """How strongly the new text shows a damage, and the name of that damage."""
-    shown = ((d.evidence(text), d.name) for d in DAMAGES if re.search(d.trace, text.new))
+    shown = ((d.evidence(text), d.name) for d, has_trace in _traces() if has_trace(text.new))
     return max(shown, key=lambda each: each[0], default=(Evidence.NONE, ""))

@@ -2,6 +2,7 @@
 
 import re
 
+from ..text.document import Document
 from ..text.lexing import is_prose
 from ..text.lines import has_word, nonblank_lines, normalized_lines
 
@@ -43,9 +44,13 @@ def shares_most_lines(file: str, text: str) -> bool:
     return bool(lines) and 2 * len(lines.intersection(normalized_lines(text))) >= len(lines)
 
 
-def leaves_half_a_conflict(before: str, after: str) -> bool:
+def leaves_half_a_conflict(document: Document) -> bool:
     """Whether the edits took away, or put in, some of a conflict's markers and not the others."""
-    if not any(mark in text for text in (before, after) for mark in ("<<<<<<< ", ">>>>>>> ")):
+    before, after = document.original.body, document.text.body
+    changed = "".join(
+        before[r.old_start : r.old_end] + after[r.start : r.end] for r in document.regions
+    )
+    if "<<<<<<< " not in changed and ">>>>>>> " not in changed:
         return False
     old, new = _markers(before), _markers(after)
     opened, closed, divided = (now - was for was, now in zip(old, new, strict=True))

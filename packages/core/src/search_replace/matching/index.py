@@ -17,7 +17,7 @@ from itertools import pairwise
 from ..errors import TargetError
 from ..text import pieces
 from ..text.document import Document
-from ..text.lines import lines_down
+from ..text.lines import common_edges, lines_down
 from ..types import Hunk
 from .anchors import scopes
 from .hunks import Applied
@@ -114,9 +114,7 @@ class Index:
     def _rarest(self, text: str) -> set[int] | None:
         # An accent may be written in two ways, so only plain lines are evidence.
         lines = text if text.isascii() else "\n".join(filter(str.isascii, text.split("\n")))
-        return min(
-            (self._holders.get(word, set()) for word in _WORDS(lines)), key=len, default=None
-        )
+        return min(map(self._holders.__getitem__, _WORDS(lines)), key=len, default=None)
 
     def _is_near(self, text: str, low: int, high: int) -> bool:
         holders = self._rarest(text)
@@ -132,6 +130,7 @@ class Index:
         for at, piece in enumerate(new, low):
             self._latest = piece if piece.cursor else self._latest
             if piece.text.body != self._indexed[at]:
-                self._indexed[at] = piece.text.body
-                for word in set(_WORDS(piece.text.body)):
+                head, tail = common_edges(self._indexed[at], body := piece.text.body)
+                self._indexed[at] = body
+                for word in set(_WORDS(body, head, len(body) - tail)):
                     self._holders[word].add(at)

@@ -46,6 +46,10 @@ def refuse_second_application(
     same_depth = strategy.same_lines and indent_of(hunk.search) == indent_of(found)
     if match.done or ((strategy.as_sent or same_depth) and hunk.line is None):
         return
+    if hunk.line and hunk.line == document.old_line_number(match.start):
+        return
+    if strategy.same_lines and hunk.replace not in body:
+        return
     adds = any(map(has_word, added_lines(hunk.search, hunk.replace)))
     if not adds and (strategy.as_sent or same_depth or only_closes(hunk.replace)):
         return

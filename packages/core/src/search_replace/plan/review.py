@@ -8,8 +8,9 @@ caller asked for it.
 from typing import NamedTuple
 
 from ..checks.structure import leaves_half_a_conflict
-from ..checks.syntax import check_syntax
+from ..checks.syntax import check_file, check_syntax
 from ..errors import TargetError
+from ..text.notebook import is_notebook
 from ..types import Check
 from .overlay import Content
 
@@ -31,10 +32,10 @@ def review(path: str, content: Content, checks: tuple[Check, ...], *, parse: boo
         before, after = content.document.original, content.document.text
     except TargetError:
         return Review()  # A binary file that was only moved.
-    if leaves_half_a_conflict(before.body, after.body):
+    if leaves_half_a_conflict(content.document):
         return Review(_HALF_A_CONFLICT)
-    if path.endswith(".ipynb"):
-        checks = (check_syntax, *checks)  # Nothing can open a broken one, not even to mend it.
+    if is_notebook(path):
+        checks = (check_file, *checks)  # Nothing can open a broken one, not even to mend it.
     parse = parse and len(after.body) <= _LARGEST_PARSED_UNASKED and check_syntax not in checks
     if not (checks or parse):
         return Review()

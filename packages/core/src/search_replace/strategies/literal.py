@@ -24,7 +24,7 @@ _MOST_COMPARED = 50_000_000
 def find_substrings(query: Query) -> Iterator[Match]:
     _, text, search, replace = query
     insets = list(islice(occurrences(replace, search), MOST_REPEATS))
-    grows = replace.strip() != search.strip()
+    grows = bool(insets) and replace.strip() != search.strip()
     for count, start in enumerate(occurrences(text, search)):
         if count * len(search) > len(text) + _MOST_COMPARED:
             raise TargetError("the quoted text overlaps itself there too often to tell its place")

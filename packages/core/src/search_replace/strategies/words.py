@@ -15,7 +15,8 @@ def splits_word(text: str, offset: int) -> bool:
         return False
     if _is_word(text[offset - 1]) and _is_word(text[offset : offset + 1]):
         return not _follows_escape(text, offset)
-    return "".join(_joined(text, offset, ".") or ()).isdigit()
+    at_point = "." in text[offset - 1 : offset + 1]
+    return at_point and "".join(_joined(text, offset, ".") or ()).isdigit()
 
 
 def starts_inside_word(text: str, offset: int) -> bool:

@@ -188,6 +188,8 @@ class Run(NamedTuple):
 
 
 def align(old: Sequence[str], new: Sequence[str]) -> list[Run]:
+    if len(old) == len(new) == 1:
+        return [Run(old[0] == new[0], range(1), range(1))]
     if len(old) * len(new) <= _EXACT_ALIGNMENT_BITS:
         same = _same_exactly(old, new, 0, 0)
     else:

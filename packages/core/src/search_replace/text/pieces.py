@@ -10,7 +10,7 @@ def joined(pieces: Sequence[Document]) -> Document:
     whole.text = _joined([piece.text for piece in pieces])
     now = old = 0
     for piece in pieces:
-        whole.regions += [_moved(region, now, old) for region in piece.regions]
+        whole.regions += _moved(piece.regions, now, old)
         whole.cursor = now + piece.cursor if piece.cursor else whole.cursor
         now, old = now + len(piece.text.body), old + len(piece.original.body)
     return whole
@@ -30,7 +30,7 @@ def cut(whole: Document, lengths: Sequence[int]) -> list[Document]:
             _part(whole.original, old, old_end, lines_old), whole.lines_above + lines_old
         )
         piece.text = _part(whole.text, now, end, lines_now)
-        piece.regions = [_moved(region, -now, -old) for region in regions[first:last]]
+        piece.regions = _moved(regions[first:last], -now, -old)
         piece.cursor = whole.cursor - now if now < whole.cursor <= end else 0
         pieces.append(piece)
         lines_old += piece.original.body.count("\n")
@@ -39,9 +39,11 @@ def cut(whole: Document, lengths: Sequence[int]) -> list[Document]:
     return pieces
 
 
-def _moved(region: Region, by: int, old_by: int) -> Region:
-    old_start, old_end = region.old_start + old_by, region.old_end + old_by
-    return Region(region.start + by, region.end + by, old_start, old_end, region.edit)
+def _moved(regions: list[Region], by: int, old_by: int) -> list[Region]:
+    return [
+        Region(r.start + by, r.end + by, r.old_start + old_by, r.old_end + old_by, r.edit)
+        for r in regions
+    ]
 
 
 def _joined(texts: Sequence[Text]) -> Text:

@@ -64,6 +64,18 @@ def as_sent(quote: QuotedLines) -> Candidate:
     return Candidate(quote.new, quote.runs())
 
 
+def plainly_shifted(quote: QuotedLines) -> Candidate | None:
+    """The one reading, if every quoted line is off and REPLACE uses only their levels."""
+    levels, filled = quote.levels, quote.filled
+    known = dict(levels)
+    is_even = all(sent != actual == known[sent] for sent, actual in levels)
+    same_levels = indent_of(filled[0]) == levels[0][0] and known.keys() >= {*map(indent_of, filled)}
+    has_file_line = not set(quote.pairs.values()).isdisjoint(filled)
+    if is_even and same_levels and not has_file_line and (len(levels) > 1 or len(filled) == 1):
+        return next(_converted(quote, known.get), None)
+    return None
+
+
 def candidates(quote: QuotedLines, style: Style) -> Iterator[Candidate]:
     (sent, actual), *others = quote.levels
     if _starts_inside_brackets(quote, style):
@@ -192,9 +204,8 @@ def _converted(quote: QuotedLines, convert: Convert) -> Iterator[Candidate]:
             if indent is None:
                 return
             lines[j] = _at(indent, new[j])
-        if not one_for_one and shape([new[j] for j in changed]) != shape(
-            [lines[j] for j in changed]
-        ):
+        sides = ([side[j] for j in changed] for side in (new, lines))
+        if not one_for_one and shape(next(sides)) != shape(next(sides)):
             return
     yield Candidate(lines, runs)
 

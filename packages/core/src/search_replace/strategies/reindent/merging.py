@@ -9,7 +9,15 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ...text.lines import LOOKALIKES, indent_of, join, lines_down, lines_up, nonblank_lines, split
-from .candidates import Candidate, Confidence, QuotedLines, Style, as_sent, candidates
+from .candidates import (
+    Candidate,
+    Confidence,
+    QuotedLines,
+    Style,
+    as_sent,
+    candidates,
+    plainly_shifted,
+)
 from .inline import with_file_characters
 from .nesting import TAB, nesting_errors, usual_step, width
 
@@ -37,6 +45,8 @@ def reindent(
     quote = QuotedLines(old, _undamaged(new, old, pairs), pairs)
     if not quote.filled or all(sent == actual for sent, actual in quote.levels):
         return Reindented(join(_weave(found, places, old, as_sent(quote))))
+    if plain := plainly_shifted(quote):
+        return Reindented(join(_weave(found, places, old, plain)), not _is_witnessed(quote))
     style = _style(text, start, end)
     results: dict[str, Confidence] = {}
     for candidate in candidates(quote, style):
@@ -99,6 +109,8 @@ def _places(old: list[str], found: list[str], quoted: Sequence[int]) -> dict[int
 def _undamaged(new: list[str], old: list[str], pairs: dict[int, str]) -> list[str]:
     """REPLACE without the curly quotes and trailing blanks that SEARCH shows to be accidents."""
     sent, actual = "".join(old), "".join(pairs.values())
+    if sent.isascii() and not any(map(_trailing, old)):
+        return new
     mangled = {plain for odd, plain in LOOKALIKES.items() if odd in sent and odd not in actual}
     table = {ord(o): p for o, p in LOOKALIKES.items() if p in mangled and o not in actual}
     invented = {_trailing(old[i]) for i, line in pairs.items() if not _trailing(line)}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..checks import placeholders
 from ..checks.damage import Evidence, NewText, worst_damage
+from ..log import debug
 from ..strategies import LADDERS
 from ..strategies.match import Match, occurrences
 from ..text.document import Document, crlf_flags
@@ -59,6 +60,7 @@ def apply(
     if located is None:
         return None
     body = document.text.body
+    debug("%s: edit %d is found by the %s strategy", hunk.path, number, located.strategy.name)
     span = located.matches[0].start, located.matches[-1].end
     places = len(located.matches)
     pending = [match for match in located.matches if not match.done]

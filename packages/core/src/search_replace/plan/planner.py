@@ -13,6 +13,7 @@ from ..checks.structure import is_no_listing
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import is_secret
+from ..log import debug
 from ..matching import diagnose, hunks
 from ..matching.index import Index, is_worth_indexing
 from ..matching.insertion import ends_with
@@ -141,6 +142,7 @@ class Planner:
         elif content and content.cells and isinstance(edit, Hunk):
             # A notebook's JSON holds its outputs, which are long and of no use to a model.
             failure = failure if content.cells.are_meant_by(edit) else replace(failure, excerpts=())
+        debug("%s: edit %d fails: %s", path, failure.number, failure.cause)
         self._failures.append(failure)
         self._failed_paths.add(path)
 
@@ -150,6 +152,7 @@ class Planner:
 
     def _skip(self, edit: Edit, number: int, remark: str) -> None:
         self._note(edit, number, remark)
+        debug("%s: edit %d %s", edit.path, number, remark)
         self._skipped.add(number)
 
     def _apply(self, edit: Edit, path: str, number: int) -> None:
@@ -165,6 +168,7 @@ class Planner:
 
     def _put(self, path: str, content: Content | None, number: int) -> None:
         """The one way in which an edit is written."""
+        debug("%s: edit %d applies", path, number)
         self._overlay.put(path, content)
         self._edits_of[path].append(number)
 

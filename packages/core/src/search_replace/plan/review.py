@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..checks.structure import leaves_half_a_conflict
 from ..checks.syntax import check_file, check_syntax
-from ..errors import TargetError
+from ..errors import TargetError, UsageError
 from ..text.notebook import is_notebook
 from ..types import Check
 from .overlay import Content
@@ -41,4 +41,6 @@ def review(path: str, content: Content, checks: tuple[Check, ...], *, parse: boo
         return Review()
     old, new = None if content.source is None else before.to_str(), after.to_str()
     objection = next(filter(None, (check(path, old, new) for check in checks)), None)
+    if not isinstance(objection, str | None):
+        raise UsageError(f"A check must return an objection or None, not {objection!r}.")
     return Review(objection, check_syntax(path, old, new) if parse else None)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ...parser.withdrawals import EVERYTHING
 from ...plan.planner import changes_nothing
-from ...types import Edit, Failure, Hunk
+from ...types import Edit, Failure, Hunk, as_block
 from .relations import Relations, Unclear
 from .state import HeldOrFailed
 
@@ -31,7 +31,7 @@ def merge(slots: Sequence[HeldOrFailed], new: Sequence[Edit], relations: Relatio
         return Merged(list(new), [])
     merger, edits, withdrawn = _Merger(slots, relations), dict[int, Edit](), list[Edit]()
     for index, edit in enumerate(new):
-        if isinstance(edit, Hunk) and changes_nothing(edit):
+        if isinstance(edit, Hunk) and (changes_nothing(edit) or merger.is_blank_withdrawal(edit)):
             withdrawn += merger.withdraw(edit)
         else:
             edits[index] = edit
@@ -62,6 +62,15 @@ class _Merger:
         (self.held if at in self.held else self.failed).pop(at)
         if successor is not None:
             self._position.setdefault(successor, at)
+
+    def is_blank_withdrawal(self, hunk: Hunk) -> bool:
+        """With no text on either side it makes an empty file, unless that cannot be meant."""
+        if hunk.search or hunk.replace:
+            return False
+        quoting = {
+            a: e for a, e in (self.held | self.failed_edits()).items() if as_block(e).original
+        }
+        return hunk.path in EVERYTHING or bool(self._beside(hunk, quoting))
 
     def withdraw(self, withdrawal: Hunk) -> list[Edit]:
         meant = {**self.held, **self.failed_edits()}

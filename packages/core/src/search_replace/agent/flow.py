@@ -98,9 +98,13 @@ class Flow:
         routed = cast(EditTool, edit_tool_for(name))
         return self._with_engine(self._engine, replace(self._config, edit_tool=routed))
 
-    def for_run(self, label: str) -> Self:
-        """A flow whose writes have this label in the history, such as the id of a run."""
-        return self._with_engine(self._engine._replace(label=label), self._config)
+    def for_run(self, label: str, step: str | None = None) -> Self:
+        """A flow whose writes have this label in the history, such as the id of a run.
+
+        A durable engine may run a step again after it has written. Give a `step` that is unique in
+        the run and the same each time: with `history` on, the first write is then reported again.
+        """
+        return self._with_engine(self._engine._replace(label=label, step=step or ""), self._config)
 
     def with_editor_model(self, ask: Ask | None) -> Self:
         """A flow in which `ask` is the second model, which carries out an architect's design."""

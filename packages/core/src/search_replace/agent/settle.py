@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..editor.engine import Engine
 from ..errors import EditsUnresolvedError, StaleFileError
 from ..formats import feedback
+from ..log import debug
 from ..plan.plan import Plan
 from ..text.codec import fingerprint
 from ..threads import resolved
@@ -32,6 +33,8 @@ class Settler(NamedTuple):
     def submit(self, state: RunState, parsed: Parsed, marks: Iterable[str]) -> Step:
         if states.has_given_up(state):
             return self.give_up(state)
+        if earlier := self.engine.written_before():
+            return self._written(state, earlier)
         engine, parsed = self._knowing(parsed, marks)
         result = None
         if self.config.approve or not self.commits:
@@ -67,6 +70,8 @@ class Settler(NamedTuple):
     def decide(self, state: RunState, verdict: Verdict) -> Step:
         if verdict is not True:
             return self._rejected(state, verdict)
+        if earlier := self.engine.written_before():
+            return self._written(state, earlier)
         plan = self.engine.planner().run(states.held_edits(state.slots))
         if not isinstance(plan, Plan) or plan.digest != state.proposed:
             return self.fail(state, feedback.STALE, ())
@@ -105,6 +110,7 @@ class Settler(NamedTuple):
     def _rejected(self, state: RunState, reason: object) -> Step:
         """It is no failure: the model may try another way, or simply stop."""
         message = feedback.rejected(reason if isinstance(reason, str) else "")
+        debug("The plan is rejected")
         self._tell(message, ())
         state = replace(states.after(state, Event.SETTLED), rejections=state.rejections + 1)
         if state.rejections > _MOST_REJECTIONS:
@@ -122,6 +128,7 @@ class Settler(NamedTuple):
         if states.has_given_up(state):
             return self.give_up(state)
         slots = state.slots if slots is None else slots
+        debug("Attempt %d fails, with %d edits held or failed", state.retries + 1, len(slots))
         self._tell(message, slots)
         problem = state.problem if event is Event.PROSE_CUT_OFF else message
         state = replace(states.after(state, event, slots, problem), retries=state.retries + 1)
@@ -141,6 +148,7 @@ class Settler(NamedTuple):
         return self.give_up(state)
 
     def give_up(self, state: RunState) -> Step:
+        debug("The run gives up on its edits")
         failures = states.failures_of(state.slots)
         step = Step(states.after(state, Event.GAVE_UP, failures, state.problem), None, failures)
         step.gave_up = True
@@ -157,6 +165,7 @@ class Settler(NamedTuple):
             return step
         written = verify.written_since_last_pass(self.engine, state.unverified)
         objection = verify.objection(self.config, written)
+        debug("verify %s", "objects" if objection else "passes")
         has_rounds = state.verifications < self.config.verify_rounds
         if objection and has_rounds and not states.has_given_up(state):
             state = replace(state, verifications=state.verifications + 1)

@@ -20,10 +20,12 @@ from ..files.guard import GuardedStore
 from ..files.store import Receipt, stale
 from ..formats import feedback
 from ..formats.registry import Format, read_reply
+from ..log import debug
 from ..parser.names import forward_slashes
 from ..parser.tools import NotedEdits
 from ..plan.plan import Plan
 from ..plan.planner import Planner, PlanOptions
+from ..text.diff import diff
 from ..threads import stop_if_cancelled
 from ..types import (
     ApplyResult,
@@ -53,6 +55,8 @@ class Engine(NamedTuple):
     history: "History | None" = None
     label: str = ""
     """What the history calls this engine's writes."""
+    step: str = ""
+    """Names one write among those with the label, so that it is not made twice."""
 
     def parse(self, reply: Reply | Parsed) -> Parsed:
         read: Parsed | Sequence[Edit | EditBlock]
@@ -66,6 +70,7 @@ class Engine(NamedTuple):
         else:
             raise UsageError(f"A reply is text or a list of edits, not {type(reply).__name__}.")
         parsed = read if isinstance(read, Parsed) else _lowered(read)
+        debug("Read %d edits (%s)", len(parsed.edits), parsed.dialect)
         self._within("edits", len(parsed.edits), self.limits.edits)
         size = sum(_size(as_block(edit).updated) for edit in parsed.edits)
         self._within("bytes", size, self.limits.reply_bytes)
@@ -127,11 +132,22 @@ class Engine(NamedTuple):
         """Write a plan that was made, or confirmed, under the lock that is now held."""
         stop_if_cancelled()
         if self.history and (plan or takes_back):
-            receipt = self.history.write(plan.changes, undoing, self.label, takes_back)
+            receipt = self.history.write(plan.changes, undoing, self.label, takes_back, self.step)
         else:
             receipt = self.files.store.write(plan.changes, undoing) if plan else Receipt()
+        debug("Wrote %s", [change.path for change in plan.changes])
         notes = recovered + plan.notes + receipt.notes
         return replace(unwritten(plan), notes=notes, root=self.files.store.root, _receipt=receipt)
+
+    def written_before(self) -> ApplyResult | None:
+        """What this very step wrote, if a durable engine is running it for a second time."""
+        if not (self.history and self.step):
+            return None
+        with self.locked():
+            changes = self.history.changes_of(self.label, self.step)
+        shown = diff(changes, self.settings.encoding, {})
+        result = ApplyResult([], changes=tuple(changes), diff=shown, root=self.files.store.root)
+        return result if changes else None
 
     def confirm(self, changes: Sequence[FileChange]) -> None:
         """Refuse changes that the path rules forbid, or that were made for other bytes."""

@@ -17,7 +17,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from ..errors import StaleFileError, StorageError, TargetError, UsageError
 from ..types import FileChange, HistoryEntry
@@ -46,6 +46,7 @@ class _Record(TypedDict):
     id: str
     time: float
     label: str
+    step: NotRequired[str]
     size: int
     files: list[_File]
     folders: list[str]
@@ -85,13 +86,14 @@ class History:
         undoing: Receipt | None,
         label: str,
         takes_back: Sequence[str] = (),
+        step: str = "",
     ) -> Receipt:
         """Write through the store, and record that."""
         try:
             with self._failing_as("No file was changed, since the history cannot be written"):
                 self._refuse_folder_in_project()
                 self._settle()
-                record = self._begin(changes, label, list(takes_back))
+                record = self._begin(changes, label, step, list(takes_back))
         except (StorageError, UsageError) as error:
             if not self._optional or takes_back:
                 raise
@@ -122,6 +124,18 @@ class History:
                     tuple(file["path"] for file in record["files"]),
                 )
                 for record in reversed(self._records())
+            ]
+
+    def changes_of(self, label: str, step: str) -> list[FileChange]:
+        with self._failing_as("Cannot read the history"):
+            self._settle()
+            return [
+                FileChange(
+                    f["path"], self._content(f["old"]), self._content(f["new"]), f["moved_from"]
+                )
+                for record in self._records()
+                if (record["label"], record.get("step")) == (label, step)
+                for f in record["files"]
             ]
 
     def rewind(self, name: str) -> Rewind:
@@ -163,7 +177,9 @@ class History:
         folders = tuple(sorted({folder for record in records for folder in record["folders"]}))
         return Rewind(changes, Receipt((), attributes, folders), [r["id"] for r in records])
 
-    def _begin(self, changes: Sequence[FileChange], label: str, takes_back: list[str]) -> _Record:
+    def _begin(
+        self, changes: Sequence[FileChange], label: str, step: str, takes_back: list[str]
+    ) -> _Record:
         self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for folder in (self._folder, self._folder / "contents"):
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -186,6 +202,7 @@ class History:
             id=os.urandom(4).hex(),
             time=time.time(),
             label=label,
+            step=step,
             size=sum(map(len, contents)),
             files=files,
             folders=sorted({f for c in changes for f in self._missing_folders(c.path)}),

@@ -4,10 +4,14 @@ NEEDS_UV := $(if $(shell command -v uv),,$(LOCAL_UV))
 WITH_UV := PATH="$$PATH:$$PWD/.tools/uv/bin"
 UV := $(or $(NEEDS_UV),uv)
 
-.PHONY: demo test coverage test-versions test-packages peers benchmark
+.PHONY: demo docs test coverage test-versions test-packages peers benchmark
 
 demo: $(NEEDS_UV)
 	@MODEL="$(MODEL)" $(UV) run --quiet --no-default-groups --group demo examples/demo.py
+
+docs: $(NEEDS_UV)
+	NO_MKDOCS_2_WARNING=1 $(UV) run --group docs mkdocs build
+	@echo "Open build/site/index.html"
 
 test: $(NEEDS_UV)
 	$(UV) run ruff check

@@ -18,7 +18,7 @@ nav:
       - Command line: cli.md
       - No framework: core.md
   - Agents:
-      - What an agent can do: agent.md
+      - How an agent works: agent.md
       - Options: options.md
       - Each model's own tool: edit-tools.md
       - Repository map: map.md
@@ -65,6 +65,7 @@ plugins:
             group_by_category: false
             show_if_no_docstring: true
             line_length: 80
+            inherited_members: true
             merge_init_into_class: true
             separate_signature: true
             show_root_toc_entry: false

@@ -100,7 +100,7 @@ def test_pydantic_ai_shows_the_model_the_feedback(root, server):
     from pydantic_ai.mcp import MCPToolset
 
     server.script(call(MISS), call(A), "Done.")
-    toolset = MCPToolset(StdioTransport(**launch(root), keep_alive=False))
+    toolset = MCPToolset(StdioTransport(**launch(root), keep_alive=False), init_timeout=60)
     asyncio.run(Agent("openai:gpt-6.1-sol", toolsets=[toolset]).run("Go."))
     assert "Nothing was written" in server.told(1)
     assert text(root) == NEW

@@ -13,6 +13,8 @@ _MOST_OF_THE_FILE = 0.6
 
 def repeats_file(file: str, appended: str) -> bool:
     """Whether `appended` is a new version of the file, and no addition to it."""
+    if file.startswith("#!") and appended.startswith("#!/"):
+        return True
     if len(appended) < len(file) / 4 or not file.strip():
         return False
     lines = {line.rstrip() for line in nonblank_lines(file) if has_word(line)}
@@ -34,8 +36,11 @@ def is_no_listing(path: str, file: str, text: str) -> bool:
     if not lines or not file.strip() or is_prose(path):
         return False
     remark = r"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\."
-    all_indented = all(line[0].isspace() for line in lines) and not file.lstrip("\n")[0].isspace()
-    return all_indented or (len(lines) == 1 and re.fullmatch(remark, lines[0]) is not None)
+    indented = [line[0].isspace() for line in lines]
+    starts_inside = all(indented) or (indented[0] and 2 * len(text) < len(file))
+    return (starts_inside and not file.lstrip("\n")[0].isspace()) or (
+        len(lines) == 1 and re.fullmatch(remark, lines[0]) is not None
+    )
 
 
 def shares_most_lines(file: str, text: str) -> bool:

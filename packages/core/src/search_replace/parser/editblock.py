@@ -29,6 +29,7 @@ from .unread import refuse_unread
 
 _USUAL_WIDTH = 7
 _NO_NAME = "Bad/missing filename: this block does not say which file it is for. Put its path first."
+_IN_NO_FILE = " Also, its SEARCH lines are in none of the files that you were shown."
 
 
 def parse_edit_blocks(
@@ -118,6 +119,8 @@ def _file_of_nameless(
         return previous[0]
     named = names.files_named(prose, previous, project)
     continues = bool(previous) and not names.others(named, previous)
+    if continues and _is_same_change_elsewhere(hunk, prose, edits[-1], project):
+        raise MissingFilenameError(_NO_NAME, line=line)
     if continues and hunk.search and project.places(previous[0], hunk.search):
         return previous[0]
     places = {path: n for path in project.shown if (n := project.places(path, hunk.search))}
@@ -128,7 +131,20 @@ def _file_of_nameless(
     if continues and hunk.search:
         return previous[0]  # If its lines are not there, the feedback on that helps most.
     refuse_unread(prose, line - 1 - len(prose), edits, project)
-    raise MissingFilenameError(_NO_NAME, line=line)
+    absent = project.shown and hunk.search and not places
+    raise MissingFilenameError(_NO_NAME + _IN_NO_FILE * bool(absent), line=line)
+
+
+def _is_same_change_elsewhere(
+    hunk: Hunk, prose: Sequence[str], previous: Edit, project: Project
+) -> bool:
+    """A twin of the last block, which has no second place in that block's file."""
+    is_twin = dataclasses.replace(hunk, path=previous.path) == previous
+    if not is_twin or project.places(previous.path, hunk.search) != 1:
+        return False
+    says_so = re.search(r"(?i)\b(?:other|same|also|too|likewise|as well)\b", "\n".join(prose))
+    shown = (path for path in project.shown if path != previous.path)
+    return bool(says_so) or any(project.places(path, hunk.search) for path in shown)
 
 
 def block_lines(lines: list[str]) -> set[int]:
@@ -263,6 +279,7 @@ def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
     if not filled:
         return
     in_marker = re.fullmatch(r"<+|(?:<{3,}|-{3,}) S(?:E(?:A(?:RC?)?)?)?", filled[-1])
+    in_fence = len(filled) > 1 and filled[-1] in ("`", "``") and names.read_name(filled[-2])
     named = names.read_name(filled[-1]) is not None
     last_fence = read_fence(filled[-2] if named and len(filled) > 1 else filled[-1])
     fences = [line for line in filled if read_fence(line)]
@@ -271,7 +288,7 @@ def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
     opens = last_fence and (
         last_fence.info or (not (named or is_closer) and left_open and names.read_name(filled[-2]))
     )
-    if in_marker or (after_block and opens):
+    if in_marker or (after_block and (opens or in_fence)):
         raise ParseError(
             "the reply is cut off at the start of a block.", line=count, incomplete=True
         )

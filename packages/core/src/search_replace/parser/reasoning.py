@@ -60,9 +60,10 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
     if not re.search(f"{_OPENS}|{_CLOSES}", text):
         return lines
     content = bodies(lines)
+    shown = _fenced_prose(lines, content)
     start, opened = 0, False
     for index, line in enumerate(lines):
-        if index in content or _is_sample(lines, index, content):
+        if index in content or _is_sample(lines, index, content) or (not opened and index in shown):
             continue
         if re.match(rf"\s*(?:{_OPENS})", line) and not re.match(_MENTION, line):
             start, opened = index, True
@@ -102,6 +103,17 @@ def _is_quoted(mark: str) -> bool:
 def _is_sample(lines: list[str], index: int, content: Container[int]) -> bool:
     beside = [line[:3] for line in lines[max(0, index - 1) : index + 2 : 2]]
     return beside == ["```", "```"] and index - 3 not in content
+
+
+def _fenced_prose(lines: list[str], content: Container[int]) -> set[int]:
+    """The lines of each fence that neither holds an edit nor may close where the next one opens."""
+    fences = [i for i, line in enumerate(lines) if line.startswith("```") and i not in content]
+    return {
+        index
+        for first, last in zip(fences[::2], fences[1::2], strict=False)
+        if lines[last] == "```" and not any(i in content for i in range(first, last + 2))
+        for index in range(first, last)
+    }
 
 
 def _end_of_reasoning(line: str, *, opened: bool) -> int | None:

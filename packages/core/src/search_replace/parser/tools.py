@@ -11,6 +11,7 @@ from .arguments import Arguments
 _EDIT_FIELDS = ("path", "search", "replace", "replace_all", "content", "delete", "move_to")
 _LINES = ("start_line", "end_line")
 """Other tools take these. Beside a `search` they add nothing, and without one they are refused."""
+_WORDS_FOR_NOTHING = ("null", "None", "none", "undefined", "false")
 _OPENAI_FIELDS = ("type", "path", "diff", "move_to", "input")
 _OPENAI_VERBS = {"create_file": "Add", "update_file": "Update", "delete_file": "Delete"}
 _ANTHROPIC_FIELDS = (
@@ -58,7 +59,8 @@ def _edits(item: Arguments, call: Arguments) -> list[Edit]:
         item.notes.append("The `path` beside `edits` was used for the edits that have none.")
     path = (item if item.get("path") or "path" not in call else call).path()
     replaces, deletes = bool(item.get("search") or item.get("replace")), item.flag("delete")
-    moves: list[Edit] = [MoveFile(path, item.path("move_to"))] if item.get("move_to") else []
+    has_target = item.get("move_to") and item.get("move_to") not in _WORDS_FOR_NOTHING
+    moves: list[Edit] = [MoveFile(path, item.path("move_to"))] if has_target else []
     if replaces + bool(item.get("content")) + deletes > 1 or (deletes and moves):
         raise ParseError(
             f"The edit of {path} has more than one of `search`, `content` and `delete`. "

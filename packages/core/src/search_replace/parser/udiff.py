@@ -96,7 +96,7 @@ class _Reader:
             self.at += 1
         self.prose_start = self.at
         following = "".join(self.lines[self.at : self.at + 1])
-        if header.expects_hunks and self.at == len(self.lines):
+        if header.expects_hunks and self.lines[self.at : self.at + 2] in ([], ["@"]):
             raise self._cut_off()
         if header.expects_hunks and following.startswith(MARKS):
             self._read_hunk()
@@ -220,6 +220,8 @@ def _hunk(header: Header, body: list[str], first: int | None, *, exact: bool, nu
         if any(line.strip() and not line.startswith("+") for line in body):
             raise ParseError("every line of a new file must start with `+`.", line=number)
         search = ""
+    if header.new is None and new.strip():
+        raise ParseError("every line of a deleted file must start with `-`.", line=number)
     if not search and first is not None:
         if first and not exact and header.old:
             raise ParseError("this hunk needs context lines to show its place.", line=number)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from ..errors import ParseError
 from ..text.lines import has_word, normalized_lines
 from ..types import Edit, as_block
-from .names import may_be_new, read_name
+from .diff_lines import without_margin
+from .names import files_named, may_be_new, others, read_name
 from .project import Project
 from .scanner import SHELLS
 
@@ -36,7 +37,7 @@ _SIGNS = (
         "Each marker stands alone on its line, with nothing escaped.",
     ),
     _Sign(
-        r"^[ \t\"]*\\?\*\\?\*\\?\* ?(?:Begin Patch|(?:Add|Update|Delete) File:)",
+        r"^[ \t\"]*\\?\*\\?\*\\?\* ?(?:Begin Patch|(?:Add|Update|Delete) File:)|^\*\* Begin Patch$",
         "`{line}` is not part of a well-formed edit.",
     ),
     _Sign(
@@ -54,6 +55,10 @@ _TELLTALES = (
 _DIFF = (
     r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"
 )
+# "You could create" is advice, and is not meant to be written.
+_ORDER = (
+    r"(?i)^(?!.*\b(?:you|if|optional\w*|example)\b).*?\b(?:(replace)|creat(?:e|ing)|new file)\b"
+)
 _LISTING = r"(?m)^(.+)\n\n?(`{3,})(\w*)\n((?:(?!\2).*\n)++)\2$"
 
 
@@ -62,6 +67,9 @@ def refuse_unread(
 ) -> None:
     """`lines` are prose that starts at index `offset` of a reply which makes these edits."""
     text = "\n".join(lines)
+    if " ```" in text or "\n>" in text:  # It may stand in a list item or a quotation.
+        unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
+        text = "\n".join(without_margin(unquoted, "```", "```"))
     found = _first_sign(text, edits) if any(map(text.__contains__, _TELLTALES)) else None
     found = found or (_first_listing(text, edits, project) if text.count("```") > 1 else None)
     if found:
@@ -81,7 +89,9 @@ def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
     for found in diffs:
         changed = "\n".join(line[1:] for line in found[1].split("\n") if line[:1] in ("+", "-"))
         # A diff that only shows the reply's own edits again is a summary.
-        if any(has_word(line) and line not in known for line in normalized_lines(changed)):
+        header = re.search(r"(?m)^\+\+\+ (?:b/)?(\S+\.\w+)$", found[0])
+        elsewhere = header and others([header[1]], [edit.path for edit in edits])
+        if elsewhere or any(has_word(x) and x not in known for x in normalized_lines(changed)):
             complaint = "a diff starts here, but it is not part of a well-formed edit."
             return text.count("\n", 0, found.start()), complaint
     return None
@@ -90,10 +100,22 @@ def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
 def _first_listing(text: str, edits: Sequence[Edit], project: Project) -> tuple[int, str] | None:
     """A file's name and then code, which is neither a quote from it nor a summary of its edits."""
     for found in re.finditer(_LISTING, text):
-        name = read_name(found[1])
+        name = read_name(found[1]) or _file_to_write(found[1], found[4], edits, project)
         if name is None or "." not in name or not may_be_new(name, "") or found[3] in SHELLS:
             continue
-        if all(edit.path != name for edit in edits) and not project.places(name, found[4]):
+        is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
+        is_quote = project.places(name, found[4]) and not is_old_text
+        if all(edit.path != name for edit in edits) and not is_quote:
             complaint = "the code under `{line}` is in no edit, so it would not be written."
             return text.count("\n", 0, found.start()), complaint
     return None
+
+
+def _file_to_write(lead_in: str, code: str, edits: Sequence[Edit], project: Project) -> str | None:
+    """Beside real edits, the file of a sentence such as "Create `a.py`:"."""
+    verb = re.search(_ORDER, lead_in[:300]) if edits else None
+    named = files_named([lead_in], [edit.path for edit in edits], project) if verb else []
+    if not verb or len(named) != 1 or others(named, [edit.path for edit in edits]) != named:
+        return None
+    fits = project.places(named[0], code) if verb[1] else not project.has(named[0])
+    return named[0] if fits else None

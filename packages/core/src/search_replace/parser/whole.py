@@ -21,6 +21,11 @@ from .scanner import ANY_DIALECT, scan
 from .unread import refuse_unread
 
 _LINES_ABOVE = 4
+_SPEAKS_OF_A_PART = (
+    r"(?im)\b(?:(?:rest|others?)\b.{0,40}\b(?:stay|remain|unchanged|the same)|append\b"
+    r"|add (?:this|these|the following))|\.\w+:\d+-\d+`?$"
+)
+_GOES_ON = r"(?i)\b(?:continued|cont'd|part \d|other file)\b|\(deleted\)"
 _NO_NAME = "No filename provided before this listing. Put the path alone on the line above it."
 
 
@@ -50,7 +55,7 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
         path, done = handed_on or names.name_above(prose, fence), listing.end + 1
         if handed_on := _name_in_own_fence(path, body, lines, listing, following):
             continue
-        if path is None:
+        if path is None or _is_command_under_heading(path, listing, body, project):
             nameless.append((listing, prose, body))
             continue
         if listing.fence.mark == "```" and _may_continue(path, listing, lines, following):
@@ -62,11 +67,31 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
         edit = WriteFile(path, _text(path, listing, body), overwrite=True)
         if not (names.may_be_new(path, edit.text) or project.has(path)):
             raise MissingFilenameError(names.doubtful_name(path), line=line)
+        _refuse_part(edit, prose[-_LINES_ABOVE:], project, line)
         if files.setdefault(path, edit) != edit:
             raise ParseError(f"{path} is listed twice. List each file once.", line=line)
     refuse_unread(lines[done:], done, (), project)
     notes = tuple(_passed_over(*each, files, project) for each in nameless)
     return Parsed(list(files.values()), notes, "whole")
+
+
+def _is_command_under_heading(
+    path: str, listing: _Listing, body: list[str], project: Project
+) -> bool:
+    """As in a `bash` fence under "Node.js"."""
+    is_code = re.search(r"\.(?:js|ts|py|rb|go|rs|net)$", path)
+    return bool(listing.fence.is_shell and is_code and not project.has(path)) and "#!" not in join(
+        body
+    )
+
+
+def _refuse_part(edit: WriteFile, above: list[str], project: Project, line: int) -> None:
+    """Much of the file would go, and the words above the listing do not mean that."""
+    if re.search(_SPEAKS_OF_A_PART, "\n".join(above)):
+        old = (project.text(edit.path) or "").count("\n")
+        if edit.text.count("\n") * 2 <= old and old:
+            message = f"this looks like a part of {edit.path}. Send its complete text."
+            raise ParseError(message, line=line)
 
 
 def _name_in_own_fence(
@@ -90,7 +115,9 @@ def _text(path: str, listing: _Listing, body: list[str]) -> str:
     if body[:1] == [path] and (len(body) == 1 or not re.search(r"(^|/)\.|\.(txt|in)$", path)):
         message = f"this listing starts with its own path. Send only the text of {path} in it."
         raise ParseError(message, line=listing.start + 2)
-    if listing.fence.is_shell and len(body) == 1 and path in body[0].split():
+    is_transcript = listing.fence.info == "console" and join(body[:1]).startswith("$ ")
+    runs_it = listing.fence.is_shell and len(body) == 1 and path in body[0].split()
+    if runs_it or (is_transcript and not is_prose(path)):
         raise ParseError(f"this is a command, not the text of {path}.", line=listing.start + 2)
     return join(body)
 
@@ -112,8 +139,10 @@ def _passed_over(
     is_quote = any(text.strip() in whole for whole in texts)
     is_version = any(shares_most_lines(whole, text) for whole in texts)
     is_command = listing.fence.is_shell and not text.startswith("#!")
-    goes_on = bool(files) and re.search(r"(?i)\b(continued|cont'd|part \d)\b", "".join(above))
-    if not is_quote and (is_version or goes_on or (named and not is_command)):
+    goes_on = bool(files) and re.search(_GOES_ON, "\n".join(above))
+    is_output = re.search(r"(?i)\b(?:output|prints|usage)\b", "".join(above))
+    may_be_file = is_version or (named and not (is_command or is_output))
+    if goes_on or (may_be_file and not is_quote):
         raise MissingFilenameError(_NO_NAME, line=listing.start + 1)
     if is_command:
         return shell_note("".join(body[:1]))

@@ -80,6 +80,8 @@ class Targets:
             prefix = re.match(_SAMPLE_FOLDER + f"|{re.escape(root)}/" * ("/" in root), path)
             is_extra = top in ("a", "b", posixpath.basename(root)) and self.has(rest)
             meant = path[prefix.end() :] if prefix else rest if is_extra else meant
+        if (visible := path.strip("\u200b\u2060\ufeff")) != path and self.has(visible):
+            meant = visible
         if meant:
             detail = "It is not created, since its path looks like a slip."
             raise Refusal("missing_file", other_paths=(meant,), detail=detail)

@@ -13,7 +13,7 @@ import html
 import re
 from collections.abc import Callable
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..text.lexing import code_of, is_prose, without_strings
@@ -36,6 +36,14 @@ _ENDINGS = (
     (r"(?m:^)>{7} REPLACE", "<{7} SEARCH"),
     (r"(?m:^)\\ No newline at end of file", "@@"),
 )
+_HAS_UNQUOTED_STRINGS = r"\.(?:properties|ini|cfg|conf|env|xml|resx|csv|tsv)$"
+# What JSON makes of a `\b` or an `\f` whose backslash was not doubled.
+_CONTROL = r"\x08|\x0c\w"
+_SAMPLE = (
+    r"(?i)\A\s*+(?:(?:every|each) line of the (?:new )?file|lines to put in their place"
+    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>])\s*\Z"
+)
+_OF_A_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: |\A@@$"
 _PAGING_NOTICE = (
     r"(?im)^(?:[\[(<.][\[(<. ]*(?:showing (?:lines|first)\b|(?:output|file|content|response) "
     r"(?:has more lines|(?:was |is )?(?:truncated|clipped))|end of file - total"
@@ -112,6 +120,7 @@ def _json_escapes(text: NewText) -> Evidence:
     keeps_old_line = not set(normalized_lines(text.old)).isdisjoint(pieces) and all(pieces[1:2])
     one_line = len(text.added_with(r"\S")) == 1
     in_pattern = re.search(r"/.*\\n.*/[a-z]*\s*(?:[,;).]|$)", bare) and not keeps_old_line
+    laid_out = laid_out and not re.search(_HAS_UNQUOTED_STRINGS, text.path)
     if one_line and (laid_out or keeps_old_line) and not in_pattern and text.file_lacks(r"\\n"):
         return Evidence.PLAIN
     return Evidence.SIGN
@@ -177,6 +186,15 @@ def _no_break_indents(text: NewText) -> Evidence:
     return Evidence.PLAIN if foreign and text.added_with("^[ \t]*\xa0") else Evidence.NONE
 
 
+def _foreign(pattern: str, text: NewText) -> Evidence:
+    return Evidence.PLAIN if text.file_lacks(pattern) else Evidence.NONE
+
+
+def _patch_lines(text: NewText) -> Evidence:
+    is_about_patches = is_prose(text.path) or re.search("Patch|patch", text.new + text.path)
+    return Evidence.NONE if is_about_patches else _foreign(_OF_A_PATCH, text)
+
+
 def _call_ending(text: NewText) -> Evidence:
     tail = text.new[-300:].rstrip()
     for ending, opening in _ENDINGS:
@@ -236,6 +254,11 @@ DAMAGES = (
     Damage("the end mark of a call or an edit", r"(?:>|Patch|REPLACE|file)\s*\Z", _call_ending),
     Damage("quotes or a diff's marks around it", r'\A(?:["+-]|<!\[CDATA)', _wrapping),
     Damage("a file reader's paging notice", _PAGING_NOTICE, _paging_notice),
+    Damage(
+        "a control character, where a backslash was meant", _CONTROL, partial(_foreign, _CONTROL)
+    ),
+    Damage("a description in the place of the lines", _SAMPLE, lambda _: Evidence.PLAIN),
+    Damage("a patch's own lines", _OF_A_PATCH, _patch_lines),
 )
 
 

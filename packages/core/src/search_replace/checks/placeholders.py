@@ -13,7 +13,7 @@ import re
 from collections import Counter
 from enum import IntEnum
 
-from ..text.lexing import is_prose
+from ..text.lexing import is_prose, without_strings
 from ..text.lines import align, has_word, normalized_lines, similarity
 
 _OPENS_COMMENT = r"#+|//+|--|;+|%+|!|\"{3}|'{3}|['\"]|\{?/\*+|<!--|[(@]\*|\{[#-]|<%#|REM|\.\.(?= )"
@@ -44,6 +44,7 @@ _ABOUT_CODE = (
 _PERHAPS = (
     rf"{_LEAD}{_WHICH} {_WORD}{{0,4}}{_THINGS}"
     r"(?: (?:goes |go |continues )?(?:here|above|below)| remains?| continues| follows)?"
+    r"|(?:existing|remaining) \w+s|etc|snip(?:ped)?"
     rf"|(?:{_WORD}{{0,2}}|{_WORD}{{0,4}}{_THINGS} {_WORD}{{0,2}})\(?{_STATE}"
     rf"(?:,? {_STATE}| here| above| below| (?:in this |to this )?{_THINGS})?"
 )
@@ -61,6 +62,7 @@ _SAYS_IT_WENT = (
     "|删除|移除|废弃|移至|移到|削除|移動|廃止|삭제|제거|удал|перенес"
 )
 _MUCH_CODE = 3
+_MOST_COMPARED = 50
 _SHORT_COMMENT = 100
 # Without a comment's mark or dots there is no placeholder, so most edits need no closer look.
 _MAY_HOLD_ONE = re.compile(
@@ -87,9 +89,13 @@ def find(path: str, old: str, new: str) -> str | None:
     old_lines, new_lines = normalized_lines(old), normalized_lines(new)
     added = Counter(new_lines) - Counter(old_lines)
     signs = {line: sign for line in added if (sign := _sign(line, path))}
-    if not signs:
+    if not signs and "..." not in new:
         return None
     changes = [run for run in align(old_lines, new_lines) if not run.same]
+    for run in changes:
+        gone, put = old_lines[run.old.start : run.old.stop], new_lines[run.new.start : run.new.stop]
+        if line := _with_dots_inside(gone, put) or _around_an_addition(put, signs, path):
+            return _as_written(line, new)
     removes_code = any(_is_code(old_lines[i], path) for run in changes for i in run.old)
     stubs = _stubs(path, new_lines)
     for run in changes:
@@ -105,10 +111,30 @@ def find(path: str, old: str, new: str) -> str | None:
         }
         was_empty = path.endswith(".py") and all(map(_is_empty_body, removed))
         for j, line in enumerate(put, run.new.start):
-            is_code = line == "..." and (was_empty or j in stubs)
+            ends_document = path.endswith((".yml", ".yaml")) and new.endswith("\n...\n")
+            is_last = j == len(new_lines) - 1 and written >= len(removed)
+            is_code = line == "..." and (was_empty or j in stubs or (ends_document and is_last))
             if line in signs and counts[signs[line]] and not is_code:
                 return _as_written(line, new)
     return None
+
+
+def _with_dots_inside(gone: list[str], put: list[str]) -> str | None:
+    """As in `DATA = [...]`, where a bracket of several lines stood."""
+    if len(gone) < len(put) + 2 or any("..." in line for line in gone):
+        return None
+    for line in put[:_MOST_COMPARED]:
+        if re.search(r"[\[({>,] ?\.\.\. ?[\])}<]", without_strings(line)):
+            head = re.split(r"[\[({]|(?<=\w) \w+=", line)[0]
+            if any(x.startswith(head) and x.endswith(tuple("[({>")) for x in gone[:_MOST_COMPARED]):
+                return line
+    return None
+
+
+def _around_an_addition(put: list[str], signs: dict[str, _Sign], path: str) -> str | None:
+    """`# ... existing code ...` is never meant as a comment, even where nothing goes."""
+    plain = (line for line in put if signs.get(line) is _Sign.PLAIN and not is_prose(path))
+    return next((x for x in plain if re.fullmatch(r"\W+\.\.\. ?existing code ?\.\.\.\W*", x)), None)
 
 
 def _stands_for_much_code(
@@ -120,7 +146,7 @@ def _stands_for_much_code(
         return False
     last = worded[-1]
     if not re.match(_REAL_COMMENT + r"|\* ", last) or any(
-        similarity(x, last) > 0.6 for x in gone[-50:]
+        similarity(x, last) > 0.6 for x in gone[-_MOST_COMPARED:]
     ):
         return False
     heads_code = re.search(re.escape(last[-20:]) + r"\n[ \t]*(?!return|end)\w", text)

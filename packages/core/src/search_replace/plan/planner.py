@@ -16,7 +16,6 @@ from ..files.paths import is_secret
 from ..log import debug
 from ..matching import diagnose, hunks
 from ..matching.index import Index, is_worth_indexing
-from ..matching.insertion import ends_with
 from ..matching.refusal import Refusal
 from ..text.codec import fingerprint
 from ..text.document import Document, Text
@@ -36,6 +35,7 @@ from ..types import (
 from .overlay import Content, Overlay
 from .plan import Plan
 from .review import review
+from .siblings import Siblings, appends
 from .targets import Targets
 
 # Feedback has no room for more hints than this, and each costs a pass over the file.
@@ -76,9 +76,7 @@ class Planner:
         self._copies: Counter[Edit] = Counter()
         self._counts: Counter[str] = Counter()
         self._applied: set[Edit] = set()
-        self._appended: defaultdict[str, list[str]] = defaultdict(list)
-        """All that the reply appends to each file. Only together can they be seen to be there."""
-        self._has_appended: dict[str, bool] = {}
+        self._siblings = Siblings(())
         self._notes: list[str] = []
         self._failures: list[Failure] = []
         self._failed_paths: set[str] = set()
@@ -89,9 +87,7 @@ class Planner:
     def run(self, edits: Sequence[Edit], notes: Sequence[str] = ()) -> Plan | list[Failure]:
         self._copies.update(edits)
         self._counts.update(edit.path for edit in edits)
-        for edit in edits:
-            if isinstance(edit, Hunk) and _appends(edit):
-                self._appended[edit.path].append(terminated(with_lf(edit.replace)))
+        self._siblings = Siblings(edits)
         used = [self._attempt(edit, number) for number, edit in enumerate(edits, 1)]
         ended = self._skipped.union(*self._edits_of.values(), (f.number for f in self._failures))
         assert len(ended) == len(edits), "An edit was neither written, skipped nor failed."
@@ -189,8 +185,13 @@ class Planner:
         repeated = hunk in self._applied
         if repeated and self._copies[hunk] == 0:
             return self._put(path, content, number)  # It went in together with its copies.
-        if _appends(hunk) and self._is_appended(hunk.path, content):
-            return self._skip(hunk, number, "was skipped: it is already applied at the end")
+        if appends(hunk) and content.data:
+            self._siblings.refuse_unplaced(hunk, number)
+            if self._siblings.are_appended(hunk.path, content.document.original.body):
+                return self._skip(hunk, number, "was skipped: it is already applied at the end")
+        if hunk.line and hunk.match == "literal":  # It has only a number to go by.
+            self._refuse_unseen(content, must_have_seen=False)
+        self._siblings.refuse_lost_move(hunk)
         applied = None if repeated else self._match_by_index(hunk, content, path, number)
         if applied is None:
             if content.index and hunk.search and len(self._failures) >= _MOST_DIAGNOSED:
@@ -213,6 +214,7 @@ class Planner:
         if applied.doubt:
             self._doubts[number] = applied.doubt
         if applied.skipped:
+            self._siblings.note_skip(hunk)
             return self._skip(hunk, number, applied.note or "")
         self._put(path, content, number)
         return self._note(hunk, number, applied.note)
@@ -235,19 +237,16 @@ class Planner:
         from_git = hunk.blob and not repeated and content.has_git_id(hunk.blob)
         if from_git and (applied := hunks.apply_verbatim(document, hunk, number)):
             return applied
+        prepared = hunks.prepared(document, hunk)
+        if prepared.search == prepared.replace and _differ_invisibly(hunk):
+            raise Refusal("unclear_fit", detail="An edit cannot change only line endings or a BOM.")
         return hunks.apply(
             document,
-            hunks.prepared(document, hunk),
+            prepared,
             number,
             copies=0 if repeated else self._copies[hunk],
             take_first=self._options.take_first,
         )
-
-    def _is_appended(self, path: str, content: Content) -> bool:
-        if path not in self._has_appended:
-            body, appended = content.document.original.body, self._appended[path]
-            self._has_appended[path] = len(appended) > 1 and ends_with(body, "".join(appended))
-        return self._has_appended[path]
 
     def _miss(self, document: Document, hunk: Hunk, path: str) -> Refusal:
         if len(self._failures) >= _MOST_DIAGNOSED:
@@ -345,8 +344,8 @@ def _origin(content: Content | None, path: str) -> str:
     return (content and content.source) or path
 
 
-def _appends(hunk: Hunk) -> bool:
-    return not (hunk.search or hunk.anchors or hunk.line or hunk.divider)
+def _differ_invisibly(hunk: Hunk) -> bool:
+    return any(hunk.search.count(mark) != hunk.replace.count(mark) for mark in "\r\ufeff")
 
 
 def changes_nothing(hunk: Hunk) -> bool:

@@ -1,0 +1,57 @@
+"""What only the reply as a whole can show about one of its hunks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..matching.insertion import ends_with
+from ..matching.refusal import Refusal
+from ..text.lines import added_lines, has_word, terminated, with_lf
+from ..types import Edit, Hunk
+
+_UNPLACED = "It has no context lines, and a later hunk shows that it is not meant for the end."
+_UNDOES_A_SKIP = (
+    "It deletes lines that an earlier edit of this reply adds, and which were there already. "
+    "Send one edit that quotes all these lines."
+)
+
+
+def appends(hunk: Hunk) -> bool:
+    return not (hunk.search or hunk.anchors or hunk.line or hunk.divider)
+
+
+class Siblings:
+    def __init__(self, edits: Sequence[Edit]) -> None:
+        self._appended: defaultdict[str, list[str]] = defaultdict(list)
+        self._has_appended: dict[str, bool] = {}
+        self._last_in_order: dict[str, int] = {}
+        self._found_there: defaultdict[str, set[str]] = defaultdict(set)
+        for number, edit in enumerate(edits, 1):
+            if isinstance(edit, Hunk) and appends(edit):
+                self._appended[edit.path].append(terminated(with_lf(edit.replace)))
+            elif isinstance(edit, Hunk) and edit.in_order and edit.match == "lines":
+                self._last_in_order[edit.path] = number
+
+    def are_appended(self, path: str, body: str) -> bool:
+        """Only together can several additions be seen to be at the file's end already."""
+        if path not in self._has_appended:
+            appended = self._appended[path]
+            self._has_appended[path] = len(appended) > 1 and ends_with(body, "".join(appended))
+        return self._has_appended[path]
+
+    def refuse_unplaced(self, hunk: Hunk, number: int) -> None:
+        """A diff's hunks come in the file's order, so only the last can be for its end."""
+        if not hunk.at_end and self._last_in_order.get(hunk.path, 0) > number:
+            raise Refusal("unclear_fit", detail=_UNPLACED)
+
+    def note_skip(self, hunk: Hunk) -> None:
+        if not added_lines(hunk.replace, hunk.search):
+            self._found_there[hunk.path].update(
+                filter(has_word, added_lines(hunk.search, hunk.replace))
+            )
+
+    def refuse_lost_move(self, hunk: Hunk) -> None:
+        """A line moves up by one: its addition looks done, and its deletion would then lose it."""
+        found = self._found_there.get(hunk.path)
+        deletes = found and not added_lines(hunk.search, hunk.replace)
+        if found and deletes and not found.isdisjoint(added_lines(hunk.replace, hunk.search)):
+            raise Refusal("unclear_fit", detail=_UNDOES_A_SKIP)

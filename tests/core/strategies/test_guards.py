@@ -27,10 +27,12 @@ STOPPED = {
     skipped._leaves_its_scope: ("[a]\nx=1\n[b]\ny=1\nz=1\n", "[a]\ny=1\nz=1\n", "[a]\ny=1\nz=2\n"),
     applied._is_nested_otherwise: ("aa\nbb\ncc\n", "aa\nbb\nzz\n", "aa\nbb\n  cc\n"),
     applied._has_removed_line_beside_it: ("aa\nnew\nold\n", "aa\nzz\nold\n", "aa\nnew\n"),
+    applied._has_sibling: ("flex\ngap: 8\n}\n{\nflex\ngap: 1rem\n", "flex\ngap: 4\n", "flex\ngap: 8\n"),
 }  # fmt: skip
 
 # A file, a SEARCH, a REPLACE, and the file to expect.
 LET_THROUGH = {
+    "an edit that is in, whose kept line stands twice": ("flex\ngap: 8\n}\n{\nflex\ntop: 1\n", "flex\ngap: 4\n", "flex\ngap: 8\n", "flex\ngap: 8\n}\n{\nflex\ntop: 1\n"),
     "words in a comment": ("p = 9  # the old port\n", "the old port\n", "the new port\n", "p = 9  # the new port\n"),
     "a declaration without its first word": ("const x = 1;\n", "x = 1;\n", "x = 2;\n", "const x = 2;\n"),
     "a folder in a path among other words": ("cd docs/build/ && ls\n", "build/\n", "dist/\n", "cd docs/dist/ && ls\n"),

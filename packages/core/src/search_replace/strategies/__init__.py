@@ -33,7 +33,7 @@ _LOOSE_FOR_STRINGS = (_WHITESPACE, _DOTS, _DAMAGED_STRING, _APPLIED, _SKIPPED)
 LADDERS: dict[str, tuple[Strategy, ...]] = {
     "lines": (_EXACT, *_LOOSE),
     "text": (_LITERAL, *_LOOSE_FOR_STRINGS),
-    "literal": (_LITERAL._replace(find=literal.find_substrings), *_LOOSE_FOR_STRINGS),
-    "all": (_LITERAL._replace(find=literal.find_words),),
+    "literal": (_LITERAL._replace(find=literal.find_as_sent), *_LOOSE_FOR_STRINGS),
+    "all": (_LITERAL._replace(find=literal.find_everywhere),),
 }
 """The strategies for each kind of `Hunk.match`, strictest first."""

@@ -4,6 +4,7 @@ file  def f():       SEARCH  def f():       REPLACE  def f():
           return 2               return 1                return 2
 """
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -14,11 +15,13 @@ from ..text.lines import (
     nonblank_lines,
     normalized_lines,
     similarity,
+    squeeze,
 )
 from . import whitespace
 from .match import Match, Query, shape
 
 _LINES_TO_BE_SURE = 3
+_MOST_LINES = 20
 _LONG_LINE = 80
 _REWORDED = 0.8
 
@@ -58,4 +61,14 @@ def _has_removed_line_beside_it(query: Query, start: int, end: int) -> bool:
     )
 
 
-GUARDS = [_is_nested_otherwise, _has_removed_line_beside_it]
+def _has_sibling(query: Query, start: int, end: int) -> bool:
+    """Another place has the kept lines too, and another value where the change goes."""
+    old, new = normalized_lines(query.search), set(normalized_lines(query.replace))
+    if not any(map(has_word, new.intersection(old))) or len(old) > _MOST_LINES:
+        return False
+    keys = (line if line in new else re.split(r"(?<=[:=(])", line)[0] for line in old)
+    pattern = "".join(re.escape(key) + ("\n" if key in new else ".*+\n") for key in keys)
+    return re.search(f"(?m)^{pattern}", squeeze(query.text[:start] + query.text[end:])) is not None
+
+
+GUARDS = [_is_nested_otherwise, _has_removed_line_beside_it, _has_sibling]

@@ -6,6 +6,7 @@ The second line of `replace` has the file's indentation already, and is not shif
 result plainly breaks the nesting, and re-indenting mends it, is the string read as whole lines.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -17,11 +18,12 @@ from .reindent.merging import nesting_errors_in
 from .words import follows_hyphen, splits_word, starts_inside_word
 
 _LONGEST_INDENT = 200
+_MODIFIER = r"\b(?:export|default|async|pub|public|private|protected|static|sudo) $"
 # Each occurrence costs its length to verify, which adds up inside a long run of one character.
 _MOST_COMPARED = 50_000_000
 
 
-def find_substrings(query: Query) -> Iterator[Match]:
+def _substrings(query: Query) -> Iterator[Match]:
     _, text, search, replace = query
     insets = list(islice(occurrences(replace, search), MOST_REPEATS))
     grows = bool(insets) and replace.strip() != search.strip()
@@ -40,11 +42,11 @@ def _stands_at(text: str, start: int, part: str) -> bool:
     )
 
 
-def find_words(query: Query) -> Iterator[Match]:
+def _words(query: Query) -> Iterator[Match]:
     """Never the middle of a word or a number. An underscore at an edge marks a prefix or suffix."""
     text, search = query.text, query.search
     is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
-    for match in find_substrings(query):
+    for match in _substrings(query):
         if (is_suffix or not starts_inside_word(text, match.start)) and (
             is_prefix or not splits_word(text, match.end)
         ):
@@ -58,13 +60,38 @@ def _is_affix(from_edge: str) -> bool:
 def find(query: Query) -> Iterator[Match]:
     """Places that are whole lines come before those that are not, and hide them."""
     text = query.text
-    found = list(find_words(query))
+    found = list(_words(query))
     lines = [match for match in found if _covers_lines(text, match)]
     at_margin = [match for match in lines if match.start == line_start(text, match.start)]
     for match in at_margin or lines:
         yield match if match.done else _as_lines(query, match)
-    if not lines:
-        yield from (match for match in found if not follows_hyphen(text, match.start))
+    for match in () if lines else found:
+        if not follows_hyphen(text, match.start):
+            yield match._replace(replacement=None) if _strands_modifier(query, match) else match
+
+
+def find_as_sent(query: Query) -> Iterator[Match]:
+    """Anthropic's editor is literal, so a doubled margin is left for the grammar to veto."""
+    _, text, search, replace = query
+    for match in _substrings(query):
+        margin = text[max(0, match.start - _LONGEST_INDENT) : match.start].rpartition("\n")[2]
+        yield match._replace(guess=margin.isspace() and _brings_its_margin(margin, search, replace))
+
+
+def find_everywhere(query: Query) -> Iterator[Match]:
+    """A line that is deleted takes its indentation with it."""
+    deletes_lines = not query.replace and query.search.endswith("\n")
+    for match in _words(query):
+        is_line = deletes_lines and _covers_lines(query.text, match)
+        yield match._replace(start=line_start(query.text, match.start)) if is_line else match
+
+
+def _strands_modifier(query: Query, match: Match) -> bool:
+    """Lines go above `function f`, and the file has `export function f`."""
+    first = query.search.partition("\n")[0]
+    before = query.text[max(0, match.start - 20) : match.start]
+    moves_down = f"\n{first}" in query.replace and not query.replace.startswith(first)
+    return moves_down and re.search(_MODIFIER, before) is not None
 
 
 def _covers_lines(text: str, match: Match) -> bool:
@@ -82,6 +109,8 @@ def _as_lines(query: Query, match: Match) -> Match:
     as_sent = match._replace(replacement=replace)
     if start == match.start or len(nonblank_lines(search)) != 1 or _adds_sibling(query, start, end):
         return as_sent
+    if _brings_its_margin(text[start : match.start], search, replace):
+        return Match(start, match.end, replace, guess=True, note="was indented to fit the file")
     literal = text[start : match.start] + replace + text[match.end : end]
     window = Query(query.path, text, terminated(search), terminated(replace))
     shifted = whitespace.fitted(window, start, end)
@@ -96,6 +125,13 @@ def _as_lines(query: Query, match: Match) -> Match:
     if unseats or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
         return shifted._replace(guess=True, note="was indented to fit the file")
     return as_sent._replace(guess=True)
+
+
+def _brings_its_margin(margin: str, search: str, replace: str) -> bool:
+    """The old text starts at its first word, and the new text is lines as the file has them."""
+    indents = [indent_of(line) for line in nonblank_lines(replace)]
+    starts_there = replace.startswith(margin) and indents[:1] == [margin] and not indent_of(search)
+    return starts_there and any(len(indent) <= len(margin) for indent in indents[1:])
 
 
 def _adds_sibling(query: Query, start: int, end: int) -> bool:

@@ -111,7 +111,7 @@ def _regex(pattern: str, deadline: float) -> _Find:
     _refuse_unbounded_memory(pattern)
     try:
         compiled = regex.compile(pattern, regex.MULTILINE)
-    except (regex.error, RecursionError, OverflowError) as error:
+    except (regex.error, KeyError, RecursionError, OverflowError) as error:
         raise ValueError(f"the pattern is no regular expression ({error})") from error
 
     def find(text: str, at: int) -> int:

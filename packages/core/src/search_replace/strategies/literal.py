@@ -42,7 +42,7 @@ def _stands_at(text: str, start: int, part: str) -> bool:
     )
 
 
-def _words(query: Query) -> Iterator[Match]:
+def find_words(query: Query) -> Iterator[Match]:
     """Never the middle of a word or a number. An underscore at an edge marks a prefix or suffix."""
     text, search = query.text, query.search
     is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
@@ -60,7 +60,7 @@ def _is_affix(from_edge: str) -> bool:
 def find(query: Query) -> Iterator[Match]:
     """Places that are whole lines come before those that are not, and hide them."""
     text = query.text
-    found = list(_words(query))
+    found = list(find_words(query))
     lines = [match for match in found if _covers_lines(text, match)]
     at_margin = [match for match in lines if match.start == line_start(text, match.start)]
     for match in at_margin or lines:
@@ -81,7 +81,7 @@ def find_as_sent(query: Query) -> Iterator[Match]:
 def find_everywhere(query: Query) -> Iterator[Match]:
     """A line that is deleted takes its indentation with it."""
     deletes_lines = not query.replace and query.search.endswith("\n")
-    for match in _words(query):
+    for match in find_words(query):
         is_line = deletes_lines and _covers_lines(query.text, match)
         yield match._replace(start=line_start(query.text, match.start)) if is_line else match
 

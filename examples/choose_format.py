@@ -1,187 +1,136 @@
-"""Find the edit format that a model holds best: python choose_format.py openai:gpt-6.1-sol
+"""Find the format or tool with which a model edits best: choose_format.py openai:gpt-6.1-sol
 
-Runs twelve small editing tasks in each format, in memory. That is sixty requests, and up to
-three more for each reply that fails. The sample is small, so it shows large differences only.
+Runs twelve small editing tasks, in memory, in five formats and with three tools. That is about
+130 requests, and up to three more for each task that fails. The sample is small, so it shows large
+differences only. Every exchange is recorded, and --replay needs no model.
 """
 
-import ast
 import os
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import time
+from pathlib import Path
 
 import click
-from pydantic_ai import ModelRequest, ModelResponse, SystemPromptPart, TextPart, UserPromptPart
-from pydantic_ai.direct import model_request_sync
-from pydantic_ai.exceptions import AgentRunError, UserError
+from pydantic_ai import ModelSettings
+from pydantic_ai.exceptions import AgentRunError, ModelHTTPError, UserError
+from pydantic_ai.models import Model, infer_model
+from tqdm import tqdm
 
-from search_replace import CutOff, EditsUnresolvedError, MemoryFiles, edit_with_retries
-
-FORMATS = ("diff", "diff-fenced", "udiff", "patch", "whole")
-Ask = Callable[[list[dict[str, Any]]], str]
-
-PROJECT = {
-    "shop.py": """\
-import math
-
-from rates import TAX
-
-LIMIT = 10
+from trials import recording, running, scores
+from trials.recording import FORMATS, TOOLS, RecordingError, Trial
+from trials.tasks import TASKS
 
 
-class Basket:
-    def __init__(self):
-        self.items = []
+def connect(name: str, base_url: str | None) -> Model:
+    if base_url is None:
+        return infer_model(name)
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai import OpenAIProvider
 
-    def add(self, price):
-        print("adding", price)
-        self.items.append(price)
-
-    def net(self):
-        total = sum(self.items)
-        return total
-
-    def gross(self):
-        total = sum(self.items) * (1 + TAX)
-        return total
+    # The key for OpenAI is not sent to another server. Local ones know the limit as `max_tokens`.
+    provider = OpenAIProvider(base_url=base_url, api_key=os.environ.get("MODEL_API_KEY") or "none")
+    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
+    return OpenAIChatModel(name, provider=provider, profile=profile)
 
 
-def boxes(count):
-    return math.ceil(count / LIMIT)
-""",
-    "rates.py": 'TAX = 0.2\nCURRENCY = "EUR"\n',
-}
+def measure(model: Model, planned: list[Trial], settings: ModelSettings, record: Path) -> None:
+    """Run the trials, and show the scores of those that ended, whatever stops the rest."""
+    done: list[Trial] = []
+    refused: set[str] = set()
+    try:
+        for trial in (bar := tqdm(planned, unit="task")):
+            if trial.method in refused:
+                continue
+            bar.set_description(trial.method)
+            try:
+                done.append(running.measure(trial, model, settings))
+            except ModelHTTPError as error:
+                # A server that has no tools can still be measured in the formats.
+                if trial.method not in TOOLS or error.status_code not in (400, 422, 500):
+                    raise
+                refused.add(trial.method)
+                bar.write(f"Skipping the rest of {trial.method}: {error}", sys.stderr)
+            else:
+                recording.append(record, done[-1])
+    finally:
+        if done:
+            click.echo(f"{scores.report(done)}\n\nRecorded in {record}")
+    if not done:
+        raise click.ClickException("The server refused every tool.")
 
 
-class Task(NamedTuple):
-    request: str
-    changes: tuple[tuple[str, str, str], ...]
-    """(path, old, new): every `old` becomes `new`."""
-
-    def expected(self) -> dict[str, str]:
-        files = dict(PROJECT)
-        for path, old, new in self.changes:
-            files[path] = files.get(path, "").replace(old, new)
-        return files
-
-
-def task(request: str, old: str, new: str, *more: tuple[str, str, str]) -> Task:
-    return Task(request, (("shop.py", old, new), *more))
+def replay(record: Path) -> None:
+    """Show the scores as they are now, and exit with 1 if any trial leaves other files."""
+    recorded = recording.read(record)
+    if not recorded:
+        raise RecordingError(f"{record} has no trials.")
+    replayed = [running.replay(trial) for trial in tqdm(recorded, unit="task")]
+    click.echo(scores.report(replayed) + "\n")
+    changed = [(a, b) for a, b in zip(recorded, replayed, strict=True) if a.files != b.files]
+    for then, now in changed:
+        click.echo(f"{now.method}: {now.request}\n{scores.change(then, now)}")
+    click.echo(f"{len(changed)} of {len(recorded)} trials end differently from the recording.")
+    sys.exit(bool(changed))
 
 
-APPEND = "        self.items.append(price)\n"
-TASKS = (
-    task("Set LIMIT to 12.", "LIMIT = 10", "LIMIT = 12"),
-    task("Remove the print call.", '        print("adding", price)\n', ""),
-    task("Rename the function boxes to crates.", "def boxes", "def crates"),
-    task("Rename the attribute items to prices everywhere.", "self.items", "self.prices"),
-    task("Rename TAX to VAT in both files.", "TAX", "VAT", ("rates.py", "TAX", "VAT")),
-    task("Add `import os` right below `import math`.", "import math\n", "import math\nimport os\n"),
-    task(
-        "Make gross, and only gross, return `round(total, 2)`.",
-        "TAX)\n        return total",
-        "TAX)\n        return round(total, 2)",
-    ),
-    task(
-        "In add, do the append only `if price > 0`.", APPEND, f"        if price > 0:\n    {APPEND}"
-    ),
-    task(
-        "Right after add, put a method `clear(self)` that runs `self.items.clear()`.",
-        APPEND,
-        f"{APPEND}\n    def clear(self):\n        self.items.clear()\n",
-    ),
-    task(
-        "Move LIMIT to the end of rates.py, and use `from rates import LIMIT, TAX`.",
-        "TAX\n\nLIMIT = 10",
-        "LIMIT, TAX",
-        ("rates.py", '"EUR"\n', '"EUR"\nLIMIT = 10\n'),
-    ),
-    Task("Change the currency to GBP.", (("rates.py", "EUR", "GBP"),)),
-    Task("Create version.py, holding only `VERSION = 1`.", (("version.py", "", "VERSION = 1\n"),)),
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.argument("model", required=False)
+@click.option("--base-url", help="An OpenAI-compatible server. MODEL is then its name there.")
+@click.option("--format", "formats", type=click.Choice(FORMATS), multiple=True, help="Only these.")
+@click.option("--tool", "tools", type=click.Choice(TOOLS), multiple=True, help="Only these.")
+@click.option(
+    "--task", "tasks", type=click.IntRange(1, len(TASKS)), multiple=True, help="Only these."
 )
-
-
-@dataclass
-class Score:
-    format: str
-    well_formed: int = 0
-    """Tasks whose first reply applied."""
-    correct: int = 0
-    retries: int = 0
-    characters: int = 0
-
-
-def meaning(files: dict[str, str]) -> dict[str, str] | None:
-    """Syntax trees, so that layout and comments do not count."""
-    try:
-        return {path: ast.dump(ast.parse(text)) for path, text in files.items()}
-    except SyntaxError:
-        return None
-
-
-def try_task(ask: Ask, task: Task, score: Score) -> None:
-    files, replies = MemoryFiles(PROJECT), []
-
-    def counted(messages: list[dict[str, Any]]) -> str:
-        replies.append(ask(messages))
-        score.characters += sum(len(m["content"]) for m in messages) + len(replies[-1])
-        return replies[-1]
-
-    request = [{"role": "user", "content": task.request}]
-    try:
-        edit_with_retries(
-            counted, request, files, format=score.format, files=PROJECT, require_edits=True
-        )
-    except EditsUnresolvedError:
-        pass
-    else:
-        score.well_formed += len(replies) == 1
-    score.retries += len(replies) - 1
-    score.correct += meaning(dict(files)) == meaning(task.expected())
-
-
-def measure(ask: Ask, formats: tuple[str, ...]) -> list[Score]:
-    """The scores, best first: most correct, then fewest retries, then fewest characters."""
-    scores = [Score(format) for format in formats]
-    for score in scores:
-        for number, each in enumerate(TASKS, 1):
-            click.echo(f"\r{score.format}: task {number} of {len(TASKS)}", nl=False, err=True)
-            try_task(ask, each, score)
-        click.echo(err=True)
-    return sorted(scores, key=lambda score: (-score.correct, score.retries, score.characters))
-
-
-def asker(model: str) -> Ask:
-    def ask(messages: list[dict[str, Any]]) -> str:
-        parts = {"system": SystemPromptPart, "user": UserPromptPart}
-        history = [
-            ModelRequest([parts[m["role"]](m["content"])])
-            if m["role"] in parts
-            else ModelResponse([TextPart(m["content"])])
-            for m in messages
-        ]
-        response = model_request_sync(model, history)
-        return (CutOff if response.finish_reason == "length" else str)(response.text or "")
-
-    return ask
-
-
-@click.command(help=__doc__)
-@click.argument("model")
-@click.option("--format", "formats", type=click.Choice(FORMATS), multiple=True, default=FORMATS)
-def main(model: str, formats: tuple[str, ...]) -> None:
+@click.option("--max-retries", type=click.IntRange(0), default=3, help="For each task.")
+@click.option("--max-tokens", type=click.IntRange(1), default=4096, help="For each reply.")
+@click.option("--temperature", type=click.FloatRange(0), help="By default, the provider's.")
+@click.option(
+    "--record",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to add the trials to. By default, a new trials-TIME.jsonl.",
+)
+@click.option(
+    "--replay",
+    "recorded",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Take the replies from this recording.",
+)
+def main(
+    model: str | None,
+    base_url: str | None,
+    formats: tuple[str, ...],
+    tools: tuple[str, ...],
+    tasks: tuple[int, ...],
+    max_retries: int,
+    max_tokens: int,
+    temperature: float | None,
+    record: Path | None,
+    recorded: Path | None,
+) -> None:
     os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
     try:
-        scores = measure(asker(model), formats)
+        if recorded and not (model or base_url or formats or tools or tasks or record):
+            return replay(recorded)
+        if recorded or not model:
+            raise click.UsageError("Give a MODEL, or give --replay by itself.")
+        # One method after another, so that a server can keep the start of the prompt in its cache.
+        planned = [
+            Trial(model=model, method=method, request=task.request, max_retries=max_retries)
+            for method in dict.fromkeys((*formats, *tools) or (*FORMATS, *TOOLS))
+            for task in [TASKS[number - 1] for number in tasks] or TASKS
+        ]
+        settings = ModelSettings(max_tokens=max_tokens)
+        if temperature is not None:
+            settings["temperature"] = temperature
+        if record:
+            record.touch()  # So that a bad path costs no request.
+        record = record or Path(time.strftime("trials-%Y%m%d-%H%M%S.jsonl"))
+        return measure(connect(model, base_url), planned, settings, record)
     except (AgentRunError, UserError, ImportError) as error:
-        sys.exit(f"\nCannot ask {model}: {error}")
-    print(f"{'format':12} {'well formed':>11} {'correct':>8} {'retries':>8} {'characters':>11}")
-    for s in scores:
-        rates = f"{s.well_formed / len(TASKS):11.0%} {s.correct / len(TASKS):8.0%}"
-        print(f"{s.format:12} {rates} {s.retries:8} {s.characters:11,}")
-    best = scores[0]
-    print(f'Recommended: format="{best.format}"' if best.correct else "No format worked.")
+        raise click.ClickException(f"Cannot ask {model}: {error}") from None
+    except (RecordingError, OSError) as error:
+        raise click.ClickException(str(error)) from None
 
 
 if __name__ == "__main__":

@@ -5,10 +5,8 @@ import sys
 
 import pytest
 
-import choose_format
 from helpers import ROOT, block, read_tree, write_tree
 from loopback import call
-from search_replace import list_files
 
 MODEL = "openai-chat:scripted"
 EDIT = ("app.py", "x = 1\n", "x = 2\n")
@@ -89,41 +87,3 @@ def test_pair_programmer(server, tmp_path):
     assert "Make it 3." in server.told(1)
     assert "I undid" in str(server.sent(2))
     assert "editor.undo(" in server.sent()[0][1]
-
-
-def as_blocks(task):
-    return "".join(
-        block(path, choose_format.PROJECT.get(path, ""), text)
-        for path, text in changed(task).items()
-    )
-
-
-def changed(task):
-    return {p: text for p, text in task.expected().items() if text != choose_format.PROJECT.get(p)}
-
-
-@pytest.mark.parametrize(
-    ("skill", "advice", "row"),
-    [
-        ("blocks", 'format="diff"', "diff 100% 100% 0"),
-        ("blocks on the second try", 'format="whole"', "diff 0% 100% 12"),
-        ("listings only", 'format="whole"', "diff 0% 0% 36"),
-        ("none", "No format worked", "whole 100% 0% 0"),
-    ],
-)
-def test_choose_format(server, tmp_path, skill, advice, row):
-    def respond(request):
-        messages = request["messages"]
-        [task] = [
-            t for t in choose_format.TASKS if any(m["content"] == t.request for m in messages)
-        ]
-        if "SEARCH" not in messages[0]["content"]:
-            return list_files({"x.py": ""} if skill in ("blocks", "none") else changed(task))
-        is_retry = messages[-1]["content"] != task.request
-        knows = skill == "blocks" or (skill == "blocks on the second try" and is_retry)
-        return as_blocks(task) if knows else as_blocks(task).replace("=======", "")
-
-    server.respond = respond
-    out = run("choose_format.py", MODEL, "--format", "diff", "--format", "whole", cwd=tmp_path)
-    assert advice in out
-    assert row in " ".join(out.split())

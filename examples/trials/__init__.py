@@ -1,0 +1,1 @@
+"""The parts of choose_format.py: its tasks, one trial of a task, recordings and scores."""

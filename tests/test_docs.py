@@ -12,7 +12,8 @@ Every `python` and `sh` block is run. The line of text above a block can give it
     <!-- continued -->              code that shares the project and the names of the code before it
 
 In a shown output, `[...]` stands for any text, such as an id or lines that are left out.
-`UPDATE_DOCS=1 pytest tests/test_docs.py` rewrites each shown output that differs. Read the diff.
+`UPDATE_DOCS=1 pytest tests/test_docs.py` rewrites each shown output that differs, unless it has
+`[...]`. Read the diff afterwards.
 """
 
 import json
@@ -150,7 +151,7 @@ def is_shown_by(shown, output):
 def check_output(page, shown, output):
     if is_shown_by(shown.text, output):
         return
-    if not os.environ.get("UPDATE_DOCS"):
+    if "[...]" in shown.text or not os.environ.get("UPDATE_DOCS"):
         assert trimmed(output) == trimmed(shown.text)
     old = page.read_text("utf-8")
     start, end = list(FENCED.finditer(old))[shown.number].span(3)

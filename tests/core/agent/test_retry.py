@@ -40,7 +40,7 @@ class Run:
             self.ask, REQUEST, self.files if root is None else root, **self.options
         )
         assert not self.replies
-        return self.files["a.py"].replace(" = ", "").split()
+        return self.files["a.py"]
 
     def feedback(self, attempt=1):
         return self.seen[attempt][-1]["content"]
@@ -52,7 +52,7 @@ def test_matching_edits_are_held_and_nothing_is_written_until_all_fit():
         return B
 
     run = Run(A + BAD_B + Z, fix)
-    assert run.go() == ["a2", "b2", "c1"]
+    assert run.go() == "a = 2\nb = 2\nc = 1\n"
     assert "the other 2 SEARCH/REPLACE blocks" in run.feedback()
     assert (run.outcome.paths, run.outcome.reply) == (("a.py", "z.py"), B)
     assert [failure.cause for failure in run.outcome.failures] == ["not_found"]
@@ -60,78 +60,99 @@ def test_matching_edits_are_held_and_nothing_is_written_until_all_fit():
     assert dict(run.files) == START
 
 
-def change(search, replace, path="a.py"):
-    return block(
-        path,
-        *(
-            text.replace(" ", "\n").replace("=", " = ") + "\n" * bool(text)
-            for text in (search, replace)
-        ),
-    )
-
-
 @pytest.mark.parametrize(
     ("replies", "expected"),
     [
-        pytest.param([A + BAD_B, A + B], "a2 b2 c1", id="everything sent again"),
+        pytest.param([A + BAD_B, A + B], "a = 2\nb = 2\nc = 1\n", id="everything sent again"),
         pytest.param(
-            [change("", "d=1") + BAD_B, change("", "d=1") + B],
-            "a1 b2 c1 d1",
+            [block("a.py", "", "d = 1\n") + BAD_B, block("a.py", "", "d = 1\n") + B],
+            "a = 1\nb = 2\nc = 1\nd = 1\n",
             id="append sent again",
         ),
-        pytest.param([A + BAD_B, change("a=1", "a=3") + B], "a3 b2 c1", id="twin replaces held"),
         pytest.param(
-            [A + BAD_B, change("a=1 b=1", "a=3 b=2")], "a3 b2 c1", id="overlap replaces held"
+            [A + BAD_B, block("a.py", "a = 1\n", "a = 3\n") + B],
+            "a = 3\nb = 2\nc = 1\n",
+            id="twin replaces held",
         ),
         pytest.param(
-            [A + BAD_B, change("a=1 b=1", "a=1 b=2")], "a2 b2 c1", id="old context keeps held"
+            [A + BAD_B, block("a.py", "a = 1\nb = 1\n", "a = 3\nb = 2\n")],
+            "a = 3\nb = 2\nc = 1\n",
+            id="overlap replaces held",
         ),
         pytest.param(
-            [A + BAD_B, change("a=2 b=1", "a=2 b=2")], "a2 b2 c1", id="new context keeps held"
+            [A + BAD_B, block("a.py", "a = 1\nb = 1\n", "a = 1\nb = 2\n")],
+            "a = 2\nb = 2\nc = 1\n",
+            id="old context keeps held",
         ),
         pytest.param(
-            [BAD_B + BAD_C, change("b=1 c=1", "b=2 c=2")], "a1 b2 c2", id="one fix for two"
+            [A + BAD_B, block("a.py", "a = 2\nb = 1\n", "a = 2\nb = 2\n")],
+            "a = 2\nb = 2\nc = 1\n",
+            id="new context keeps held",
         ),
-        pytest.param([BAD_B + BAD_C, C, B], "a1 b2 c2", id="asked once more"),
-        pytest.param([A + BAD_B, change("x=0", "x=0")], "a2 b1 c1", id="withdrawn"),
         pytest.param(
-            [A + change("b=1", "b=2", "aa.py"), B], "a2 b2 c1", id="fixed under another name"
+            [BAD_B + BAD_C, block("a.py", "b = 1\nc = 1\n", "b = 2\nc = 2\n")],
+            "a = 1\nb = 2\nc = 2\n",
+            id="one fix for two",
         ),
-        pytest.param([A + change("b=1", "b=2", "../a.py"), B], "a2 b2 c1", id="escape corrected"),
+        pytest.param([BAD_B + BAD_C, C, B], "a = 1\nb = 2\nc = 2\n", id="asked once more"),
         pytest.param(
-            [A + BAD_B, "a.py\n<<<<<<< SEARCH\n", B], "a2 b2 c1", id="held through a parse error"
+            [A + BAD_B, block("a.py", "x = 0\n", "x = 0\n")],
+            "a = 2\nb = 1\nc = 1\n",
+            id="withdrawn",
         ),
-        pytest.param([CutOff(A), B], "a1 b2 c1", id="cut off"),
         pytest.param(
-            [BAD_B + change("b=2", "b=3"), B + change("b=2", "b=3")],
-            "a1 b3 c1",
+            [A + block("aa.py", "b = 1\n", "b = 2\n"), B],
+            "a = 2\nb = 2\nc = 1\n",
+            id="fixed under another name",
+        ),
+        pytest.param(
+            [A + block("../a.py", "b = 1\n", "b = 2\n"), B],
+            "a = 2\nb = 2\nc = 1\n",
+            id="escape corrected",
+        ),
+        pytest.param(
+            [A + BAD_B, "a.py\n<<<<<<< SEARCH\n", B],
+            "a = 2\nb = 2\nc = 1\n",
+            id="held through a parse error",
+        ),
+        pytest.param([CutOff(A), B], "a = 1\nb = 2\nc = 1\n", id="cut off"),
+        pytest.param(
+            [BAD_B + block("a.py", "b = 2\n", "b = 3\n"), B + block("a.py", "b = 2\n", "b = 3\n")],
+            "a = 1\nb = 3\nc = 1\n",
             id="dependent edits",
         ),
         pytest.param(
-            [change("a=1", "a=1 x=1") + change("a=0", "a=0 y=1"), change("a=1", "a=1 y=1")],
-            "a1 y1 x1 b1 c1",
+            [
+                block("a.py", "a = 1\n", "a = 1\nx = 1\n")
+                + block("a.py", "a = 0\n", "a = 0\ny = 1\n"),
+                block("a.py", "a = 1\n", "a = 1\ny = 1\n"),
+            ],
+            "a = 1\ny = 1\nx = 1\nb = 1\nc = 1\n",
             id="fix with a held edit's SEARCH",
         ),
         pytest.param(
-            [A + change("a=1 b=1", "a=1 b=2"), change("a=2 b=1", "a=2 b=2")],
-            "a2 b2 c1",
+            [
+                A + block("a.py", "a = 1\nb = 1\n", "a = 1\nb = 2\n"),
+                block("a.py", "a = 2\nb = 1\n", "a = 2\nb = 2\n"),
+            ],
+            "a = 2\nb = 2\nc = 1\n",
             id="changed by an earlier block",
         ),
-        pytest.param(["It is fine as it is."], "a1 b1 c1", id="plain answer"),
+        pytest.param(["It is fine as it is."], "a = 1\nb = 1\nc = 1\n", id="plain answer"),
     ],
 )
 def test_retries(replies, expected):
-    assert Run(*replies).go() == expected.split()
+    assert Run(*replies).go() == expected
 
 
 def test_a_creation_sent_again_replaces_the_held_one():
-    run = Run(change("", "n=1", "n.py") + BAD_B, change("", "n=2", "n.py") + B)
+    run = Run(block("n.py", "", "n = 1\n") + BAD_B, block("n.py", "", "n = 2\n") + B)
     run.go()
     assert run.files["n.py"] == "n = 2\n"
 
 
 def test_a_cut_off_answer_may_be_followed_by_a_shorter_one():
-    assert Run(CutOff("It sets a and"), "It sets three names.").go() == ["a1", "b1", "c1"]
+    assert Run(CutOff("It sets a and"), "It sets three names.").go() == "a = 1\nb = 1\nc = 1\n"
 
 
 def test_a_missing_fix_is_named():
@@ -146,13 +167,13 @@ def test_a_held_edit_that_no_longer_fits_is_released():
         return B
 
     run = Run(Z + BAD_B, person_edits_too, block("z.py", "z = 5\n", "z = 6\n"))
-    assert run.go() == ["a1", "b2", "c1"]
+    assert run.go() == "a = 1\nb = 2\nc = 1\n"
     assert run.files["z.py"] == "z = 6\n"
 
 
 def test_a_failed_check_releases_the_files_edits():
-    run = Run(A + change("b=1", "b=(") + Z, A + B)
-    assert run.go(Editor(run.files, checks=[check_syntax])) == ["a2", "b2", "c1"]
+    run = Run(A + block("a.py", "b = 1\n", "b = (\n") + Z, A + B)
+    assert run.go(Editor(run.files, checks=[check_syntax])) == "a = 2\nb = 2\nc = 1\n"
     assert "would not parse" in run.feedback()
     assert run.files["z.py"] == "z = 2\n"
 
@@ -186,11 +207,11 @@ def test_unresolved_edits_write_nothing(replies):
     ],
 )
 def test_every_format_holds_and_withdraws(format, first, withdrawal):
-    assert Run(first, withdrawal, format=format).go() == ["a2", "b1", "c1"]
+    assert Run(first, withdrawal, format=format).go() == "a = 2\nb = 1\nc = 1\n"
 
 
 def test_required_edits():
-    assert Run("Fine.", A, require_edits=True).go() == ["a2", "b1", "c1"]
+    assert Run("Fine.", A, require_edits=True).go() == "a = 2\nb = 1\nc = 1\n"
     with pytest.raises(EditsUnresolvedError):
         Run("Fine.", "Really.", require_edits=True, max_retries=1).go()
 
@@ -227,7 +248,7 @@ def test_async_loop_with_async_callbacks():
 def test_only_a_write_restores_the_budget():
     flow = Flow(MemoryFiles(START))
     state = flow.on_reply(RunState(), BAD_B).state
-    state = flow.on_reply(state, change("x=0", "x=0")).state
+    state = flow.on_reply(state, block("a.py", "x = 0\n", "x = 0\n")).state
     assert state.retries == 1
     assert flow.on_reply(state, A).state.retries == 0
 

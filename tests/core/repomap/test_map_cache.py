@@ -32,7 +32,7 @@ def parsed(monkeypatch):
 @pytest.fixture
 def settled(monkeypatch):
     """As if every file had been written long ago."""
-    monkeypatch.setattr(scan, "_TICK_NS", -(10**10))
+    monkeypatch.setattr(scan, "TICK_NS", -(10**10))
 
 
 def test_only_what_changed_is_parsed_again(mapped, root, parsed):

@@ -33,7 +33,7 @@ def test_a_cache_goes_after_a_month_without_use(cached, cache):
 
 
 def test_reading_a_cache_counts_as_using_it(cached, tmp_path, cache, monkeypatch):
-    monkeypatch.setattr("search_replace.repomap.scan._TICK_NS", -(10**10))  # so nothing is written
+    monkeypatch.setattr("search_replace.repomap.scan.TICK_NS", -(10**10))  # so nothing is written
     old = cached(31)
     RepoMap(tmp_path / "project31", cache_dir=cache).build()
     cached(0)

@@ -31,7 +31,11 @@ def apply_diff(
     partial: bool = False,
     on_ambiguous: Literal["refuse", "first"] = "refuse",
 ) -> ApplyResult:
-    """Apply all the edits of a reply, or none. A reply with no edits is a `ParseError`."""
+    """Apply all the edits of a reply to the files under `root`, or raise `ApplyError`.
+
+    `chat_files` are the files that the model was shown. `dry_run` writes nothing. `partial` writes
+    the edits that fit, and then raises for the others. A reply with no edits is a `ParseError`.
+    """
     format = get_format(format, fence=fence)
     editor = Editor(root, format=format, chat_files=chat_files or (), on_ambiguous=on_ambiguous)
     parsed = engine_of(editor).parse(llm_response)
@@ -51,7 +55,7 @@ def apply_edits(
     partial: bool = False,
     on_ambiguous: Literal["refuse", "first"] = "refuse",
 ) -> ApplyResult:
-    """Apply blocks that are parsed already. `fence` is accepted for compatibility, and unused."""
+    """`apply_diff` for blocks that are parsed already. `fence` is accepted, and unused."""
     engine = engine_of(Editor(root, chat_files=chat_files or (), on_ambiguous=on_ambiguous))
     return apply(engine, engine.parse(list(edits)), partial=partial, dry_run=dry_run)
 

@@ -216,13 +216,17 @@ class Failure:
     number: int = 1
     """The edit's place in its reply, from 1."""
     detail: str = ""
+    """More about the cause, such as a check's objection."""
     lines: tuple[int, ...] = ()
+    """Where the matches, or the closest lines, start."""
     excerpts: tuple[Excerpt, ...] = ()
+    """The file's own lines at those places."""
     difference: tuple[str, str] | None = None
     """The first line that differs: as sent, and as the file has it."""
     earlier: int | None = None
     """The number of the edit that changed these lines first."""
     other_paths: tuple[str, ...] = ()
+    """The files that may have been meant."""
     unanswered: bool = False
     """It failed in an earlier reply, and the latest one did not correct it."""
 

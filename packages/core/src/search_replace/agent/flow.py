@@ -244,7 +244,8 @@ class Flow:
         """The run ends, and the model cannot be asked again.
 
         If edits are unresolved, this raises `EditsUnresolvedError`, or under
-        `on_unresolved="report"` gives a step that says what failed.
+        `on_unresolved="report"` gives a step that says what failed. `lost` means that the last
+        reply had edits which never reached the flow.
         """
         state = _with_loss(state) if lost else state
         error = self.unresolved(state)

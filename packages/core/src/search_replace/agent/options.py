@@ -51,9 +51,14 @@ class _RunOptions(EditOptions, total=False):
     on_unresolved: Literal["raise", "report"]
     """Whether a run that leaves edits unwritten raises, or ends with the model's answer."""
     verify: Verify | None
-    """A command, or a function that returns an objection, for when the model would end its turn."""
+    """A command, or a function that returns an objection, for when the model would end its turn.
+
+    It runs code that the model wrote.
+    """
     verify_rounds: int
+    """How many times an objection is sent back to the model."""
     verify_timeout: float
+    """The seconds after which the command is stopped."""
     explore: bool
     """Offer `view_file`, `search_files` and `list_files`."""
 
@@ -62,19 +67,26 @@ class Options(_RunOptions, total=False):
     """The options of anything that also retries."""
 
     max_retries: int
+    """How many times a failed reply is sent back. A write starts the count again."""
 
 
 class LoopOptions(_RunOptions, total=False):
     """The options of `edit_with_retries`, which takes `max_retries` by itself."""
 
     chat_mode: Literal["code", "ask", "architect"]
+    """Whether the model edits, only answers, or describes a change for an editor model."""
     examples: Iterable[tuple[str, str]] | None
+    """Pairs of a request and a reply, in the place of the format's own examples."""
     files: Iterable[Path]
     """Shown once. A later change that the model did not make is shown as a diff."""
     view_file: bool
+    """Offer the `view_file` tool."""
     repo_map: Literal["prompt", "tool"] | None
+    """Show an outline of the project in the prompt, or offer it as a tool."""
     map_tokens: int
+    """The largest size of that outline."""
     editor_retries: int
+    """`max_retries` for the editor model."""
     on_preview: Callable[[str], object] | None
     """Sees the diff so far, while a reply streams."""
 

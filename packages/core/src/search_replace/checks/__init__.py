@@ -1,4 +1,4 @@
-"""Judge the text that an edit would write: damage, placeholders and syntax."""
+"""Judge the text that an edit would write: damage, placeholders, and syntax by its grammar."""
 
 from .syntax import check_syntax
 

@@ -1,3 +1,5 @@
+"""The commands of `search-replace`."""
+
 import json
 import os
 import sys

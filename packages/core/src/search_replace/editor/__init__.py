@@ -1,4 +1,4 @@
-"""The front door: `Editor`, and the steps behind it that the agents share."""
+"""The front door: `Editor`, its preview, and the steps behind it that the agents share."""
 
 from .editor import Editor
 

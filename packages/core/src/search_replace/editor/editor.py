@@ -32,6 +32,10 @@ class Editor:
     `allow` and `deny` take gitignore patterns. `chat_files` are the files that the model was
     shown. `encoding` is that of the files which are not UTF-8 and have no byte order mark.
     `history` records each write for `rewind`: in the user's state folder, or in the one given.
+
+    `format` names the format of the replies. `checks` judge each file's new text, and `limits`
+    bound the sizes. `on_ambiguous="first"` takes the first of several matches. On a disk, `fsync`
+    flushes each write, and `lock_timeout` is how many seconds to wait for another writer.
     """
 
     def __init__(

@@ -26,7 +26,10 @@ ReadCall = Callable[[object], list[Edit]]
 
 
 class Preview:
-    """Get one from `Editor.preview()`. `feed` it each chunk, and read `diff` when you like."""
+    """Get one from `Editor.preview()`, and `feed` it each chunk of the reply.
+
+    Read `diff` when you like, and call `finish` when the reply has ended.
+    """
 
     def __init__(self, engine: Engine, read_call: ReadCall = edits_from_tool) -> None:
         self._engine, self._read_call = engine, read_call

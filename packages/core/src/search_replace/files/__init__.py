@@ -1,1 +1,1 @@
-"""Every read and write of a project: path rules, ignore files, the walker, stores and git."""
+"""Every read and write of a project: path rules, the walker, stores, the history and git."""

@@ -21,7 +21,8 @@ def git_commit(result: ApplyResult, *, message: str | None = None) -> str | None
 
     Made for `on_result=`. Returns the commit's id, or None if git sees no change in those files.
     Files that git ignores are left out, with a warning. If git cannot see any other, such as one
-    in a submodule, nothing is committed and `StorageError` is raised.
+    in a submodule, nothing is committed and `StorageError` is raised. Without a `message`, one is
+    made from the files' names.
     """
     if not result.paths:
         return None

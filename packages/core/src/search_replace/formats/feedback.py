@@ -127,7 +127,7 @@ def _adjusted(result: ApplyResult) -> Iterator[str]:
     """The lines that were not written as they were sent, so that the model can quote them."""
     noted = {note.partition(": edit ")[0] for note in result.notes if re.search(_LOOSELY, note)}
     sent = {line for block in result.updated_edits for line in block.updated.split("\n")}
-    room = _DETAIL_CHARS
+    space = _DETAIL_CHARS
     for section in re.split(r"(?m)^diff --git .*\n(?:(?!\+\+\+ ).*\n){1,4}\+\+\+ b/", result.diff)[
         1:
     ]:
@@ -139,7 +139,7 @@ def _adjusted(result: ApplyResult) -> Iterator[str]:
             marked = [i for i, line in enumerate(lines) if line[0] == "+"]
             if any(lines[i][1:] not in sent for i in marked):
                 text = "".join(line[1:] + "\n" for line in lines[marked[0] : marked[-1] + 1])
-                if (room := room - len(text)) >= 0:
+                if (space := space - len(text)) >= 0:
                     yield f"{path} now has:\n{_quoted(Excerpt(int(start) + marked[0], text))}"
 
 
@@ -212,21 +212,21 @@ def explain(failures: Sequence[Failure], dialect: str, closing: str, limit: int)
     matching = sum(failure.cause in _MATCHING for failure in failures) > len(about_new)
     head = f"# {_count(len(failures), terms)} failed to {'match' if matching else 'apply'}!"
     tail = f"{terms.reminder}\n{closing}" if matching else closing
-    room = limit - len(head) - len(tail) - 80
+    space = limit - len(head) - len(tail) - 80
     sections: list[str] = []
     for index, failure in enumerate(failures):
-        # Each later failure keeps room for its heading, so that as many as can be are named.
-        reserved = min(room // 2, 250 * (len(failures) - index - 1))
+        # Each later failure keeps space for its heading, so that as many as can be are named.
+        reserved = min(space // 2, 250 * (len(failures) - index - 1))
         section = _section(failure, terms, quote=True)
-        if len(section) > room - reserved:
+        if len(section) > space - reserved:
             section = _section(failure, terms, quote=False)
-        if len(section) > room:
+        if len(section) > space:
             sections.append(
                 f"{len(failures) - index} more failed, and there is no space to say how."
             )
             break
         sections.append(section)
-        room -= len(section) + 2
+        space -= len(section) + 2
     return printable("\n\n".join([head, *sections, tail]))[-limit:]
 
 

@@ -131,7 +131,7 @@ def _changed_earlier(document: Document, hunk: Hunk) -> Refusal | None:
 
 
 def _compared(document: Document, start: int, end: int, search: str) -> Findings:
-    """The closest lines, the first one that differs, and any others that there is no room for."""
+    """The closest lines, the first one that differs, and any others that there is no space for."""
     body = document.text.body
     sent, actual = nonblank_lines(search), nonblank_lines(body[start:end])
     runs = align(normalized_lines(search), normalized_lines(body[start:end]))

@@ -1,4 +1,4 @@
-"""Replies and tool arguments to edits, a module for each format. Nothing here reads a file."""
+"""Replies and tool arguments to edits, a module for each format. Files are asked of a `Project`."""
 
 from .aider import find_filename, find_original_update_blocks, strip_filename
 from .editblock import parse_edit_blocks

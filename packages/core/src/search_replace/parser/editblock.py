@@ -35,7 +35,10 @@ _IN_NO_FILE = " Also, its SEARCH lines are in none of the files that you were sh
 def parse_edit_blocks(
     content: str, fence: Fence = DEFAULT_FENCE, valid_fnames: Sequence[str] | None = None
 ) -> ParseResult:
-    """The blocks of a reply. A name is resolved to the closest of `valid_fnames`, if given."""
+    """The blocks of a reply. A name is resolved to the closest of `valid_fnames`, if given.
+
+    Raises `ParseError` for a malformed block, and `MissingFilenameError` for one with no file.
+    """
     known = valid_fnames or ()
     edits = parse(content, Unknown(known), fence, known).edits
     for edit in edits:

@@ -38,7 +38,7 @@ from .review import review
 from .siblings import Siblings, appends
 from .targets import Targets
 
-# Feedback has no room for more hints than this, and each costs a pass over the file.
+# Feedback has no space for more hints than this, and each costs a pass over the file.
 _MOST_DIAGNOSED = 25
 CHANGED_SINCE_SEEN = "The file has changed since you saw it. Look at it again first."
 _NOT_SEEN_WHOLE = (

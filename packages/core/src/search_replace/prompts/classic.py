@@ -7,6 +7,8 @@ from . import examples, templates
 
 
 class FewShotExampleMessages(NamedTuple):
+    """Two sample requests and their replies, to put before the real conversation."""
+
     first_user_message: str
     first_assistant_message: str
     second_user_message: str
@@ -34,6 +36,7 @@ def render_prompt(
     final_reminders: str = "",
     quad_backtick_reminder: str = "",
 ) -> str:
+    """Fill in one of the templates of `EditBlockFencedPrompts`."""
     return template.format(
         fence=fence, final_reminders=final_reminders, quad_backtick_reminder=quad_backtick_reminder
     )
@@ -42,6 +45,7 @@ def render_prompt(
 def render_system_prompt(
     *, fence: Fence = DEFAULT_FENCE, final_reminders: str = "", quad_backtick_reminder: str = ""
 ) -> str:
+    """The system prompt that teaches SEARCH/REPLACE blocks. `final_reminders` goes at its end."""
     return render_prompt(
         f"{EditBlockFencedPrompts.main_system}\n{EditBlockFencedPrompts.system_reminder}",
         fence=fence,
@@ -51,5 +55,6 @@ def render_system_prompt(
 
 
 def get_example_messages(*, fence: Fence = DEFAULT_FENCE) -> FewShotExampleMessages:
+    """The examples that go with `render_system_prompt`, written with this fence."""
     messages = EditBlockFencedPrompts.example_messages
     return FewShotExampleMessages(*(render_prompt(m["content"], fence=fence) for m in messages))

@@ -25,7 +25,7 @@ class MapResult:
     """What `RepoMap.build` returns. `str(result)` is its text."""
 
     text: str
-    """The map, for the model. Empty if there is nothing to show, or no room for it."""
+    """The map, for the model. Empty if there is nothing to show, or no space for it."""
     files: tuple[str, ...]
     """The files in the map, best first, as paths from the root with forward slashes."""
     notes: tuple[str, ...] = ()

@@ -1,1 +1,1 @@
-"""Bytes to lines and back, a file's text while it is edited, and unified diffs of it."""
+"""Bytes and notebooks to lines and back, a file's text while it is edited, and diffs of it."""

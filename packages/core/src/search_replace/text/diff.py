@@ -1,4 +1,4 @@
-"""A diff that `git apply` accepts, built from the regions that are known to have changed."""
+"""A diff in the format of git, built from the regions that are known to have changed."""
 
 import codecs
 import re

@@ -26,25 +26,25 @@ def commit(root: str, changes: Sequence[FileChange], undoing: Receipt, *, fsync:
     notes: tuple[str, ...] = ()
     try:
         write.stage()
-        write.land()
+        write.put_in_place()
         write.finish()
     except BaseException as error:
-        landed = write.has_landed()
-        _recover_after(root, error, landed=landed)
+        in_place = write.is_in_place()
+        _recover_after(root, error, in_place=in_place)
         if not isinstance(error, OSError):
             raise
-        if not landed:
+        if not in_place:
             raise write_failed(error) from error
         # Reporting a failure now would make the model send an applied edit again.
         notes = (f"The edits were written, but clearing up afterwards failed: {error}",)
     return Receipt(notes, write.deleted_attributes(), tuple(write.journal.folders))
 
 
-def _recover_after(root: str, cause: BaseException, *, landed: bool) -> None:
+def _recover_after(root: str, cause: BaseException, *, in_place: bool) -> None:
     try:
         recover(root)
     except OSError as error:
-        if not landed:
+        if not in_place:
             raise StorageError(
                 f"The write failed ({cause}), and so did its rollback ({error}). "
                 "The next apply, or recover(), will finish the rollback."
@@ -115,7 +115,7 @@ class _Write:
                 syscalls.keep_copy(target, backup, change.before, fsync=self._fsync)
         self._sync_folders([change.path for change in self._changes] + journal.folders)
 
-    def land(self) -> None:
+    def put_in_place(self) -> None:
         for index, change in enumerate(self._changes):
             # As late as can be: text editors do not take the lock, and on a case-insensitive
             # disk an earlier change may have been to this same file.
@@ -131,7 +131,7 @@ class _Write:
             syscalls.replace(self._full(PENDING), self._full(COMMITTED))
         self._committed = True
 
-    def has_landed(self) -> bool:
+    def is_in_place(self) -> bool:
         """A rename can take effect and still report an error, as on NFS, so ask the disk."""
         if self._committing and not self._committed:
             with suppress(OSError):

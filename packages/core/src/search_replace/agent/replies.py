@@ -144,7 +144,7 @@ class Replies(NamedTuple):
     @staticmethod
     def _withdrawn(state: RunState, text: str, parsed: Parsed) -> Parsed:
         """`parsed` with the reply's WITHDRAW lines, other than those in a file's new text."""
-        if state.phase is not Phase.AWAITING_FIX or "WITHDRAW" not in text:
+        if state.phase is not Phase.AWAITING_FIX or "WITHDRAW" not in text.upper():
             return parsed
         quoted = "\n".join(f"{b.original}\n{b.updated}" for b in map(as_block, parsed.edits))
         content = withdrawals(quoted)

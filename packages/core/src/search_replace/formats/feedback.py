@@ -77,6 +77,8 @@ _TERMS = {
 }
 _MATCHING = ("not_found", "ambiguous", "perhaps_applied", "changed_earlier", "unclear_fit")
 
+_STILL_MISSING = "Correct it, or withdraw it if your other edits have taken its place."
+
 CUT_OFF = (
     "Your reply was cut off before its end, so none of it was applied. "
     "Send the edits again in a shorter form, quoting only the lines that change."
@@ -167,12 +169,12 @@ def editor_failed(error: str) -> str:
 
 
 def rejected(reason: str) -> str:
-    return f"The user rejected these edits, and nothing was written. {reason}".strip()
+    return f"The user rejected these edits, and nothing was written or kept. {reason}".strip()
 
 
 def malformed(error: str, held: int) -> str:
     kept = f" The {held} held from before need not be sent again." if held else ""
-    return f"{error}\n\nNothing was written. Send this reply's edits again, well formed.{kept}"
+    return f"{error}\n\nNothing of this reply was written or kept. Send all its edits again.{kept}"
 
 
 def resend_all(dialect: str, passed: int) -> str:
@@ -197,6 +199,7 @@ def holding(dialect: str, held: int) -> str:
     kept = f" Held until these fit: the other {_count(held, terms)}." if held else ""
     return (
         f"Nothing is written yet.{kept} Send only the failed ones again, corrected. "
+        "If you end your turn first, nothing stays held. "
         f"To withdraw any edit, held or failed, {terms.withdraw}. "
         f"To withdraw them all, {terms.withdraw_all}."
     )
@@ -238,7 +241,7 @@ def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
     path = _short(failure.path, 300)
     heading, *advice = _cause(failure, terms, path)
     if failure.unanswered:
-        heading, advice = f"Still missing: a correction for {path}", ["Correct or withdraw it."]
+        heading, advice = f"Still missing: a correction for {path}", [_STILL_MISSING]
         quote = False
     first = _first_line(failure.edit)
     which = f"Edit {failure.number}" + (f", which starts `{first}`." if first else ".")

@@ -13,5 +13,14 @@ def withdrawal(path: str) -> Hunk:
 
 
 def withdrawals(prose: str) -> list[Hunk]:
-    lines = re.findall(r"(?m)^[ \t]*`?WITHDRAW `?([^`\n]+?)`?[ \t\r]*$", prose)
-    return [withdrawal(path) for path in lines]
+    """A sentence that only speaks of withdrawing gives one for no file, which is then unclear."""
+    paths = []
+    for line in prose.split("\n"):
+        if re.fullmatch(r"\W*WITHDRAW `?\*`?\s*", line):
+            paths.append("*")
+        elif order := re.match(r"[\W\d]*+(?:WITHDRAW|Withdraw)\b[:*` ]*+(.*)", line):
+            named = order[1].partition(" (")[0].split(",")
+            paths += [path.lstrip("` ").rstrip("`*. \t\r") for path in named]
+        elif "WITHDRAW " in line:
+            paths.append("")
+    return list(map(withdrawal, paths))

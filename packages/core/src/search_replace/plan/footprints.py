@@ -1,5 +1,6 @@
 """Where a hunk would go if it came alone. Retries compare edits by their places."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from ..matching.closest import closest
 from ..matching.refusal import Refusal
 from ..text.document import Document, Text
 from ..text.lines import lines_down, offset_of_line, terminated
-from ..types import Edit, Hunk
+from ..types import Edit, Hunk, MoveFile
 from .targets import Targets
 
 Span = tuple[int, int]
@@ -24,8 +25,10 @@ class Footprint(NamedTuple):
 
 
 class Footprints:
-    def __init__(self, targets: Targets) -> None:
+    def __init__(self, targets: Targets, edits: Iterable[object]) -> None:
+        """`edits` may move files, and a hunk for a new name then finds its lines under the old."""
         self._targets = targets
+        self._moved = {edit.to: edit.path for edit in edits if isinstance(edit, MoveFile)}
         self.of = cache(self._of)
         self.path = cache(self._path)
 
@@ -37,10 +40,14 @@ class Footprints:
             return edit.path
 
     def exists(self, edit: Edit) -> bool:
-        return self._targets.has(self.path(edit))
+        return self._targets.has(self._source(edit))
+
+    def _source(self, edit: Edit) -> str:
+        path = self.path(edit)
+        return path if self._targets.has(path) else self._moved.get(edit.path, path)
 
     def _of(self, hunk: Hunk) -> Footprint:
-        body = self._targets.text(self.path(hunk)) or ""
+        body = self._targets.text(self._source(hunk)) or ""
         document = Document(Text(body))
         if hunk.search.strip() and hunk.search == hunk.replace:
             hunk = Hunk(hunk.path, hunk.search, "", match=hunk.match, anchors=hunk.anchors)

@@ -12,7 +12,7 @@ from ...plan.footprints import Footprints
 from ...plan.plan import Plan
 from ...plan.planner import CHANGED_SINCE_SEEN
 from ...text.codec import fingerprint
-from ...types import DeleteFile, Failure, Parsed, WriteFile
+from ...types import DeleteFile, Failure, Hunk, Parsed, WriteFile
 from .merge import merge
 from .relations import Relations, Unclear
 from .state import HeldOrFailed, RunState, failures_of
@@ -29,7 +29,7 @@ def attempt(
 ) -> Plan | FailedAttempt:
     held = [_still_safe(engine, slot, state.basis) for slot in state.slots if holds]
     try:
-        relations = Relations(Footprints(engine.planner().targets))
+        relations = Relations(Footprints(engine.planner().targets, held))
         slots, withdrawn = merge(held, parsed.edits, relations)
     except Unclear:
         return FailedAttempt([], feedback.UNCLEAR_RETRY)
@@ -52,15 +52,20 @@ def attempt(
     message = feedback.explain(failures, parsed.dialect, ending, engine.limits.feedback_chars)
     if not holds:
         return FailedAttempt(list(failures), message)
-    whole_file = (slot.path for slot in slots if isinstance(slot, WriteFile | DeleteFile))
+    whole_file = (slot.path for slot in slots if _quotes_nothing(slot))
     return FailedAttempt(slots, message, {path: _fingerprint(engine, path) for path in whole_file})
+
+
+def _quotes_nothing(slot: HeldOrFailed) -> bool:
+    return isinstance(slot, WriteFile | DeleteFile) or (isinstance(slot, Hunk) and not slot.search)
 
 
 def _still_safe(engine: Engine, slot: HeldOrFailed, basis: Mapping[str, str]) -> HeldOrFailed:
     """A held edit that quotes nothing cannot notice by itself that its file has changed."""
-    is_whole_file = isinstance(slot, WriteFile | DeleteFile) and slot.path in basis
-    if isinstance(slot, Failure) or not is_whole_file:
+    if isinstance(slot, Failure) or not (_quotes_nothing(slot) and slot.path in basis):
         return slot
+    if isinstance(slot, Hunk) and basis[slot.path]:
+        return slot  # It adds to a file that was there, and takes nothing away.
     changed = basis[slot.path] != _fingerprint(engine, slot.path)
     return Failure(slot, "unseen", detail=CHANGED_SINCE_SEEN) if changed else slot
 

@@ -273,3 +273,80 @@ def test_version_1_held_edits_open():
 def test_options_that_cannot_work_are_refused(options):
     with pytest.raises(UsageError):
         Run(**options).go()
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["**WITHDRAW z.py**", "WITHDRAW: z.py.", "- Withdraw `z.py` (not needed)", "1. WITHDRAW z.py"],
+)
+def test_a_withdrawal_may_be_decorated(line):
+    run = Run(Z + BAD_B, f"{line}\n\n{B}")
+    assert run.go() == "a = 1\nb = 2\nc = 1\n"
+    assert run.files["z.py"] == START["z.py"]
+
+
+@pytest.mark.parametrize(
+    "retry",
+    [
+        "So I WITHDRAW the other one.\n" + B,
+        "WITHDRAW nowhere.py\n" + B,
+        block("z.py", "", "import re\n") + B,
+    ],
+)
+def test_a_retry_with_two_meanings_lets_every_edit_go(retry):
+    run = Run(block("z.py", "", "import os\n") + BAD_B, retry, C)
+    assert run.go() == "a = 1\nb = 1\nc = 2\n"
+    assert "Send the whole set" in run.feedback(2)
+    assert run.files["z.py"] == START["z.py"]
+
+
+def test_an_insertion_with_the_same_subject_is_a_new_version():
+    run = Run(block("z.py", "", "y = 1\n") + BAD_B, block("z.py", "", "y = 2\n") + B)
+    run.go()
+    assert run.files["z.py"] == "z = 1\ny = 2\n"
+
+
+def edit(path, search, replace):
+    return {"path": path, "search": search, "replace": replace}
+
+
+def last_step(files, *replies):
+    flow, state = Flow(files, mode="tool"), RunState()
+    for edits in replies:
+        state = (step := flow.on_calls(state, [{"edits": edits}])).state
+    return step
+
+
+def test_one_changed_line_does_not_answer_two_failures():
+    files = MemoryFiles({"a.py": "data = fetch(URL)\n\n\nx = fetch(OTHER)\n"})
+    misses = [
+        edit("a.py", f"data = fetch({x}, 1)", f"data = get({x}, 1)") for x in ("url", "other")
+    ]
+    step = last_step(files, misses, [edit("a.py", "data = fetch(URL)", "data = get(URL)")])
+    assert "Still missing" in step.feedback
+
+
+def test_an_edit_of_a_moved_file_can_be_corrected():
+    files = MemoryFiles({"a.py": "def fetch(url):\n    pass\n"})
+    first = [
+        {"path": "a.py", "move_to": "b.py"},
+        edit("b.py", "def fetch(u, t):", "def get(u, t):"),
+    ]
+    last_step(files, first, [edit("b.py", "def fetch(url):", "def get(url):")])
+    assert dict(files) == {"b.py": "def get(url):\n    pass\n"}
+
+
+def test_a_refused_whole_file_is_answered_by_an_edit_of_its_lines():
+    files = MemoryFiles(START)
+    whole = {"path": "a.py", "content": "a = 1\nb = 2\nc = 1\n"}
+    assert last_step(files, [whole], [edit("a.py", "b = 1", "b = 2")]).result
+
+
+def test_a_held_creation_is_not_added_to_a_file_that_a_person_made():
+    def person_makes_it(files):
+        files["n.py"] = "mine\n"
+        return B
+
+    run = Run(block("n.py", "", "n = 1\n") + BAD_B, person_makes_it, "WITHDRAW n.py")
+    run.go()
+    assert run.files["n.py"] == "mine\n"

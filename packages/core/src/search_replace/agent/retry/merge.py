@@ -76,6 +76,8 @@ class _Merger:
         meant = {**self.held, **self.failed_edits()}
         if withdrawal.path not in EVERYTHING:
             meant = self._beside(withdrawal, meant)
+            if not meant and withdrawal.search == "\n":
+                raise Unclear  # The model wants something left out, and it is not known what.
         if withdrawal.path not in EVERYTHING and withdrawal.search.strip():
             named = {at: e for at, e in meant.items() if self._is.is_withdrawn_by(e, withdrawal)}
             # One that names no edit can only mean the file's one failure, or its one edit.
@@ -107,6 +109,8 @@ class _Merger:
         self, edits: dict[int, Edit], spare: dict[int, Edit], everything: list[Edit]
     ) -> None:
         """An edit that is not `spare` has answered one failure, so its place proves nothing."""
+        # One changed line cannot correct two, however alike they look.
+        capacity = {index: max(1, *map(len, self._is.change(e))) for index, e in spare.items()}
         for at, failure in list(self.failed.items()):
             failed, wanted = failure.edit, self._is.change(failure.edit).put
             in_file = self._beside(failed, dict(enumerate(everything))).values()
@@ -116,8 +120,12 @@ class _Merger:
             for index, edit in spare.items():
                 # Part of a fix that was split, whose rest may come later, answers nothing yet.
                 is_part = made < wanted and frozenset() < self._is.change(edit).put < wanted
-                touches = index in beside and not is_part and self._is.touches(edit, failed)
-                if touches or (index not in beside and self._is.renames(edit, failure)):
+                is_part = is_part and bool(as_block(failed).original)
+                may_answer = index in beside and not is_part and capacity[index] > 0
+                if may_answer and self._is.touches(edit, failed):
+                    capacity[index] -= isinstance(edit, Hunk)
+                    answers.append(index)
+                elif index not in beside and self._is.renames(edit, failure):
                     answers.append(index)
             if answers:
                 self._drop(at, answers[0])

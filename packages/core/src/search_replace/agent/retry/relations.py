@@ -1,10 +1,11 @@
 """What one edit is to another, judged by their changes and by their places in the file."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
 from ...plan.footprints import Footprints, Span
-from ...text.lines import added_lines, has_word, join, similarity
+from ...text.lines import added_lines, has_word, join, normalized_lines, similarity
 from ...types import DeleteFile, Edit, Failure, Hunk, MoveFile, as_block
 
 _REVISED = 0.5
@@ -63,7 +64,7 @@ class Relations:
         if is_fix or not self.change(held).put.isdisjoint(added_lines("", edit.search)):
             return False  # It answers a failure, or builds on what the held edit writes.
         if new.fits and new.changed == old.changed:
-            return self._is_revision(edit, held)
+            return self._is_same_insertion(edit, held)
         if self._adds_the_same(edit, held):
             raise Unclear
         return False
@@ -72,10 +73,23 @@ class Relations:
         return similarity(*(join(sorted(self.change(edit).put)) for edit in (one, other)))
 
     def _is_revision(self, edit: Hunk, held: Edit) -> bool:
-        """Two insertions at one point are the same if they look it. Otherwise no one can tell."""
+        """Two texts for one new file are the same if they look it. Otherwise no one can tell."""
         if self._likeness(edit, held) < _REVISED:
             raise Unclear
         return True
+
+    def _is_same_insertion(self, edit: Hunk, held: Hunk) -> bool:
+        """`import re` may be meant as well as `import os`, or in its place."""
+        if self.change(held).put <= self.change(edit).put or self._subject(edit) == self._subject(
+            held
+        ):
+            return True
+        raise Unclear
+
+    def _subject(self, hunk: Hunk) -> str:
+        """What the first new line defines or calls: its text up to a `=`, a `:` or a bracket."""
+        first = next((x for x in normalized_lines(hunk.replace) if x in self.change(hunk).put), "")
+        return re.split(r"[=:(]", first)[0]
 
     def _adds_the_same(self, edit: Hunk, held: Hunk) -> bool:
         """A held insertion may have come again, from the other side or revised."""
@@ -122,7 +136,7 @@ class Relations:
     def precedes(self, edit: Edit, held: Edit) -> bool:
         """Whether `edit` quotes the file as it was before the held edit."""
         if not (isinstance(edit, Hunk) and isinstance(held, Hunk)):
-            return isinstance(held, MoveFile)
+            return isinstance(held, MoveFile) and edit.path != held.to
         new = self._places.of(edit)
         return (
             bool(edit.search) and new.fits and _overlap(new.quoted, self._places.of(held).changed)

@@ -350,3 +350,24 @@ def test_a_held_creation_is_not_added_to_a_file_that_a_person_made():
     run = Run(block("n.py", "", "n = 1\n") + BAD_B, person_makes_it, "WITHDRAW n.py")
     run.go()
     assert run.files["n.py"] == "mine\n"
+
+
+def test_a_withdrawal_in_the_models_reasoning_is_a_draft():
+    run = Run(Z + BAD_B, f"<think>\nWITHDRAW z.py\nNo, keep it.\n</think>\n{B}")
+    run.go()
+    assert run.files["z.py"] == "z = 2\n"
+
+
+def test_one_corrected_path_answers_one_failure():
+    files = MemoryFiles({"a.py": "x = 1\n", "b.py": "x = 1\n"})
+    misses = [edit(path, "x = 1", "x = 2") for path in ("src/a.py", "src/b.py")]
+    assert "Still missing" in last_step(files, misses, [edit("a.py", "x = 1", "x = 2")]).feedback
+
+
+def test_a_held_insertion_by_number_does_not_go_into_a_changed_file():
+    flow = Flow(files := MemoryFiles(START), mode="tool", edit_tool="str_replace")
+    insert = {"command": "insert", "path": "z.py", "insert_line": 1, "insert_text": "y = 1"}
+    fix = {"command": "str_replace", "path": "a.py", "old_str": "b = 1", "new_str": "b = 2"}
+    failed = flow.on_calls(RunState(), [insert, fix | {"old_str": "b = 0"}])
+    files["z.py"] = "mine\nz = 1\n"
+    assert "has changed since" in flow.on_calls(failed.state, [fix]).feedback

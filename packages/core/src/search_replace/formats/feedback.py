@@ -274,7 +274,12 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
             return [f"{terms.not_unique} {path}", found, detail, advice, terms.when_ambiguous]
         case "perhaps_applied":
             already = f"The {terms.new} lines are already in {path}! They start at line {lines}."
-            return [no_match, already, "If that is this change, it is already applied.", detail]
+            return [
+                no_match,
+                already,
+                "If that is this change, it is already applied: withdraw it.",
+                detail,
+            ]
         case "changed_earlier":
             advice = f"Edit {failure.earlier}, earlier in the same reply, changed these lines."
             return [no_match, advice, "Quote them as it leaves them."]

@@ -56,7 +56,7 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
     text = "\n".join(lines)
     if not any(map(text.lower().__contains__, _TELLTALES)):
         return lines
-    lines = re.sub(_END_OF_TURN, "", _without_leading(text)).split("\n")
+    lines = re.sub(_END_OF_TURN, "", without_leading_reasoning(text)).split("\n")
     if not re.search(f"{_OPENS}|{_CLOSES}", text):
         return lines
     content = bodies(lines)
@@ -80,10 +80,10 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
 
 
 def is_all_reasoning(reply: str) -> bool:
-    return bool(reply.strip()) and not _without_leading(reply).strip()
+    return bool(reply.strip()) and not without_leading_reasoning(reply).strip()
 
 
-def _without_leading(text: str) -> str:
+def without_leading_reasoning(text: str) -> str:
     for opens, closes in (*_MARKS, *_ONLY_LEADING):
         if re.match(rf"\s*(?:{opens})", text):
             ends = (

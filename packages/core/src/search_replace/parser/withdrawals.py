@@ -3,6 +3,7 @@
 import re
 
 from ..types import Hunk
+from .reasoning import without_leading_reasoning
 
 EVERYTHING = ("ALL", "*")
 
@@ -15,7 +16,7 @@ def withdrawal(path: str) -> Hunk:
 def withdrawals(prose: str) -> list[Hunk]:
     """A sentence that only speaks of withdrawing gives one for no file, which is then unclear."""
     paths = []
-    for line in prose.split("\n"):
+    for line in without_leading_reasoning(prose).split("\n"):
         if re.fullmatch(r"\W*WITHDRAW `?\*`?\s*", line):
             paths.append("*")
         elif order := re.match(r"[\W\d]*+(?:WITHDRAW|Withdraw)\b[:*` ]*+(.*)", line):

@@ -64,8 +64,8 @@ def _still_safe(engine: Engine, slot: HeldOrFailed, basis: Mapping[str, str]) ->
     """A held edit that quotes nothing cannot notice by itself that its file has changed."""
     if isinstance(slot, Failure) or not (_quotes_nothing(slot) and slot.path in basis):
         return slot
-    if isinstance(slot, Hunk) and basis[slot.path]:
-        return slot  # It adds to a file that was there, and takes nothing away.
+    if isinstance(slot, Hunk) and basis[slot.path] and not slot.line:
+        return slot  # It adds to the end of a file that was there, wherever that is now.
     changed = basis[slot.path] != _fingerprint(engine, slot.path)
     return Failure(slot, "unseen", detail=CHANGED_SINCE_SEEN) if changed else slot
 

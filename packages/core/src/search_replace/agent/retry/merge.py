@@ -125,7 +125,8 @@ class _Merger:
                 if may_answer and self._is.touches(edit, failed):
                     capacity[index] -= isinstance(edit, Hunk)
                     answers.append(index)
-                elif index not in beside and self._is.renames(edit, failure):
+                elif index not in beside and capacity[index] and self._is.renames(edit, failure):
+                    capacity[index] = 0
                     answers.append(index)
             if answers:
                 self._drop(at, answers[0])

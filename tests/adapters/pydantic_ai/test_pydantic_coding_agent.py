@@ -54,6 +54,13 @@ def test_verify_has_its_own_rounds(server, root, editing, kind):
     server.assert_only_grew()
 
 
+def test_an_outcome_has_all_the_writes_of_its_run(server, root, editing):
+    server.script(edits("output", A), edits("output", B))
+    options = editing("output", verify=lambda result: None if text(root) == AFTER else "Also b.")
+    outcome = Agent(MODEL, **options).run_sync("Go.").output
+    assert ("+a = 2\n+b = 2\n" in outcome.diff, outcome.verified) == (True, True)
+
+
 def test_verify_comes_before_structured_output(server, root, editing):
     final = Reply(calls=[("final_result", {"response": 1})])
     server.script(call(A), final, final, call(B), final)

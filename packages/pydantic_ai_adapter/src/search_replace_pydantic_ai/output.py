@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack, overload
 
 from pydantic_ai import ModelResponse, ModelRetry, RunContext, TextOutput
 
-from search_replace import CutOff, EditsUnresolvedError, Failure, Outcome, Plan
+from search_replace import ApplyResult, CutOff, EditsUnresolvedError, Failure, Outcome, Plan
 from search_replace.agent import Flow, Options, Root, RunState, Step
 
 from .messages import was_cut_off
@@ -21,6 +21,7 @@ COMMITTING = "commit_edits"
 class _Run:
     state: RunState = field(default_factory=RunState)
     failures: list[Failure] = field(default_factory=list)
+    results: list[ApplyResult] = field(default_factory=list)
     seen: int = 0
     settled: dict[str | int, Outcome | Plan] = field(default_factory=dict)
     """The latest output, by its text, or by its step if the model was asked again."""
@@ -70,9 +71,10 @@ def edit_output(
         if failed and reports and not last:
             step = flow.abandon(step.state)
         run.failures += [f for f in step.failures if not (step.gave_up and f in run.failures)]
+        run.results += filter(None, [step.result])
         answered = commit and step.state.answered
         run.state = step.state if step.feedback else RunState(answered=answered)
-        output = step.outcome(text, run.failures) if commit else step.plan
+        output = step.outcome(text, run.failures, run.results) if commit else step.plan
         if step.feedback and not reports and (failed or not last):
             cause = failed and with_conversation(failed, ctx.messages, last)
             raise ModelRetry(step.feedback) from cause

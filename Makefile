@@ -3,8 +3,11 @@ LOCAL_UV := .tools/uv/bin/uv
 NEEDS_UV := $(if $(shell command -v uv),,$(LOCAL_UV))
 WITH_UV := PATH="$$PATH:$$PWD/.tools/uv/bin"
 UV := $(or $(NEEDS_UV),uv)
+# So does Temporal's dev server.
+LOCAL_TEMPORAL := .tools/temporal/bin/temporal
+TEMPORAL := $(or $(shell command -v temporal),$(LOCAL_TEMPORAL))
 
-.PHONY: demo docs test coverage test-versions test-packages peers benchmark
+.PHONY: demo docs test coverage test-versions test-packages test-temporal peers benchmark
 
 demo: $(NEEDS_UV)
 	@MODEL="$(MODEL)" $(UV) run --quiet --no-default-groups --group demo examples/demo.py
@@ -29,6 +32,9 @@ test-versions: $(NEEDS_UV)
 test-packages: $(NEEDS_UV)
 	$(WITH_UV) bash .ci/packages
 
+test-temporal: $(NEEDS_UV) $(TEMPORAL)
+	TEMPORAL="$(TEMPORAL)" $(UV) run --group temporal pytest -q tests/temporal/on_temporal.py
+
 peers: $(NEEDS_UV)
 	$(UV) venv --allow-existing --seed --python 3.11 .tools/peers
 	$(UV) pip install --python .tools/peers aider-chat==0.86.2 purepatch==0.1.1 apply-edit-block==0.1.0
@@ -43,3 +49,7 @@ benchmark: peers
 $(LOCAL_UV):
 	python3 -m venv .tools/uv && .tools/uv/bin/pip install --quiet uv \
 		|| python3 -m pip install --quiet --upgrade --target .tools/uv uv
+
+$(LOCAL_TEMPORAL):
+	@command -v micromamba >/dev/null || { echo "Put temporal (Temporal's CLI) or micromamba on PATH."; exit 1; }
+	micromamba create --yes --quiet --prefix "$$PWD/.tools/temporal" --channel conda-forge temporalio-cli

@@ -6,8 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from pydantic import TypeAdapter
 from pydantic_ai import (
     Agent,
+    AgentStreamEvent,
     DeferredToolRequests,
     DeferredToolResults,
     ModelHTTPError,
@@ -138,6 +140,8 @@ def test_results_come_as_events_and_metadata(server, root):
     assert events[0].failures[0]["cause"] == "not_found"
     assert stored(result)[-2].parts[0].metadata["diff"] == events[1].diff
     assert "diff" not in server.told()
+    adapter = TypeAdapter(AgentStreamEvent)
+    assert adapter.validate_json(adapter.dump_json(events[0])) == events[0]
 
 
 def test_edit_output(server, root):

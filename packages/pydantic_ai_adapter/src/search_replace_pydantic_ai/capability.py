@@ -4,7 +4,7 @@ from collections.abc import AsyncIterable, Callable, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast
 
 from pydantic_ai import (
     AgentRunResult,
@@ -23,7 +23,7 @@ from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, dur
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
-from search_replace import FailureData, Plan, UsageError
+from search_replace import Plan, UsageError
 from search_replace.agent import ChatOptions, Flow, Notice, Report, Root
 
 from .messages import last_response, prefixed, to_messages, was_cut_off
@@ -35,6 +35,11 @@ from .run import EditRun
 from .tools import build_tools
 from .work import Input, Work
 from .workspace import WorkspaceFiles
+
+if TYPE_CHECKING:
+    from search_replace import FailureData
+else:  # Pydantic cannot read back an event that has a `typing.TypedDict`, before Python 3.12.
+    FailureData = dict[str, Any]
 
 
 @dataclass(kw_only=True)
@@ -73,7 +78,7 @@ class SearchReplace(AbstractCapability[Any]):
         id: str = KEY,
         **options: Unpack[ChatOptions],
     ) -> None:
-        self.id = self._token = id
+        self.id = self._token = self._toolset_id = id
         flow = Flow(WorkspaceFiles() if root is None else root, mode=mode, **options)
         flow.refuse_unsupported(has_editor=editor_model is not None, can_pause=mode == "tool")
         self._flow, self._editor_model = flow, editor_model
@@ -104,6 +109,8 @@ class SearchReplace(AbstractCapability[Any]):
             own._writer = writer if isinstance(writer, str) else writer.model_name
             own._flow = flow = self._flow.for_model(own._writer)
             own._run = EditRun(ctx, flow, own._step, own._read, token=self._token, id=self.id)
+            if ctx.in_durable_context:  # Temporal keeps the id for the toolset that has no run.
+                own._toolset_id = f"{self.id}_run"
         return own
 
     def get_instructions(self) -> str:
@@ -124,7 +131,7 @@ class SearchReplace(AbstractCapability[Any]):
         tools = build_tools(self._flow, self._token, self._run)
         for tool in tools:
             tool.durable = False  # They need the run's state. Their work is a durable operation.
-        return FunctionToolset(tools, id=self.id) if tools else None
+        return FunctionToolset(tools, id=self._toolset_id) if tools else None
 
     def _work(self, writer: str | None) -> Work:
         return Work(self._flow.for_model(writer), self._editor_model)

@@ -69,6 +69,8 @@ class EditRun:
         response, before = response or last_response(ctx.messages), self.state(ctx)
         owner, earlier = self.owner(ctx), _before(response, ctx.messages)
         given = {**given, "marks": metadata.marks_in(earlier, owner)}
+        if response and ctx.in_durable_context:
+            given["step"] = f"{owner} {ctx.run_step} {response.timestamp} {ctx.tool_call_id}"
         # A callback may raise after the write, and what was written must not stay held.
         self._state, account = RunState().to_json(), None
         try:

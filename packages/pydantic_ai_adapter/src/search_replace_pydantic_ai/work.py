@@ -26,6 +26,8 @@ class Input(TypedDict, total=False):
     """The run has ended. True if some calls never reached the flow."""
     cut_off: bool
     marks: list[str]
+    step: str
+    """Names this step in its run, for an engine that may repeat it after it has written."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Work:
             )
             return CutOff(result.output) if was_cut_off(result.response) else result.output
 
-        flow = self.flow.for_run(ctx.run_id or "")
+        flow = self.flow.for_run(ctx.run_id or "", given.get("step"))
         flow = flow.with_editor_model(ask_editor if self.editor_model else None)
         step = await in_run(ctx, lambda: _take(flow, RunState.from_json(state), given))
         return step.report()

@@ -371,3 +371,24 @@ def test_a_held_insertion_by_number_does_not_go_into_a_changed_file():
     failed = flow.on_calls(RunState(), [insert, fix | {"old_str": "b = 0"}])
     files["z.py"] = "mine\nz = 1\n"
     assert "has changed since" in flow.on_calls(failed.state, [fix]).feedback
+
+
+@pytest.mark.parametrize(
+    ("paths", "written"), [(["a.py"], False), (["a.py", "z.py"], True), (["z.py"], True)]
+)
+def test_a_fix_alone_is_not_written_once_the_held_edits_have_ended_with_their_run(paths, written):
+    flow = Flow(MemoryFiles(START), mode="tool")
+    good = {"a.py": edit("a.py", "b = 1", "b = 2"), "z.py": edit("z.py", "z = 1", "z = 2")}
+    failed = flow.on_calls(RunState(), [{"edits": [good["z.py"], edit("a.py", "b = 0", "b = 2")]}])
+    calls, marks = [{"edits": [good[path] for path in paths]}], [failed.state.mark]
+    step = flow.on_calls(RunState(), calls, marks=marks)
+    assert bool(step.result) == written
+    if not written:
+        assert "earlier turn" in step.feedback
+        assert flow.on_calls(RunState(), calls, marks=[*marks, step.state.mark]).result
+
+
+def test_a_sentence_about_withdrawals_from_a_bank_withdraws_nothing():
+    run = Run(Z + BAD_B, "Withdraw logic stays, and so does the WITHDRAW action.\n" + B)
+    run.go()
+    assert run.files["z.py"] == "z = 2\n"

@@ -8,7 +8,7 @@ message, the kit forgets what the model has lost.
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple, Self
 
@@ -38,7 +38,7 @@ def complaint(text: str) -> Shown:
 
 
 class Sight(NamedTuple):
-    how: Literal["lines", "change", "move", "map"]
+    how: Literal["lines", "change", "move", "map", "held", "failed", "dropped"]
     path: str = ""
     fingerprint: str = ""
     since: str = ""
@@ -74,6 +74,8 @@ class Seen:
     def __init__(self, marks: Iterable[str]) -> None:
         self.files: dict[str, Sighting] = {}
         self.has_map = False
+        self.waiting: list[Sight] = []
+        """The held and the failed edits that the model last heard of, if no write has followed."""
         self._ranges: dict[tuple[str, str], list[tuple[int, int]]] = {}
         for mark in filter(None, marks):
             # A mark that cannot be read only means that its files are shown again.
@@ -84,7 +86,11 @@ class Seen:
 
     def _add(self, sight: Sight) -> None:
         known = self.files.get(sight.since if sight.how == "move" else sight.path)
-        if sight.how == "map":
+        if sight.how in ("dropped", "change", "move"):
+            self.waiting = []
+        if sight.how in ("held", "failed"):
+            self.waiting.append(sight)
+        elif sight.how == "map":
             self.has_map = True
         elif sight.how == "lines":
             still_whole = known == Sighting(sight.fingerprint, whole=True)
@@ -92,8 +98,14 @@ class Seen:
         elif sight.how == "move":
             self.files.pop(sight.path, None)
             self.files.update({sight.path: known} if known else {})
-        elif known and known.fingerprint == sight.since:
+        elif known and sight.how == "change" and known.fingerprint == sight.since:
             self.files[sight.path] = known._replace(fingerprint=sight.fingerprint)
+
+    def is_only_a_correction(self, paths: Sequence[str]) -> bool:
+        """Whether edits of these files count on others that the model believes to be held."""
+        held, failed = ([s.path for s in self.waiting if s.how == h] for h in ("held", "failed"))
+        is_whole_set = len(paths) > len(failed) and set(held) <= set(paths)
+        return bool(held) and not is_whole_set and not set(failed).isdisjoint(paths)
 
     def _covers(self, sight: Sight) -> bool:
         """Whether this page, with the earlier ones of the same bytes, makes the whole file."""

@@ -11,13 +11,13 @@ from ..log import debug
 from ..plan.plan import Plan
 from ..text.codec import fingerprint
 from ..threads import resolved
-from ..types import ApplyResult, Parsed, WriteFile
+from ..types import ApplyResult, Failure, Parsed, WriteFile
 from . import verify
 from .options import Config, Verdict
 from .retry import state as states
 from .retry.attempt import FailedAttempt, attempt
 from .retry.state import Event, HeldOrFailed, RunState
-from .seen import Seen, mark_of, sights_of
+from .seen import Seen, Sight, mark_of, sights_of
 from .step import Step, Verification
 
 # A person may ask for another way as often as they like, but a rule that refuses all must end.
@@ -35,7 +35,10 @@ class Settler(NamedTuple):
             return self.give_up(state)
         if earlier := self.engine.written_before():
             return self._written(state, earlier)
-        engine, parsed = self._knowing(parsed, marks)
+        seen, is_new_run = Seen(marks), not (state.retries or state.answered)
+        if is_new_run and seen.is_only_a_correction([edit.path for edit in parsed.edits]):
+            return _marked(self.fail(state, feedback.NO_LONGER_HELD, ()), [])
+        engine, parsed = self._knowing(parsed, seen)
         result = None
         if self.config.approve or not self.commits:
             outcome = attempt(engine, state, parsed, holds=self.holds)
@@ -46,13 +49,15 @@ class Settler(NamedTuple):
                 if isinstance(outcome, Plan):
                     result = engine.write(outcome, recovered=recovered)
         if isinstance(outcome, FailedAttempt):
-            return self.fail(replace(state, basis=outcome.basis), outcome.feedback, outcome.slots)
+            step = self.fail(replace(state, basis=outcome.basis), outcome.feedback, outcome.slots)
+            holds_some = step.feedback and states.held_edits(outcome.slots)
+            return _marked(step, outcome.slots) if holds_some else step
         return self._written(state, result) if result else self.propose(state, outcome)
 
-    def _knowing(self, parsed: Parsed, marks: Iterable[str]) -> tuple[Engine, Parsed]:
+    def _knowing(self, parsed: Parsed, seen: Seen) -> tuple[Engine, Parsed]:
         """A tool's whole text may overwrite a file, if the model has seen all of that file."""
         of_tool = parsed.dialect in ("tool", "text editor")
-        options = self.engine.settings._replace(seen=Seen(marks).files, overwrite_only_seen=of_tool)
+        options = self.engine.settings._replace(seen=seen.files, overwrite_only_seen=of_tool)
         edits = [
             replace(edit, overwrite=True) if of_tool and isinstance(edit, WriteFile) else edit
             for edit in parsed.edits
@@ -174,3 +179,11 @@ class Settler(NamedTuple):
             checked = step._replace(state=replace(state, unverified={}))
         checked.verification, checked.gave_up = Verification(not objection, written), step.gave_up
         return checked
+
+
+def _marked(step: Step, slots: Sequence[HeldOrFailed]) -> Step:
+    """Held edits end with their run, but the model goes on believing in them."""
+    sights = [Sight("failed" if isinstance(s, Failure) else "held", s.path) for s in slots]
+    marked = step._replace(state=replace(step.state, mark=mark_of([Sight("dropped"), *sights])))
+    marked.gave_up = step.gave_up
+    return marked

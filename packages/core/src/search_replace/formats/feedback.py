@@ -89,6 +89,10 @@ UNCLEAR_RETRY = (
     "It is unclear how these edits go with those that were held, so all are dropped and nothing "
     "was written. Send the whole set of edits again, for the files as they were."
 )
+NO_LONGER_HELD = (
+    "The edits that were held in an earlier turn were dropped when it ended, so nothing was "
+    "written. Send the whole set of edits that you want now."
+)
 NO_PROGRESS = "These edits changed nothing, again and again."
 GAVE_UP = (
     "Nothing of this was written, and no more edits will be taken in this turn. "

@@ -12,7 +12,8 @@ from collections.abc import Callable, Container
 from ..errors import ParseError
 
 _TAG = (
-    r"(?i:(?:\w{1,20}[:_])?(?:think|thinking|reasoning|thought|scratchpad|monologue)(?:-[\w-]+)?)"
+    r"(?i:(?:\w{1,20}[:_])?(?:think|thinking|reasoning|thought|scratchpad|monologue|analysis)"
+    r"(?:-[\w-]+)?)"
 )
 # What opens the reasoning, and what closes it.
 _MARKS = (
@@ -40,6 +41,7 @@ _TELLTALES = (
     "scratchpad",
     "monologue",
     "channel",
+    "analysis",
     "final",
     "inner_",
 )

@@ -67,7 +67,9 @@ def refuse_unread(
 ) -> None:
     """`lines` are prose that starts at index `offset` of a reply which makes these edits."""
     text = "\n".join(lines)
-    if " ```" in text or "\n>" in text:  # It may stand in a list item or a quotation.
+    if any(
+        mark in text for mark in (" ```", "\t```", "\n>")
+    ):  # It may stand in a list item or a quotation.
         unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
         text = "\n".join(without_margin(unquoted, "```", "```"))
     found = _first_sign(text, edits) if any(map(text.__contains__, _TELLTALES)) else None

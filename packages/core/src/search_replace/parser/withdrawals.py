@@ -19,9 +19,9 @@ def withdrawals(prose: str) -> list[Hunk]:
     for line in without_leading_reasoning(prose).split("\n"):
         if re.fullmatch(r"\W*WITHDRAW `?\*`?\s*", line):
             paths.append("*")
-        elif order := re.match(r"[\W\d]*+(?:WITHDRAW|Withdraw)\b[:*` ]*+(.*)", line):
+        elif order := re.match(r"[\W\d]*+(?:WITHDRAW|Withdraw(?=\S* \S+\.\w))\b[:*` ]*+(.*)", line):
             named = order[1].partition(" (")[0].split(",")
             paths += [path.lstrip("` ").rstrip("`*. \t\r") for path in named]
-        elif "WITHDRAW " in line:
+        elif re.search(r"(?:\bI|\bI'll|\bI will) (?i:withdraw) |WITHDRAW (?:ALL|\S+\.\w)", line):
             paths.append("")
     return list(map(withdrawal, paths))

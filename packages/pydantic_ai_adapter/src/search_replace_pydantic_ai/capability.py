@@ -27,7 +27,7 @@ from search_replace import Plan, UsageError
 from search_replace.agent import ChatOptions, Flow, Notice, Report, Root
 
 from .messages import last_response, prefixed, to_messages, was_cut_off
-from .metadata import KEY, aside, last_prompt, marked, marks_in
+from .metadata import KEY, as_sent, aside, last_prompt, marked, marks_in
 from .native import native_settings
 from .output import COMMITTING
 from .preview import previewed
@@ -180,7 +180,7 @@ class SearchReplace(AbstractCapability[Any]):
             messages = [*messages, *await self._stored_news(ctx, messages)]
         if self._run and flow.edit_tool:
             settings = native_settings(request_context, flow.tools[-1], self._run.edit_names(ctx))
-        messages = prefixed(to_messages(flow.examples), messages)
+        messages = prefixed(to_messages(flow.examples), [as_sent(m, self._token) for m in messages])
         return replace(request_context, messages=messages, model_settings=settings)
 
     async def _stored_news(

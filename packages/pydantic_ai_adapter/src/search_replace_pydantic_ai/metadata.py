@@ -8,9 +8,10 @@ under the name of that `owner`:
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from pydantic_ai import ModelMessage, ModelResponse, TextContent, UserPromptPart
+from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, TextContent, UserPromptPart
 from pydantic_ai.messages import post_compaction_window
 
 KEY = "search_replace"
@@ -23,6 +24,20 @@ def marked(owner: str, mark: str) -> dict[str, Any]:
 def aside(text: str, metadata: dict[str, Any] | None = None) -> UserPromptPart:
     """A text for the model that the user did not write, so that a UI can tell it and hide it."""
     return UserPromptPart([TextContent(str(text), metadata=metadata or {KEY: {}})])
+
+
+def as_sent(message: ModelMessage, owner: str) -> ModelMessage:
+    """With `owner`'s asides as plain strings, since some servers take no list of parts."""
+    if not isinstance(message, ModelRequest):
+        return message
+    parts = list(message.parts)
+    for index, part in enumerate(parts):
+        match part:
+            case UserPromptPart(content=[TextContent() as text]) if _notes(text) == {} or read(
+                text, owner
+            ):
+                parts[index] = replace(part, content=text.content)
+    return message if parts == list(message.parts) else replace(message, parts=parts)
 
 
 def notes_on(response: ModelResponse) -> dict[str, Any]:

@@ -85,7 +85,9 @@ class EditRun:
                 own.update(state=self._state, status=account and account["status"])
                 metadata.notes_on(response).update(account or {})
         self._given_up = account if account and "unresolved" in account else self._given_up
-        if response and report.mark and "calls" not in given and "approved" not in given:
+        # A tool's result carries its own mark, but a retry prompt has no place for one.
+        has_result = not report.is_error and ("calls" in given or "approved" in given)
+        if response and report.mark and not has_result:
             metadata.own_notes_on(response, owner)["mark"] = report.mark
         return report
 

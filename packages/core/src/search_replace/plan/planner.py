@@ -40,6 +40,7 @@ from .targets import Targets
 
 # Feedback has no space for more hints than this, and each costs a pass over the file.
 _MOST_DIAGNOSED = 25
+_SHORT_FILE = 10
 CHANGED_SINCE_SEEN = "The file has changed since you saw it. Look at it again first."
 _NOT_SEEN_WHOLE = (
     "The file exists, and you have not seen all of it. Quote the lines that change, or view the "
@@ -274,6 +275,8 @@ class Planner:
             )
         if not edit.verbatim and (doubt := hunks.vet(document, path, old, new)):
             self._doubts[number] = doubt
+        if (had := old.count("\n")) > max(_SHORT_FILE, 2 * (left := new.count("\n"))):
+            self._note(edit, number, f"leaves {left} lines where the file had {had}")
         if existing:
             document.splice(0, len(old), new, number)
         else:

@@ -269,6 +269,8 @@ def _scaled(known: dict[str, str], scale: Fraction, tabs: bool, indent: str) -> 
     if target < 0 or target.denominator != 1:
         return None
     whole, rest = divmod(int(target), TAB)
+    if tabs and rest and "\t" in indent and " " not in indent:
+        return None  # Whole tabs do not become half of one.
     return "\t" * whole + " " * rest if tabs else " " * int(target)
 
 

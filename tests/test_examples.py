@@ -1,15 +1,18 @@
 """The programs in examples/, run as a user runs them. Every model is a script."""
 
+import shlex
 import subprocess
 import sys
 
 import pytest
 
 from helpers import ROOT, block, read_tree, write_tree
-from loopback import call
+from loopback import Reply, call
 
 MODEL = "openai-chat:scripted"
 EDIT = ("app.py", "x = 1\n", "x = 2\n")
+FIX = ("app.py", "x = 2\n", "x = 3\n")
+X_IS_3 = shlex.join([sys.executable, "-c", "from app import x; assert x == 3, f'x is {x}'"])
 
 
 def run(name, *arguments, cwd, typed=""):
@@ -19,29 +22,34 @@ def run(name, *arguments, cwd, typed=""):
     return done.stdout
 
 
+def assert_in_order(text, *story):
+    for part in story:
+        assert part in text
+        text = text.partition(part)[2]
+
+
 def test_demo(tmp_path, monkeypatch):
     monkeypatch.delenv("MODEL", raising=False)
     out = run("demo.py", cwd=tmp_path)
-    assert "a script, not an LLM" in out
-    for part in out.split("\n===== ")[1:]:
-        story = ["red (fails)", "First difference", "+    return subtotal *", "green (passes)"]
-        assert sorted(story, key=part.index) == story
-    assert out.count("green") == 2
+    story = [
+        "receipt.py:1:from basket import total",
+        "edits basket.py, receipt.py in one write",
+        "has no attribute 'total'",
+        "+assert basket.amount_due(",
+        "The check passes",
+        "as it was before: True",
+    ]
+    assert_in_order(out, "a script, not an LLM", "Pydantic AI", *story, "LangChain", *story)
 
 
 def test_demo_on_a_named_model(server, tmp_path, monkeypatch):
     monkeypatch.setenv("MODEL", "openai:scripted")
-    server.script(
-        *[
-            block(
-                "basket.py",
-                "subtotal - discount_percent\n",
-                "subtotal * (1 - discount_percent / 100)\n",
-            )
-        ]
-        * 2
-    )
-    assert run("demo.py", cwd=tmp_path).count("green") == 2
+    rename = {"search": "total", "replace": "amount_due", "replace_all": True}
+    edits = [{"path": path.name, **rename} for path in ROOT.glob("examples/sample/*.py")]
+    server.script(*[Reply(calls=[("apply_edits", {"edits": edits})]), "Done."] * 2)
+    out = run("demo.py", cwd=tmp_path)
+    assert out.count("The check passes") == 2
+    assert "a script, not" not in out
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
 def total(prices, discount_percent=0):
     """The price of a basket after its discount."""
-    subtotal = sum(prices)
-    return subtotal - discount_percent
+    return sum(prices) * (100 - discount_percent) / 100

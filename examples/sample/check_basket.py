@@ -1,4 +1,5 @@
-from basket import total
+import basket
+from receipt import receipt
 
-assert total([10, 30]) == 40
-assert total([10, 30], discount_percent=25) == 30, "25% off 40 should be 30"
+assert receipt([10, 30]) == "To pay: 40.00"
+assert basket.total([10, 30], discount_percent=25) == 30

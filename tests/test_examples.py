@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
+import coding_agent
 from helpers import ROOT, block, read_tree, write_tree
 from loopback import Reply, call
+from search_replace import Editor
 
 MODEL = "openai-chat:scripted"
 EDIT = ("app.py", "x = 1\n", "x = 2\n")
@@ -52,13 +54,38 @@ def test_demo_on_a_named_model(server, tmp_path, monkeypatch):
     assert "a script, not" not in out
 
 
-@pytest.mark.parametrize(
-    ("name", "model"), [("pydantic_ai_agent.py", MODEL), ("langchain_agent.py", "openai:scripted")]
-)
-def test_agents(server, tmp_path, name, model):
-    server.script(call(EDIT), "Done.")
-    assert "+x = 2" in run(name, model, "Go.", cwd=write_tree(tmp_path, {"app.py": "x = 1\n"}))
-    assert read_tree(tmp_path) == {"app.py": b"x = 2\n"}
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    write_tree(tmp_path, {"outside.py": ""})
+    monkeypatch.chdir(write_tree(tmp_path / "root", {"app.py": "x = 1\n"}))
+    return tmp_path / "root"
+
+
+@pytest.mark.parametrize("model", [[MODEL], ["openai:scripted", "--langchain"]])
+class TestCodingAgent:
+    def run(self, monkeypatch, model):
+        monkeypatch.setattr(sys, "argv", ["coding_agent.py", *model, "Go.", "--test", X_IS_3])
+        return coding_agent.main()
+
+    def test_it_searches_and_fixes_what_fails(self, server, project, monkeypatch, capsys, model):
+        search = Reply(calls=[("search_files", {"pattern": "x ="})])
+        server.script(search, call(EDIT), "Done.", call(FIX), "Now it is 3.")
+        assert self.run(monkeypatch, model) is None
+        assert "app.py:1:x = 1" in server.told(1)
+        assert "x is 2" in server.told(3)
+        out = capsys.readouterr().out
+        assert_in_order(out, "+x = 2", "+x = 3", "Now it is 3.", "undo --to")
+        Editor(project, history=True).rewind(out.split()[-1])
+        assert read_tree(project) == {"app.py": b"x = 1\n"}
+
+    def test_it_fails_if_the_tests_do(self, server, project, monkeypatch, model):
+        server.script(call(EDIT), *["Done."] * 4)
+        assert self.run(monkeypatch, model) == "The tests still fail."
+
+    def test_it_fails_if_an_edit_never_applies(self, server, project, monkeypatch, model):
+        server.script(call(("app.py", "nothing = 0\n", "")), *["I cannot."] * 4)
+        assert "app.py" in self.run(monkeypatch, model)
 
 
 def test_pair_programmer(server, tmp_path):

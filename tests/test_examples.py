@@ -5,10 +5,15 @@ import subprocess
 import sys
 
 import pytest
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.input import create_pipe_input
+from prompt_toolkit.output import DummyOutput
 
 import coding_agent
+import pair_programmer
 from helpers import ROOT, block, read_tree, write_tree
 from loopback import Reply, call
+from pair.keyboard import line_history
 from search_replace import Editor
 
 MODEL = "openai-chat:scripted"
@@ -17,9 +22,9 @@ FIX = ("app.py", "x = 2\n", "x = 3\n")
 X_IS_3 = shlex.join([sys.executable, "-c", "from app import x; assert x == 3, f'x is {x}'"])
 
 
-def run(name, *arguments, cwd, typed=""):
+def run(name, *arguments, cwd):
     command = [sys.executable, ROOT / "examples" / name, *arguments]
-    done = subprocess.run(command, cwd=cwd, input=typed, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -88,37 +93,102 @@ class TestCodingAgent:
         assert "app.py" in self.run(monkeypatch, model)
 
 
-def test_pair_programmer(server, tmp_path):
-    tmp_path = write_tree(tmp_path, {"outside.py": ""}) / "root"
-    write_tree(tmp_path, {"app.py": "x = 1\n", "lib.py": "def helper(a):\n    pass\n"})
-    talk = [
-        ("/add *p.py nothing.py ../outside.py", []),
-        ("Raise x.\nMake it 3.\ny", [block(*EDIT), block("app.py", "x = 1\n", "x = 3\n")]),
-        ("/undo\n/undo", []),
-        ("/code Again.\nn", [block(*EDIT)]),
-        ("/chat-mode ask\nWhat is x?", ["One.\x1b[2J\n" + block(*EDIT)]),
-        ("/architect Add y.\ny", ["Add y to app.py.", block("app.py", "", "y = 1\n")]),
-        ("/help How do I undo?", ["See core.md."]),
-        ("/nope", []),
-    ]
-    server.script(*(reply for _, replies in talk for reply in replies))
-    out = run("pair_programmer.py", MODEL, cwd=tmp_path, typed="\n".join(t for t, _ in talk) + "\n")
-    assert (tmp_path / "app.py").read_text() == "x = 1\ny = 1\n"
-    story = [
-        "No file matches nothing.py",
-        "In the chat: app.py",
-        "+x = 2",
-        "+x = 3",
-        "Restored app.py",
-        "Nothing to undo",
-        "Nothing was written",
-        "ask> One.\\x1b",
-        "+y = 1",
-        "See core.md",
-        "no /nope",
-    ]
-    assert sorted(story, key=out.index) == story
-    assert "def helper(a)" in str(server.sent(0))
-    assert "Make it 3." in server.told(1)
-    assert "I undid" in str(server.sent(2))
-    assert "editor.undo(" in server.sent()[0][1]
+class TestPairProgrammer:
+    @pytest.fixture
+    def chat(self, project, capsys, monkeypatch):
+        """Starts the program, types each entry and Enter, and returns what it printed."""
+        for name in ("FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("COLUMNS", "200")
+
+        def chat(*entries, options=()):
+            with create_pipe_input() as keys, create_app_session(keys, DummyOutput()):
+                keys.send_text("".join(f"{entry}\r" for entry in (*entries, "/quit")))
+                pair_programmer.main([MODEL, *options], standalone_mode=False)
+            return capsys.readouterr().out
+
+        return chat
+
+    def test_the_explanation_comes_with_the_edit(self, server, chat):
+        server.script(call(EDIT, text="One is too few for a <div>."), "It is two now.")
+        out = chat("Raise x.", "y")
+        assert_in_order(out, "few for a <div>.", "+x = 2", "Changed app.py", "It is two now.")
+
+    def test_the_diff_is_coloured_and_grows_with_the_reply(self, server, chat, monkeypatch):
+        monkeypatch.setenv("FORCE_COLOR", "1")
+        monkeypatch.setenv("TERM", "xterm")
+        server.script(call(EDIT, ("new.py", "", "y = 1\n")), "Done.")
+        green = "\x1b[32m"
+        before_the_second_edit, _, rest = chat("Go.", "y").partition(f"{green}+y = 1")
+        assert before_the_second_edit.count(f"{green}+x = 2") > 1
+        assert "Changed app.py, new.py" in rest
+
+    def test_a_paste_is_one_request(self, server, chat):
+        server.script("I see.", "I see.")
+        chat("\x1b[200~Look:\n/undo\nat this\x1b[201~", "One\x1b\rTwo")
+        assert "Look:\n/undo\nat this" in server.told(0)
+        assert "One\nTwo" in server.told(1)
+
+    def test_requests_are_remembered_and_answers_are_not(self, server, chat):
+        server.script(call(EDIT))
+        chat("Raise x.", "n")
+        assert list(line_history().load_history_strings()) == ["/quit", "Raise x."]
+
+    def test_a_refusal(self, server, chat, project):
+        server.script(call(EDIT), call(("app.py", "x = 1\n", "x = 3\n")), "Why not?")
+        out = chat("Raise x.", "Make it 3.", "n", "Hm.")
+        assert_in_order(out, "+x = 2", "+x = 3", "not written", "Why not?")
+        assert "Make it 3." in server.told(1)
+        assert "Raise x." in str(server.sent(2))
+        assert read_tree(project) == {"app.py": b"x = 1\n"}
+
+    def test_add_a_folder(self, server, chat, project):
+        source = {"src/a.py": "a = 1\n", "src/in/b.py": "b = 1\n", ".gitignore": "*.log\n"}
+        unwanted = {"src/.env": "KEY=1\n", "src/x.log": "old\n", "src/x.png": b"\x89PNG\0\0"}
+        write_tree(project, source | unwanted)
+        server.script("I see.")
+        out = chat("/add src/", "Look.", "/drop src/in", "/add *p.py", "/drop")
+        listings = ["src/a.py, src/in/b.py", "src/a.py", "src/a.py, app.py", "no files"]
+        assert_in_order(out, *(f"In the chat: {each}.\n" for each in listings))
+        assert "b = 1" in str(server.sent(0))
+
+    def test_what_cannot_be_added(self, chat, project):
+        write_tree(project, {".env": "KEY=1\n"} | {f"big/in/{n}.py": "" for n in range(201)})
+        out = chat("/add nothing.py ../outside.py .. .env big big/in", '/add "', "/nope")
+        story = ["No file matches nothing.py", "big has over 50", "big/in has over 50"]
+        assert_in_order(out, *story, "In the chat: no files.", "quotation", "no /nope")
+
+    def test_a_failed_test_goes_to_the_model(self, server, chat):
+        server.script(call(EDIT), "Done.", call(FIX), "Done.")
+        out = chat("/test", "/test ./nothing", f"/test {X_IS_3}", "Fix it.", "y", "y", "/test")
+        story = ["x is 1", "tests fail", "+x = 2", "tests fail", "+x = 3", *["tests pass"] * 2]
+        assert_in_order(out, "Name the command", "Cannot run", *story)
+        assert "x is 1" in server.told(0)
+        assert "x is 2" in server.told(2)
+
+    def test_undo_takes_back_a_turn_after_a_restart(self, server, chat, project):
+        server.script(call(("new.py", "", "y = 1\n")), "Done.", call(EDIT), call(FIX), "Done.")
+        chat("Add y.", "y", "Raise x.", "y", "y")
+        server.script("I see.")
+        assert "Restored app.py." in chat("/undo", "Hm.")
+        assert read_tree(project) == {"app.py": b"x = 1\n", "new.py": b"y = 1\n"}
+        assert "I undid" in server.told()
+        assert_in_order(chat("/undo", "/undo"), "Restored new.py.", "Nothing to undo")
+
+    def test_undo_keeps_the_work_of_others(self, server, chat, project):
+        server.script(call(EDIT), "Done.")
+        chat("Raise x.", "y")
+        write_tree(project, {"app.py": "x = 2\nmine = 1\n"})
+        assert "has changed" in chat("/undo")
+        Editor(project, history=True).apply(block(*FIX))
+        assert "Another program" in chat("/undo")
+        assert read_tree(project) == {"app.py": b"x = 3\nmine = 1\n"}
+
+    def test_the_other_modes(self, server, chat, project):
+        design = Reply(calls=[("request_edits", {"text": "Add y to app.py."})])
+        server.script("One.\x1b[2J", design, block("app.py", "", "y = 1\n"), "Done.", "See core.md")
+        out = chat("/chat-mode ask", "What is x?", "/architect Add y.", "y", "/help How do I undo?")
+        assert_in_order(out, "One.\\x1b", "+y = 1", "See core.md")
+        assert "apply_edits" not in server.tools(0)
+        assert "editor.undo(" in server.sent()[0][1]
+        assert read_tree(project) == {"app.py": b"x = 1\ny = 1\n"}

@@ -10,6 +10,7 @@ nav:
   - Start:
       - Install: install.md
       - Tutorial: tutorial.md
+      - Examples: examples.md
   - Hosts:
       - Pydantic AI: pydantic-ai.md
       - LangChain: langchain.md

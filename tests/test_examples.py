@@ -155,7 +155,7 @@ class TestPairProgrammer:
     def test_what_cannot_be_added(self, chat, project):
         write_tree(project, {".env": "KEY=1\n"} | {f"big/in/{n}.py": "" for n in range(201)})
         out = chat("/add nothing.py ../outside.py .. .env big big/in", '/add "', "/nope")
-        story = ["No file matches nothing.py", "big has over 50", "big/in has over 50"]
+        story = ["No file matches 'nothing.py'", "big has over 50", "big/in has over 50"]
         assert_in_order(out, *story, "In the chat: no files.", "quotation", "no /nope")
 
     def test_a_failed_test_goes_to_the_model(self, server, chat):

@@ -25,7 +25,7 @@ def text_files(root: Path, pattern: str) -> list[str]:
         raise UsageError(f"{pattern} has over {_MOST_FILES} files. The model can search them.")
     found = [path for path in listed if not tools.call("view_file", {"path": path}).is_error]
     if not found:
-        raise UsageError(f"No file matches {pattern}.")
+        raise UsageError(f"No file matches {pattern!r}.")
     return found
 
 

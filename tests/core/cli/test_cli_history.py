@@ -41,7 +41,8 @@ def test_undo_to_an_id_that_history_lists(root):
     for old in range(3):
         run("apply", reply=bump(old))
     lines = run("history").stdout.splitlines()
-    assert [line.split()[-2:] for line in lines] == [["apply", "a.py"]] * 3
+    assert [line.split()[-1] for line in lines] == ["a.py"] * 3
+    assert len({line.split()[-2] for line in lines if " apply-" in line}) == 3
     assert run("undo", "--to", lines[1].split()[0]).exit_code == 0
     assert (root / "a.py").read_text() == "x = 1\n"
     assert run("history").stdout.splitlines() == lines[2:]

@@ -118,7 +118,7 @@ def apply_command(
         engine = engine._replace(
             settings=engine.settings._replace(note_syntax=True),
             history=history_of(engine.files.store, not no_history, optional=True),
-            label="apply",
+            label=f"apply-{os.urandom(4).hex()}",  # A rewind takes back all that share a label.
         )
         parsed = engine.parse(decode_reply(_read(file), reply_encoding))
         if not parsed.edits:

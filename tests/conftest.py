@@ -1,4 +1,6 @@
+import math
 import os
+from itertools import groupby
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -32,6 +34,13 @@ os.environ.update(
     GIT_COMMITTER_NAME="test",
     GIT_COMMITTER_EMAIL="test@example.com",
 )
+
+
+def pytest_collection_modifyitems(items):
+    """With CASES=N, keep at most N cases of each test, spread evenly over its table."""
+    if most := int(os.environ.get("CASES", 0)):
+        tables = [list(cases) for _, cases in groupby(items, lambda i: i.nodeid.partition("[")[0])]
+        items[:] = [case for table in tables for case in table[:: math.ceil(len(table) / most)]]
 
 
 @pytest.fixture(autouse=True)

@@ -21,7 +21,7 @@ test: $(NEEDS_UV)
 	$(UV) run ruff format --check
 	$(UV) run mypy
 	$(UV) run lint-imports --no-logo
-	$(UV) run pytest -q -n auto
+	$(UV) run pytest -q -n auto --dist worksteal
 
 coverage: $(NEEDS_UV)
 	$(UV) run pytest -q -n auto --cov --cov-report=term --cov-report=html

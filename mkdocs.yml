@@ -25,6 +25,7 @@ nav:
       - Repository map: map.md
   - Edits:
       - Formats: formats.md
+      - Choosing a format: choosing-a-format.md
       - Matching: matching.md
       - Refusals: refusals.md
       - Safety: safety.md

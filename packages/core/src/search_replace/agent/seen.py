@@ -8,7 +8,7 @@ message, the kit forgets what the model has lost.
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple, Self
 
@@ -101,9 +101,16 @@ class Seen:
         elif known and sight.how == "change" and known.fingerprint == sight.since:
             self.files[sight.path] = known._replace(fingerprint=sight.fingerprint)
 
-    def is_only_a_correction(self, paths: Sequence[str]) -> bool:
-        """Whether edits of these files count on others that the model believes to be held."""
-        held, failed = ([s.path for s in self.waiting if s.how == h] for h in ("held", "failed"))
+    def is_only_a_correction(self, paths: Sequence[str], now: Callable[[str], str]) -> bool:
+        """Whether edits of these files count on others that the model believes to be held.
+
+        `now` gives a file's fingerprint. If the held edits' files have changed, they were written.
+        """
+        unwritten = [s for s in self.waiting if s.how == "held" and now(s.path) == s.fingerprint]
+        held, failed = (
+            [s.path for s in unwritten],
+            [s.path for s in self.waiting if s.how != "held"],
+        )
         is_whole_set = len(paths) > len(failed) and set(held) <= set(paths)
         return bool(held) and not is_whole_set and not set(failed).isdisjoint(paths)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..editor.engine import Engine
@@ -15,7 +16,7 @@ from ..types import ApplyResult, Failure, Parsed, WriteFile
 from . import verify
 from .options import Config, Verdict
 from .retry import state as states
-from .retry.attempt import FailedAttempt, attempt
+from .retry.attempt import FailedAttempt, attempt, fingerprint_of
 from .retry.state import Event, HeldOrFailed, RunState
 from .seen import Seen, Sight, mark_of, sights_of
 from .step import Step, Verification
@@ -36,8 +37,9 @@ class Settler(NamedTuple):
         if earlier := self.engine.written_before():
             return self._written(state, earlier)
         seen, is_new_run = Seen(marks), not (state.retries or state.answered)
-        if is_new_run and seen.is_only_a_correction([edit.path for edit in parsed.edits]):
-            return _marked(self.fail(state, feedback.NO_LONGER_HELD, ()), [])
+        paths, now = [edit.path for edit in parsed.edits], partial(fingerprint_of, self.engine)
+        if is_new_run and seen.is_only_a_correction(paths, now):
+            return self._marked(self.fail(state, feedback.NO_LONGER_HELD, ()), [])
         engine, parsed = self._knowing(parsed, seen)
         result = None
         if self.config.approve or not self.commits:
@@ -51,8 +53,19 @@ class Settler(NamedTuple):
         if isinstance(outcome, FailedAttempt):
             step = self.fail(replace(state, basis=outcome.basis), outcome.feedback, outcome.slots)
             holds_some = step.feedback and states.held_edits(outcome.slots)
-            return _marked(step, outcome.slots) if holds_some else step
+            return self._marked(step, outcome.slots) if holds_some else step
         return self._written(state, result) if result else self.propose(state, outcome)
+
+    def _marked(self, step: Step, slots: Sequence[HeldOrFailed]) -> Step:
+        """Held edits end with their run, but the model goes on believing in them."""
+        now = cache(partial(fingerprint_of, self.engine))
+        sights = [
+            Sight("failed" if isinstance(slot, Failure) else "held", slot.path, now(slot.path))
+            for slot in slots
+        ]
+        marked = step._replace(state=replace(step.state, mark=mark_of([Sight("dropped"), *sights])))
+        marked.gave_up = step.gave_up
+        return marked
 
     def _knowing(self, parsed: Parsed, seen: Seen) -> tuple[Engine, Parsed]:
         """A tool's whole text may overwrite a file, if the model has seen all of that file."""
@@ -179,11 +192,3 @@ class Settler(NamedTuple):
             checked = step._replace(state=replace(state, unverified={}))
         checked.verification, checked.gave_up = Verification(not objection, written), step.gave_up
         return checked
-
-
-def _marked(step: Step, slots: Sequence[HeldOrFailed]) -> Step:
-    """Held edits end with their run, but the model goes on believing in them."""
-    sights = [Sight("failed" if isinstance(s, Failure) else "held", s.path) for s in slots]
-    marked = step._replace(state=replace(step.state, mark=mark_of([Sight("dropped"), *sights])))
-    marked.gave_up = step.gave_up
-    return marked

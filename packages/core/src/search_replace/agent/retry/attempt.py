@@ -53,7 +53,9 @@ def attempt(
     if not holds:
         return FailedAttempt(list(failures), message)
     whole_file = (slot.path for slot in slots if _quotes_nothing(slot))
-    return FailedAttempt(slots, message, {path: _fingerprint(engine, path) for path in whole_file})
+    return FailedAttempt(
+        slots, message, {path: fingerprint_of(engine, path) for path in whole_file}
+    )
 
 
 def _quotes_nothing(slot: HeldOrFailed) -> bool:
@@ -66,11 +68,11 @@ def _still_safe(engine: Engine, slot: HeldOrFailed, basis: Mapping[str, str]) ->
         return slot
     if isinstance(slot, Hunk) and basis[slot.path] and not slot.line:
         return slot  # It adds to the end of a file that was there, wherever that is now.
-    changed = basis[slot.path] != _fingerprint(engine, slot.path)
+    changed = basis[slot.path] != fingerprint_of(engine, slot.path)
     return Failure(slot, "unseen", detail=CHANGED_SINCE_SEEN) if changed else slot
 
 
-def _fingerprint(engine: Engine, path: str) -> str:
+def fingerprint_of(engine: Engine, path: str) -> str:
     with suppress(TargetError, PathEscapeError):
         return fingerprint(engine.files.read(engine.files.resolve(path)))
     return ""

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 
 from ..checks.structure import shares_most_lines
@@ -31,7 +31,13 @@ class Targets:
 
     def __init__(self, files: GuardedStore, overlay: Overlay, shown: Sequence[str]) -> None:
         self._files, self._overlay, self._given = files, overlay, shown
-        self.resolve = cache(self._resolve)
+        self._resolved: dict[tuple[str, bool], str] = {}
+
+    def resolve(self, path: str, *, follow: bool = True) -> str:
+        # A cache of the bound method would be a cycle, and keep the files' text alive.
+        if (path, follow) not in self._resolved:
+            self._resolved[path, follow] = self._resolve(path, follow=follow)
+        return self._resolved[path, follow]
 
     def of(self, edit: Edit) -> tuple[Edit, str, str | None]:
         """The edit with the name that is really used, its resolved path, and a note on that."""

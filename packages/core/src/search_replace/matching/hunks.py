@@ -72,7 +72,9 @@ def apply(
             span, f"was skipped: it is already applied at line {line}", places, None, True
         )
     start, end, new = _spliced(document, pending)
-    doubt = vet(document, hunk.path, body[start:end], new)
+    # Every place gets the same new text, so the first stands for all.
+    low, high, sample = (start, end, new) if places == 1 else _spliced(document, pending[:1])
+    doubt = vet(document, hunk.path, body[low:high], sample)
     if any(match.guess for match in pending):
         doubt = doubt or "It does not quote whole lines exactly, with their indentation."
     note, strategy = _note(document, hunk, located, pending), located.strategy

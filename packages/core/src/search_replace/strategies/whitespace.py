@@ -11,6 +11,7 @@ from .reindent.merging import reindent
 
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64
+_REAL_LINE = re.compile(r"(?m)^[^\S\n]*\S")
 _HERE_DOCUMENT = re.compile(r"<< ?['\"]?([A-Z]\w+)")
 
 
@@ -54,7 +55,7 @@ def spans(text: str, search: str) -> Iterator[tuple[int, int]]:
     count = wanted.count("\n")
     low, high = narrow(text, wanted, count)
     squeezed = squeeze(text[low:high])
-    real_lines = re.compile(r"(?m)^[^\S\n]*\S").finditer(text, low, high)
+    real_lines = _REAL_LINE.finditer(text, low, high)
     passed = 0
     for offset in line_occurrences(squeezed, wanted):
         start = next(islice(real_lines, squeezed.count("\n", passed, offset), None)).start()
@@ -85,6 +86,8 @@ def narrow(text: str, wanted: str, reach: int) -> tuple[int, int]:
 def with_blank_edges(text: str, start: int, end: int, search: str) -> tuple[int, int]:
     """Widen a span over as many blank lines as `search` has at its edges, where there are any."""
     filled = [bool(line.strip()) for line in split(search)]
+    if filled[0] and filled[-1]:
+        return start, end
     for _ in range(filled.index(True)):
         above = lines_up(text, start, 1, skip_blank=False)
         start = above if text[above:start].isspace() else start

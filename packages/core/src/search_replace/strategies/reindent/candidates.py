@@ -5,6 +5,7 @@ explain the same levels, and each is a reading. One that leaves a new line's pla
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
 from functools import partial
@@ -18,19 +19,16 @@ from .nesting import TAB, leaves_open, nesting_errors, opens_block, usual_step, 
 Convert: TypeAlias = Callable[[str], str | None]
 
 
-class QuotedLines(NamedTuple):
+@dataclass
+class QuotedLines:
     old: list[str]
     new: list[str]
     pairs: dict[int, str]
     """The file's line for each non-blank line of `old`."""
 
-    @property
-    def levels(self) -> list[tuple[str, str]]:
-        return [(indent_of(self.old[i]), indent_of(line)) for i, line in self.pairs.items()]
-
-    @property
-    def filled(self) -> list[str]:
-        return [line for line in self.new if line.strip()]
+    def __post_init__(self) -> None:
+        self.levels = [(indent_of(self.old[i]), indent_of(x)) for i, x in self.pairs.items()]
+        self.filled = [line for line in self.new if line.strip()]
 
     def runs(self) -> list[Run]:
         old, new = ([line if line.strip() else "" for line in x] for x in (self.old, self.new))
@@ -142,7 +140,7 @@ def _only_search_is_off(quote: QuotedLines) -> Iterator[Candidate]:
         for i, line in quote.pairs.items():
             old[i] = _at(indent_of(line), old[i])
         confidence = Confidence.OBJECTION if first == sent else Confidence.PLAIN
-        yield Candidate(quote.new, quote._replace(old=old).runs(), confidence)
+        yield Candidate(quote.new, QuotedLines(old, quote.new, quote.pairs).runs(), confidence)
 
 
 def _lost_on_first_line(quote: QuotedLines, style: Style) -> Iterator[Candidate]:
@@ -189,7 +187,7 @@ def _joins(style: Style, line: str, below: str) -> bool:
 
 
 def _converted(quote: QuotedLines, convert: Convert) -> Iterator[Candidate]:
-    old, new, pairs = quote
+    old, new, pairs = quote.old, quote.new, quote.pairs
     lines, runs = list(new), quote.runs()
     for run in runs:
         changed = [] if run.same else [j for j in run.new if new[j].strip()]

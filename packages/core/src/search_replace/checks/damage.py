@@ -23,6 +23,7 @@ from . import gutter
 _ENTITY = r"&(?:lt|gt|amp|quot|apos|#39|#x27|#34);"
 _MARKDOWN_ESCAPE = r"\\([_*#<>\[\]`|~=+!().{}-])"
 _JSON_ESCAPE = r'\\(u[0-9a-fA-F]{4}|[nrt"\\/])'
+_MANY_LINES = 10
 _FENCE = r"`{3,}[\w+#-]*"
 _CALL_TAGS = (
     r"(?:\w+:|\uff5c\w+\uff5c)?(?:parameter|invoke|function(?:_calls?)?|tool_(?:call|use)|content"
@@ -172,9 +173,12 @@ def _markdown(text: NewText) -> Evidence:
 
 
 def _line_numbers(text: NewText) -> Evidence:
-    if not gutter.forms(text.new) or re.search(r"(?m)^ *\d+(?:[\t|:\u2192]| \S)", text.file):
+    if not gutter.forms(text.new):
         return Evidence.NONE
     bare = normalized_lines(gutter.undo(text.new, text.new) or "")
+    numbers_many = len(set(normalized_lines(text.old)).intersection(bare)) >= _MANY_LINES
+    if not numbers_many and re.search(r"(?m)^ *\d+(?:[\t|:\u2192]| \S)", text.file):
+        return Evidence.NONE
     keeps_old_lines = len(bare) > 1 and not set(normalized_lines(text.old)).isdisjoint(bare)
     of_a_viewer = re.match(r" *\d+ ?[\u2192\u2502]| {2,}\d+\t|0000\d\|", text.new)
     barred = re.match(r" *\d+ \|", text.new) and text.file and "|" not in text.file

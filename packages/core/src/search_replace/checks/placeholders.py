@@ -183,7 +183,7 @@ def _sign(line: str, path: str) -> _Sign:
     is_heading_or_item = is_prose(path) and line[0] in "#*-!\"'"
     is_comment = re.match(_REAL_COMMENT + r"|\* ", line) and not is_heading_or_item
     if leads and (trails or re.search(_STAYS, words)) and not line.startswith(("(", "[")):
-        return _Sign.DOTS
+        return _Sign.PLAIN if re.search(_STAYS, words) else _Sign.DOTS
     if re.fullmatch(_PERHAPS, words) or (leads and (is_comment or line.startswith("... "))):
         return _Sign.WEAK
     keeps = re.search(r"\bkeep |exactly (?:the same|as)", words)

@@ -259,3 +259,12 @@ def test_a_reading_calls_arguments_may_be_json_text(tool):
     toolbox = Toolbox(MemoryFiles(PROJECT), explore=True, edit_tool="str_replace")
     arguments = json.dumps({"command": "view", "path": "keep.log"})
     assert "needle" in toolbox.call(tool, arguments).message
+
+
+def test_a_file_of_settings_and_credentials_is_editable_and_searched_only_by_name():
+    files = MemoryFiles({".npmrc": "fund=true\ntoken=hunter2\n", "a.txt": "token\n"})
+    toolbox = Toolbox(files, explore=True)
+    assert toolbox.call("search_files", {"pattern": "token"}).message == "a.txt:1:token"
+    assert "hunter2" in toolbox.call("search_files", {"pattern": "token", "path": ".npmrc"}).message
+    edit = {"path": ".npmrc", "search": "fund=true", "replace": "fund=false"}
+    assert not toolbox.call("apply_edits", {"edits": [edit]}).is_error

@@ -39,6 +39,12 @@ SECRET_FILES = (
     ".pypirc",
     ".git-credentials",
     "**/.aws/credentials",
+)
+"""Gitignore patterns for files that usually hold credentials. Feedback never quotes them."""
+
+# These often hold settings too, so they may be edited. They are never quoted unasked.
+_UNQUOTED = (
+    *SECRET_FILES,
     ".env~",
     "*.keystore",
     "*.kdbx",
@@ -58,7 +64,6 @@ SECRET_FILES = (
     "**/.config/gh/hosts.yml",
     "application_default_credentials.json",
 )
-"""Gitignore patterns for files that usually hold credentials. Feedback never quotes them."""
 
 _RESERVED = re.compile(rf"/(?:(?:\.(?:git|hg|svn)|(?:git|hg|svn)~\d+)/|{re.escape(OWN_PREFIX)})")
 _PLAIN = re.compile(r"(?:[\w/-]|\.(?=\w))*", re.ASCII)
@@ -177,7 +182,7 @@ class PathRules:
 
 
 def is_secret(path: str) -> bool:
-    return _denies(SECRET_FILES, path)
+    return _denies(_UNQUOTED, path)
 
 
 def _denies(lines: tuple[str, ...], path: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...errors import PathEscapeError, TargetError
 from ...files.ignore import Patterns
+from ...files.paths import is_secret
 from ...text.lines import line_end, line_start
 from ...text.notebook import is_notebook
 from ...types import printable
@@ -78,6 +79,8 @@ def search(reader: Reader, arguments: Mapping[str, Any]) -> Shown:
         _, paths = _paths_under(reader, arguments.get("path"))
     except ValueError as error:
         return complaint(f"Cannot search: {error}")
+    # A file that may hold secrets is searched only by name.
+    paths = [path for path in paths if path == arguments.get("path") or not is_secret(path)]
     if not paths:
         return complaint("There are no files to search there: it is missing, ignored or denied.")
     # Most files can be ruled out before they are decoded.

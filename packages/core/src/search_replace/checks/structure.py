@@ -1,19 +1,22 @@
-"""Results that are wrong in any language: a file appended to itself, and half a merge conflict."""
+"""Results that are wrong in any language, such as a file appended to itself or half a conflict."""
 
 import re
 
 from ..text.document import Document
 from ..text.lexing import is_prose
-from ..text.lines import has_word, nonblank_lines, normalized_lines
+from ..text.lines import has_word, nonblank_lines, normalized_lines, similarity
 
 _DEFINITION = r"(?:[a-z]+ )*(?:def|class|function|func|fn|interface|struct) "
 _MARKERS = ("<{7} (?!SEARCH)", ">{7} (?!REPLACE)", "={7}$")
 _MOST_OF_THE_FILE = 0.6
+_MUCH_ALIKE = 0.75
+_NAME_IN_COMMENT = r"(?:#|//|--|/\*|<!--) ?(?i:file: )?([\w./-]+\.\w+) ?(?:\*/|-->)?\n"
+_ORDER_TO_DELETE = r"(?=.*\bfile\b).*\b(?:delet|remov)\w+.*"
 
 
 def repeats_file(file: str, appended: str) -> bool:
     """Whether `appended` is a new version of the file, and no addition to it."""
-    if file.startswith("#!") and appended.startswith("#!/"):
+    if file.strip() and appended.startswith("#!/"):
         return True
     if len(appended) < len(file) / 4 or not file.strip():
         return False
@@ -22,9 +25,11 @@ def repeats_file(file: str, appended: str) -> bool:
     at_margin = [line for line in again if line[0] not in " \t@["]
     first = file.lstrip("\n").partition("\n")[0].rstrip()
     starts_alike = first in at_margin and appended.lstrip("\n").startswith(first + "\n")
-    if starts_alike or any(re.match(_DEFINITION, line) for line in at_margin):
+    name = re.match(r"(\w+(?= ?=)|[a-z]\w*(?=: ))[ :=]+", first)
+    assigns_again = name and re.match(rf"{name[0]}(?!.*{name[1]})", appended.lstrip("\n"))
+    if starts_alike or assigns_again or any(re.match(_DEFINITION, line) for line in at_margin):
         return True
-    new_document = appended.lstrip().startswith("---")
+    new_document = appended.lstrip().startswith(("---", "[["))
     opens_alike = file.lstrip()[:1] == appended.lstrip()[:1] == "{" and file.count("\n{") == 0
     enough = len(again) > 1 and len(again) >= _MOST_OF_THE_FILE * len(lines)
     return enough and bool(at_margin or opens_alike) and not new_document
@@ -35,7 +40,7 @@ def is_no_listing(path: str, file: str, text: str) -> bool:
     lines = nonblank_lines(text)
     if not lines or not file.strip() or is_prose(path):
         return False
-    remark = r"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\."
+    remark = rf"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\.|(?=#|//|/\*|<!--|--)(?i:{_ORDER_TO_DELETE})"
     indented = [line[0].isspace() for line in lines]
     starts_inside = all(indented) or (indented[0] and 2 * len(text) < len(file))
     return (starts_inside and not file.lstrip("\n")[0].isspace()) or (
@@ -43,10 +48,27 @@ def is_no_listing(path: str, file: str, text: str) -> bool:
     )
 
 
-def shares_most_lines(file: str, text: str) -> bool:
-    """Whether `text` could be a version of the file."""
+def starts_in_the_middle(file: str, text: str) -> bool:
+    """Whether `text` starts with one of the file's definitions, and lacks those above it."""
+    first = text.lstrip("\n").partition("\n")[0]
+    head = re.match(rf"{_DEFINITION}\w+", first)
+    above = file[: max(0, file.find(f"\n{head[0]}"))] if head else ""
+    return any(line not in text for line in re.findall(rf"(?m)^{_DEFINITION}\w+", above))
+
+
+def holds_two_files(path: str, file: str, text: str) -> bool:
+    """Whether a comment with this file's name heads `text`, and one with another name follows."""
+    first = re.match(_NAME_IN_COMMENT, text)
+    if not first or not f"/{path}".endswith(f"/{first[1]}") or is_prose(path):
+        return False
+    return any(later[0] not in file for later in re.finditer(f"\n\n{_NAME_IN_COMMENT}", text))
+
+
+def is_version_of(file: str, text: str) -> bool:
+    """Whether `text` keeps half of the file's lines, or reads much like it."""
     lines = set(filter(has_word, normalized_lines(file)))
-    return bool(lines) and 2 * len(lines.intersection(normalized_lines(text))) >= len(lines)
+    kept = lines.intersection(normalized_lines(text))
+    return bool(lines) and (2 * len(kept) >= len(lines) or similarity(file, text) >= _MUCH_ALIKE)
 
 
 def leaves_half_a_conflict(document: Document) -> bool:

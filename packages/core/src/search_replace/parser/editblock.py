@@ -25,7 +25,7 @@ from .fences import read_fence, shell_note
 from .project import UNKNOWN, Project, Unknown
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, Marker, scan
-from .unread import refuse_unread
+from .unread import refuse_cut_at_name, refuse_unread
 
 _USUAL_WIDTH = 7
 _NO_NAME = "Bad/missing filename: this block does not say which file it is for. Put its path first."
@@ -79,6 +79,7 @@ def parse(
         refuse_unread(prose, offset, edits, project)
         notes += _shell_notes(prose)
     _refuse_cut_off(lines[done:], len(lines), after_block=bool(edits))
+    refuse_cut_at_name(lines[done:], len(lines), edits)
     return Parsed(edits, tuple(notes), "editblock")
 
 
@@ -282,7 +283,6 @@ def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
     if not filled:
         return
     in_marker = re.fullmatch(r"<+|(?:<{3,}|-{3,}) S(?:E(?:A(?:RC?)?)?)?", filled[-1])
-    in_fence = len(filled) > 1 and filled[-1] in ("`", "``") and names.read_name(filled[-2])
     named = names.read_name(filled[-1]) is not None
     last_fence = read_fence(filled[-2] if named and len(filled) > 1 else filled[-1])
     fences = [line for line in filled if read_fence(line)]
@@ -291,7 +291,7 @@ def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
     opens = last_fence and (
         last_fence.info or (not (named or is_closer) and left_open and names.read_name(filled[-2]))
     )
-    if in_marker or (after_block and (opens or in_fence)):
+    if in_marker or (after_block and opens):
         raise ParseError(
             "the reply is cut off at the start of a block.", line=count, incomplete=True
         )

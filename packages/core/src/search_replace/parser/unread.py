@@ -79,6 +79,16 @@ def refuse_unread(
         raise ParseError(complaint.format(line=lines[index].strip()[:80]), line=offset + index + 1)
 
 
+def refuse_cut_at_name(tail: Sequence[str], line: int, edits: Sequence[Edit]) -> None:
+    """Catch a reply that stops after the name of its next file. `tail` follows its last edit."""
+    rest = [text for text in map(str.strip, tail) if text and not re.fullmatch("`{3,}", text)]
+    in_fence = rest[-1:] in (["`"], ["``"])
+    name = read_name(rest[-1 - in_fence]) if edits and len(rest) > in_fence else None
+    is_next = name and len(rest) == 1 and others([name], [edit.path for edit in edits])
+    if name and (in_fence or (is_next and "." in name and may_be_new(name, ""))):
+        raise ParseError("the reply is cut off after this name.", line=line, incomplete=True)
+
+
 def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
     # What stands between backticks on one line is being talked about.
     bare = re.sub(r"(?<!`)`[^`\n]+`(?!`)", "'\u2026'", text)

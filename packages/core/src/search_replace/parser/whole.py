@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..checks.structure import shares_most_lines
+from ..checks.structure import is_version_of, starts_in_the_middle
 from ..errors import MissingFilenameError, ParseError
 from ..text.lexing import is_prose
 from ..text.lines import join, split, with_lf
@@ -18,14 +18,17 @@ from .fences import FenceLine, read_fence, shell_note
 from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, scan
-from .unread import refuse_unread
+from .unread import refuse_cut_at_name, refuse_unread
 
 _LINES_ABOVE = 4
 _SPEAKS_OF_A_PART = (
     r"(?im)\b(?:(?:rest|others?)\b.{0,40}\b(?:stay|remain|unchanged|the same)|append\b"
     r"|add (?:this|these|the following))|\.\w+:\d+-\d+`?$"
 )
+_SPEAKS_OF_REMOVAL = r"(?i)\b(?:remov|delet|drop|mov|split|extract|strip|only|rewr|simplif|empt)"
 _GOES_ON = r"(?i)\b(?:continued|cont'd|part \d|other file)\b|\(deleted\)"
+_LEADS_TO_A_FILE = r"(?i)\b(?:file|module|script|the same|(?:change|replace) it)\b[^.]*:\s*$"
+_LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
 _NO_NAME = "No filename provided before this listing. Put the path alone on the line above it."
 
 
@@ -42,6 +45,9 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
     lines = without_reasoning(split(with_lf(reply)), fenced_lines)
     files: dict[str, WriteFile] = {}
     nameless: list[tuple[_Listing, list[str], list[str]]] = []
+    inside = fenced_lines(lines)
+    words = "\n".join(line for index, line in enumerate(lines) if index not in inside)
+    may_remove = re.search(_SPEAKS_OF_REMOVAL, words) is not None
     done, handed_on = 0, None
     for listing, following in pairwise([*_listings(lines, fence), None]):
         assert listing
@@ -55,7 +61,7 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
         path, done = handed_on or names.name_above(prose, fence), listing.end + 1
         if handed_on := _name_in_own_fence(path, body, lines, listing, following):
             continue
-        if path is None or _is_command_under_heading(path, listing, body, project):
+        if path is None or (_is_heading(path, listing, body) and not project.has(path)):
             nameless.append((listing, prose, body))
             continue
         if listing.fence.mark == "```" and _may_continue(path, listing, lines, following):
@@ -65,33 +71,45 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
                 line=listing.end + 1,
             )
         edit = WriteFile(path, _text(path, listing, body), overwrite=True)
-        if not (names.may_be_new(path, edit.text) or project.has(path)):
+        if not (_may_create(edit, listing) or project.has(path)):
             raise MissingFilenameError(names.doubtful_name(path), line=line)
-        _refuse_part(edit, prose[-_LINES_ABOVE:], project, line)
+        _refuse_part(edit, prose[-_LINES_ABOVE:], project, line, may_remove=may_remove)
         if files.setdefault(path, edit) != edit:
             raise ParseError(f"{path} is listed twice. List each file once.", line=line)
     refuse_unread(lines[done:], done, (), project)
+    refuse_cut_at_name(lines[done:], len(lines), list(files.values()))
     notes = tuple(_passed_over(*each, files, project) for each in nameless)
     return Parsed(list(files.values()), notes, "whole")
 
 
-def _is_command_under_heading(
-    path: str, listing: _Listing, body: list[str], project: Project
-) -> bool:
-    """As in a `bash` fence under "Node.js"."""
-    is_code = re.search(r"\.(?:js|ts|py|rb|go|rs|net)$", path)
-    return bool(listing.fence.is_shell and is_code and not project.has(path)) and "#!" not in join(
-        body
-    )
+def _is_heading(name: str, listing: _Listing, body: list[str]) -> bool:
+    """As "Node.js" is above a command, and `Editor.apply` above code that defines or calls it."""
+    code, member = join(body), name.rpartition(".")[2]
+    if listing.fence.is_shell and re.search(r"\.(?:js|ts|py|rb|go|rs|net)$", name):
+        return "#!" not in code
+    used = rf"\b{re.escape(name)}\(|\b(?:def|function|fn|func) {re.escape(member)}\("
+    is_dotted = re.fullmatch(r"\w+(?:\.\w+)+", name) and not listing.fence.info.startswith(member)
+    return bool(is_dotted and len(member) > len("py") and re.search(used, code))
 
 
-def _refuse_part(edit: WriteFile, above: list[str], project: Project, line: int) -> None:
-    """Much of the file would go, and the words above the listing do not mean that."""
-    if re.search(_SPEAKS_OF_A_PART, "\n".join(above)):
-        old = (project.text(edit.path) or "").count("\n")
-        if edit.text.count("\n") * 2 <= old and old:
-            message = f"this looks like a part of {edit.path}. Send its complete text."
-            raise ParseError(message, line=line)
+def _may_create(edit: WriteFile, listing: _Listing) -> bool:
+    """Data under a name with no extension, such as `api/users`, is what a route answers."""
+    is_route = listing.fence.info in ("json", "http") and "." not in edit.path
+    return names.may_be_new(edit.path, edit.text) and not is_route
+
+
+def _refuse_part(
+    edit: WriteFile, above: list[str], project: Project, line: int, *, may_remove: bool
+) -> None:
+    """Much of the file would go, and the reply's words do not mean that."""
+    old = project.text(edit.path) or ""
+    if not old.strip() or edit.text.count("\n") * 2 > old.count("\n"):
+        return
+    is_unexplained = not may_remove and (not edit.text or starts_in_the_middle(old, edit.text))
+    if is_unexplained or re.search(_SPEAKS_OF_A_PART, "\n".join(above)):
+        message = f"this looks like a part of {edit.path}. Send its complete text."
+        way_out = " If you mean to remove the rest, say so in your reply." * is_unexplained
+        raise ParseError(message + way_out, line=line)
 
 
 def _name_in_own_fence(
@@ -135,14 +153,14 @@ def _passed_over(
     known = [*files, *project.shown]
     named = names.others(names.files_named(above, known, project), files)
     texts = [project.text(path) or "" for path in (*named, *known)]
-    text = join(body)
-    is_quote = any(text.strip() in whole for whole in texts)
-    is_version = any(shares_most_lines(whole, text) for whole in texts)
+    text, lead_in = join(body), "\n".join(prose[-_LINES_ABOVE:-1])
+    is_quote = any(text.strip() in x for x in (*texts, *(edit.text for edit in files.values())))
+    is_version = any(is_version_of(whole, text) for whole in texts)
     is_command = listing.fence.is_shell and not text.startswith("#!")
     goes_on = bool(files) and re.search(_GOES_ON, "\n".join(above))
-    is_output = re.search(r"(?i)\b(?:output|prints|usage)\b", "".join(above))
-    may_be_file = is_version or (named and not (is_command or is_output))
-    if goes_on or (may_be_file and not is_quote):
+    is_announced = named or (files and re.search(_LEADS_TO_A_FILE, lead_in))
+    is_sample = is_command or re.search(_LEADS_TO_A_SAMPLE, lead_in)
+    if goes_on or ((is_version or (is_announced and not is_sample)) and not is_quote):
         raise MissingFilenameError(_NO_NAME, line=listing.start + 1)
     if is_command:
         return shell_note("".join(body[:1]))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from ..checks.structure import is_no_listing
+from ..checks.structure import holds_two_files, is_no_listing
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import is_secret
@@ -273,6 +273,8 @@ class Planner:
             raise Refusal(
                 "unclear_fit", detail="This is not the file's whole text, which it replaces."
             )
+        if not edit.verbatim and holds_two_files(path, old, new):
+            raise Refusal("unclear_fit", detail="This holds two files. Send each by itself.")
         if not edit.verbatim and (doubt := hunks.vet(document, path, old, new)):
             self._doubts[number] = doubt
         if (had := old.count("\n")) > max(_SHORT_FILE, 2 * (left := new.count("\n"))):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from ..checks.structure import shares_most_lines
+from ..checks.structure import is_version_of
 from ..errors import PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import is_secret
@@ -48,7 +48,7 @@ class Targets:
                     note = f"went to {full}, the one known file of that name"
                     return replace(edit, path=full), full, note
             elif isinstance(edit, Hunk | WriteFile):
-                self._refuse_misplaced(path, edit.text if isinstance(edit, WriteFile) else "")
+                self._refuse_misplaced(path, edit)
         return edit, path, None
 
     def destination(self, move: MoveFile, source: str) -> str:
@@ -73,13 +73,13 @@ class Targets:
             known += next((form for form in forms if self.has(known + form)), name) + "/"
         return self._files.resolve(known[:-1], follow=follow)
 
-    def _refuse_misplaced(self, path: str, text: str) -> None:
+    def _refuse_misplaced(self, path: str, edit: Hunk | WriteFile) -> None:
         """Catch a new file that would be a stray copy: its path has a folder too many or few."""
+        if edit.path == f"./{path}" and "/" not in path:
+            return
         top, _, rest = path.partition("/")
         root = (self._files.store.root or "").replace("\\", "/").strip("/")
-        meant = self._shown_ending_with(path) if text else None
-        if meant and not shares_most_lines(self.text(meant) or "", text):
-            meant = None
+        meant = self._original_of(path, edit) if isinstance(edit, WriteFile) else None
         if rest.startswith(f"{top}/") and not self.has(f"{top}/{top}") and self.has(rest):
             meant = rest
         elif rest and not self.has(top):
@@ -90,7 +90,19 @@ class Targets:
             meant = visible
         if meant:
             detail = "It is not created, since its path looks like a slip."
+            detail += f" If you do mean a new file, write `./{path}`." * (not rest)
             raise Refusal("missing_file", other_paths=(meant,), detail=detail)
+
+    def _original_of(self, path: str, edit: WriteFile) -> str | None:
+        """The file that `edit` is a version of, under a longer path or in other letter case.
+
+        A listing does not say that its file is new, so any file may be meant by it.
+        """
+        known = self._all_files if edit.overwrite else self.shown
+        namesakes = [name for name in known if f"/{name}".lower().endswith(f"/{path}".lower())]
+        if len(namesakes) != 1 or not (edit.overwrite or namesakes[0].endswith(f"/{path}")):
+            return None
+        return namesakes[0] if is_version_of(self.text(namesakes[0]) or "", edit.text) else None
 
     @cached_property
     def shown(self) -> list[str]:

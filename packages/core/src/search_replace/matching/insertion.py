@@ -35,7 +35,9 @@ def insertion(document: Document, hunk: Hunk) -> Match:
             raise diagnose.unclear_fit(document, Match(start, end, None))
     second_value = hunk.path.endswith(".json") and body.strip() and new.lstrip()[:1] in ("{", "[")
     appends = at == len(body) and hunk.line is None
-    if appends and (second_value or repeats_file(document.original.body or body, new)):
+    restarts = hunk.line == 1 and hunk.match == "lines" and not new.startswith("#!")
+    is_version = (appends or restarts) and repeats_file(document.original.body or body, new)
+    if is_version or (appends and second_value):
         raise Refusal("unclear_fit", detail=_REPEATS_FILE)
     return Match(at, at, new)
 

@@ -8,7 +8,7 @@ from ..matching.refusal import Refusal
 from ..text.lines import added_lines, has_word, terminated, with_lf
 from ..types import Edit, Hunk
 
-_UNPLACED = "It has no context lines, and a later hunk shows that it is not meant for the end."
+_UNPLACED = "It has no context lines, and another hunk shows that it is not meant for the end."
 _UNDOES_A_SKIP = (
     "It deletes lines that an earlier edit of this reply adds, and which were there already. "
     "Send one edit that quotes all these lines."
@@ -25,11 +25,14 @@ class Siblings:
         self._has_appended: dict[str, bool] = {}
         self._last_in_order: dict[str, int] = {}
         self._found_there: defaultdict[str, set[str]] = defaultdict(set)
+        self._pointed_at: set[int] = set()
         for number, edit in enumerate(edits, 1):
             if isinstance(edit, Hunk) and appends(edit):
                 self._appended[edit.path].append(terminated(with_lf(edit.replace)))
             elif isinstance(edit, Hunk) and edit.in_order and edit.match == "lines":
                 self._last_in_order[edit.path] = number
+                if edit.search == edit.replace:  # Context alone says where the next hunk goes.
+                    self._pointed_at.add(number + 1)
 
     def are_appended(self, path: str, body: str) -> bool:
         """Only together can several additions be seen to be at the file's end already."""
@@ -40,7 +43,8 @@ class Siblings:
 
     def refuse_unplaced(self, hunk: Hunk, number: int) -> None:
         """A diff's hunks come in the file's order, so only the last can be for its end."""
-        if not hunk.at_end and self._last_in_order.get(hunk.path, 0) > number:
+        last = self._last_in_order.get(hunk.path, 0)
+        if not hunk.at_end and (last > number or (last and number in self._pointed_at)):
             raise Refusal("unclear_fit", detail=_UNPLACED)
 
     def note_skip(self, hunk: Hunk) -> None:

@@ -18,6 +18,7 @@ SOUND = {
     "A.java": "class A {\n  int x = 1;\n}\n",
     "a.c": "int f(void) {\n  return 1;\n}\n",
     "a.rb": "d = { a: 1 }\n",
+    "a.yml": "d: { a: 1 }\n",
 }
 
 
@@ -34,6 +35,11 @@ def test_only_an_added_error_counts(path):
 def test_the_line_named_is_that_of_the_new_error():
     old = "let a = = 1;\nlet b = 2;\nlet c = 3;\n"
     assert "line 3" in check_syntax("a.js", old, old.replace("= 3", "= = 3"))
+
+
+@pytest.mark.parametrize("text", ["{{- if .on }}\na: 1\n{{- end }}\n", "- a\n" * 40_000], ids=len)
+def test_yaml_that_its_grammar_cannot_judge_passes(text):
+    assert check_syntax("a.yml", None, text) is None
 
 
 def test_a_file_with_no_grammar_passes(monkeypatch):

@@ -54,6 +54,8 @@ LANGUAGES = (
     Language("Scala", "map-all", "scala", "scala sc", "scala"),
     Language("Swift", "map-all", "swift", "swift", "swift"),
 )
+YAML = Language("YAML", "map", "yaml", "yaml yml", "")
+"""It is only checked. It defines nothing for the map to show."""
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 
 

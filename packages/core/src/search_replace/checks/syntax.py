@@ -9,10 +9,11 @@ import threading
 from collections.abc import Callable
 
 from ..text.notebook import is_notebook, python_cells
-from .languages import Language, language_of, load_grammar
+from .languages import YAML, Language, language_of, load_grammar
 
 __all__ = ["check_syntax"]
 
+_MOST_YAML_LINES = 2**15 - 1  # Its grammar counts lines in 16 bits.
 # By convention these may hold comments, which `json` does not read.
 _JSON_WITH_COMMENTS = r"(^|/)([tj]sconfig[^/]*|\.vscode/[^/]*|\.?devcontainer|\.eslintrc)\.json$"
 _warnings_lock = threading.Lock()
@@ -30,7 +31,15 @@ def check_syntax(path: str, old: str | None, new: str) -> str | None:
 
 def check_file(path: str, old: str | None, new: str) -> str | None:
     """`check_syntax`, without looking inside a notebook's cells."""
-    parse = _PARSERS.get(path.rpartition(".")[2].lower())
+    suffix = path.rpartition(".")[2].lower()
+    if suffix in YAML.suffixes.split():
+        is_template = re.search(r"(?<!\$)\{[{%]|<%", new)
+        return (
+            None
+            if is_template or new.count("\n") >= _MOST_YAML_LINES
+            else _added_error(YAML, old or "", new)
+        )
+    parse = _PARSERS.get(suffix)
     if parse is None:
         language = language_of(path)
         return _added_error(language, old or "", new) if language else None
@@ -76,9 +85,12 @@ def _error_lines(language: Language, text: str) -> list[tuple[int, str]]:
         node = pending.pop()
         inner = [child for child in node.children if child.has_error]
         if node.has_error and (node.is_error or not inner):
-            start = source.rfind(b"\n", 0, node.start_byte) + 1
+            # YAML's grammar gives up the whole document, and reads no further than the fault.
+            at = node.end_byte if language is YAML else node.start_byte
+            row = node.end_point[0] if language is YAML else node.start_point[0]
+            start = source.rfind(b"\n", 0, at) + 1
             line = source[start : start + 200].partition(b"\n")[0]
-            errors.append((node.start_point[0] + 1, line.decode(errors="replace").strip()))
+            errors.append((row + 1, line.decode(errors="replace").strip()))
         pending += reversed(inner)
     return errors
 

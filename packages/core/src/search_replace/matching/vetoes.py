@@ -3,17 +3,20 @@
 The other witness is the file's grammar, which the planner hears once all of a file's edits are in.
 """
 
+import re
 from itertools import islice
 
 from ..strategies import whitespace
 from ..strategies.match import Match, Strategy, line_occurrences, only_closes
 from ..text.document import Document
+from ..text.lexing import in_string_or_comment, is_prose
 from ..text.lines import (
     added_lines,
     has_word,
     indent_of,
     line_end,
     line_start,
+    nonblank_lines,
     similarity,
     terminated,
 )
@@ -22,19 +25,35 @@ from . import diagnose
 from .closest import closest
 
 _CLOSE_ENOUGH = 0.7
+_ALIKE = 0.6
 _MOST_PLACES = 10
+_FEW_LINES = 2
+# A call with no string in it, a step of a counter, a row of numbers, or a bare tag.
+_MAY_STAND_TWICE = (
+    r"\s*(?:(?:await )?[\w.>-]+\([^\"'`]*\);?|.*(?:\+\+|--|[-+]= \w+);?|[\W\d]+|</?\w+ ?/?>)\s*"
+)
 
 
 def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: Match) -> bool:
     """Whether SEARCH is likelier to be a misquote of some other lines."""
-    if not strategy.needs_best_likeness:
-        return False
     body = document.text.body
+    is_inert = not strategy.as_sent and _is_inert(hunk, body, match)
+    if not (strategy.needs_best_likeness or is_inert):
+        return False
     start, end = line_start(body, match.start), line_end(body, match.end - 1)
     rest = body[:start] + body[end:]
     other = closest(rest, terminated(hunk.search))
     likeness = similarity(hunk.search, rest[slice(*other)]) if other else 0
+    if is_inert and other and not in_string_or_comment(rest, other[0], other[0]):
+        return likeness > _ALIKE
     return likeness > max(_CLOSE_ENOUGH, similarity(hunk.search, body[start:end]))
+
+
+def _is_inert(hunk: Hunk, body: str, match: Match) -> bool:
+    """Whether a lone line of code was found inside a comment or a string of several lines."""
+    is_code = len(nonblank_lines(hunk.search)) == 1 and re.search(r"[=;]|\w\(", hunk.search)
+    start = line_start(body, match.start)
+    return bool(is_code) and not is_prose(hunk.path) and in_string_or_comment(body, start, start)
 
 
 def refuse_second_application(
@@ -70,8 +89,10 @@ def refuse_second_application(
 
 
 def refuse_doubtful_skip(document: Document, hunk: Hunk, match: Match) -> None:
-    """A bracket or a closing tag beside the match may be another one than the edit adds."""
+    """The lines beside the match may be others than the edit adds, if such lines often repeat."""
     before, found, after = hunk.replace.partition(hunk.search.strip() or "\0")
-    added = f"{before}\n{after}"
-    if found and added.strip() and only_closes(added):
+    added = nonblank_lines(f"{before}\n{after}")
+    worded = [line for line in added if not only_closes(line)]
+    repeats = len(worded) <= _FEW_LINES and all(re.fullmatch(_MAY_STAND_TWICE, x) for x in worded)
+    if found and added and repeats:
         raise diagnose.perhaps_applied(document, match.start, match)

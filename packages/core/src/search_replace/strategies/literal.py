@@ -15,9 +15,11 @@ from ..text.lines import indent_of, line_end, line_start, lines_down, nonblank_l
 from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
 from .reindent.merging import nesting_errors_in
+from .reindent.nesting import TAB, width
 from .words import follows_hyphen, splits_word, starts_inside_word
 
 _LONGEST_INDENT = 200
+_INDENTED = "was indented to fit the file"
 _MODIFIER = r"\b(?:export|default|async|pub|public|private|protected|static|sudo) $"
 # Each occurrence costs its length to verify, which adds up inside a long run of one character.
 _MOST_COMPARED = 50_000_000
@@ -65,25 +67,49 @@ def find(query: Query) -> Iterator[Match]:
     at_margin = [match for match in lines if match.start == line_start(text, match.start)]
     for match in at_margin or lines:
         yield match if match.done else _as_lines(query, match)
+    # `width: 1` misquotes `max-width: 1`, but a bare word may well be one part of a name.
     for match in () if lines else found:
-        if not follows_hyphen(text, match.start):
+        if query.search.isalnum() or not follows_hyphen(text, match.start):
             yield match._replace(replacement=None) if _strands_modifier(query, match) else match
 
 
 def find_as_sent(query: Query) -> Iterator[Match]:
-    """Anthropic's editor is literal, so a doubled margin is left for the grammar to veto."""
+    """Anthropic's editor is literal. Only a margin that is plainly doubled is mended."""
     _, text, search, replace = query
     for match in _substrings(query):
         margin = text[max(0, match.start - _LONGEST_INDENT) : match.start].rpartition("\n")[2]
-        yield match._replace(guess=margin.isspace() and _brings_its_margin(margin, search, replace))
+        doubtful = margin.isspace() and _brings_its_margin(margin, search, replace)
+        mended = margin.isspace() and not match.done and _with_one_margin(query, match)
+        yield mended or match._replace(guess=doubtful)
+
+
+def _with_one_margin(query: Query, match: Match) -> Match | None:
+    """The match from its line's start, if the new text has the margin and nests only that way."""
+    _, text, search, replace = query
+    start, end = line_start(text, match.start), line_end(text, match.end - 1)
+    margin, rest = text[start : match.start], text[match.end : end]
+    if indent_of(search) or indent_of(replace) != margin or replace.strip() == search.strip():
+        return None
+    leaps = width(margin) > TAB and _brings_its_margin(margin, search, replace)
+    if not (leaps or _breaks_nesting(text, start, end, margin + replace + rest, replace + rest)):
+        return None
+    return Match(start, match.end, replace, guess=True, note=_INDENTED)
 
 
 def find_everywhere(query: Query) -> Iterator[Match]:
-    """A line that is deleted takes its indentation with it."""
+    """A deleted line takes its indentation with it. Added lines cannot fit at two depths."""
     deletes_lines = not query.replace and query.search.endswith("\n")
+    text, margins = query.text, set[int]()
+    adds_lines = len(nonblank_lines(query.replace)) > 1 == len(nonblank_lines(query.search))
     for match in find_words(query):
-        is_line = deletes_lines and _covers_lines(query.text, match)
-        yield match._replace(start=line_start(query.text, match.start)) if is_line else match
+        if (deletes_lines or adds_lines) and _covers_lines(text, match):
+            start = line_start(text, match.start)
+            margins.add(match.start - start)
+            if deletes_lines:
+                match = match._replace(start=start)
+            elif len(margins) > 1:
+                match = match._replace(replacement=None)
+        yield match
 
 
 def _strands_modifier(query: Query, match: Match) -> bool:
@@ -110,7 +136,13 @@ def _as_lines(query: Query, match: Match) -> Match:
     if start == match.start or len(nonblank_lines(search)) != 1 or _adds_sibling(query, start, end):
         return as_sent
     if _brings_its_margin(text[start : match.start], search, replace):
-        return Match(start, match.end, replace, guess=True, note="was indented to fit the file")
+        return Match(start, match.end, replace, guess=True, note=_INDENTED)
+    if mended := _with_one_margin(query._replace(replace=replace), match):
+        return mended
+    # A quote with some indentation is a whole line, and a new line with the same is its sibling.
+    if [indent_of(line) for line in nonblank_lines(replace)[:2]] == [indent_of(search) or None] * 2:
+        deeper = re.sub(r"\n(?=.)", "\n" + text[start : match.start], replace)
+        return match._replace(replacement=deeper, guess=True, note=_INDENTED)
     literal = text[start : match.start] + replace + text[match.end : end]
     window = Query(query.path, text, terminated(search), terminated(replace))
     shifted = whitespace.fitted(window, start, end)
@@ -122,8 +154,15 @@ def _as_lines(query: Query, match: Match) -> Match:
         return as_sent._replace(guess=True)
     # Taken as sent, the quoted line itself would fall out of its block.
     unseats = search.strip("\n") in replace.split("\n")[1:]
-    if unseats or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
-        return shifted._replace(guess=True, note="was indented to fit the file")
+    # A quote with some indentation is a whole line, and a new line with the same is its sibling.
+    indents = [indent_of(line) for line in nonblank_lines(replace)]
+    is_level = bool(indent_of(search)) and indents[:2] == [indent_of(search)] * 2
+    if (
+        unseats
+        or is_level
+        or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement)
+    ):
+        return shifted._replace(guess=True, note=_INDENTED)
     return as_sent._replace(guess=True)
 
 

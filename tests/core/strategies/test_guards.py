@@ -10,6 +10,7 @@ from search_replace.strategies import applied, fragment, skipped
 STOPPED = {
     fragment._is_code_quoted_in_text: ("p = 9  # then stop(p)\n", "stop(p)\n", "halt(p)\n"),
     fragment._is_end_of_longer_statement: ("from compat import os\n", "import os\n", "import sys\n"),
+    fragment._changes_half_of_a_type: ("unsigned int n;\n", "int n;\n", "float n;\n"),
     fragment._is_end_of_longer_pattern: ("docs/build/\n", "build/\n", "dist/\n"),
     fragment._moves_line_start: ("return f(a)\n", "f(a)\n", "log()\nf(a)\n"),
     fragment._strands_line_end: ("f(a) + 1\n", "f(a)\n", "f(a)\ng()\n"),
@@ -35,6 +36,7 @@ LET_THROUGH = {
     "an edit that is in, whose kept line stands twice": ("flex\ngap: 8\n}\n{\nflex\ntop: 1\n", "flex\ngap: 4\n", "flex\ngap: 8\n", "flex\ngap: 8\n}\n{\nflex\ntop: 1\n"),
     "words in a comment": ("p = 9  # the old port\n", "the old port\n", "the new port\n", "p = 9  # the new port\n"),
     "a declaration without its first word": ("const x = 1;\n", "x = 1;\n", "x = 2;\n", "const x = 2;\n"),
+    "a name after half of its type": ("unsigned int n;\n", "int n;\n", "int m;\n", "unsigned int m;\n"),
     "a folder in a path among other words": ("cd docs/build/ && ls\n", "build/\n", "dist/\n", "cd docs/dist/ && ls\n"),
     "a line added below a line's end": ("return f(a)\n", "f(a)\n", "f(a)\ng()\n", "return f(a)\ng()\n"),
     "a call in mid-line": ("x = f(a) + 1\n", "f(a)\n", "g(a)\n", "x = g(a) + 1\n"),

@@ -87,6 +87,15 @@ def _is_end_of_longer_statement(place: _Place) -> bool:
     return bool(re.match(_ASSIGNMENT, first)) and not re.fullmatch(r"[\w <>\[\]*&:]+", before)
 
 
+def _changes_half_of_a_type(place: _Place) -> bool:
+    """`int n` to `float n` in `unsigned int n`."""
+    old, new = place.first_lines()
+    first = re.match(r"(\w+) \w", old)
+    follows_word = re.search(r"\w $", place.before) and not is_prose(place.query.path)
+    in_text = in_string_or_comment(place.query.text, place.match.start, place.match.end)
+    return bool(first and follows_word and not in_text and first[1] not in new.split())
+
+
 def _is_end_of_longer_pattern(place: _Place) -> bool:
     """`build/` in `docs/build/`, and `keep.log` in `!keep.log`."""
     return place.before.endswith(("/", "!")) and " " not in place.before.strip() and not place.after
@@ -142,6 +151,7 @@ def _changes_an_end_that_goes_on(place: _Place) -> bool:
 GUARDS = [
     _is_code_quoted_in_text,
     _is_end_of_longer_statement,
+    _changes_half_of_a_type,
     _is_end_of_longer_pattern,
     _moves_line_start,
     _strands_line_end,

@@ -30,6 +30,7 @@ from .reindent.merging import reindent
 
 _MOST_SKIPPED = 40
 _MOST_STARTS = 100
+_STARTS_A_SECTION = r"\[.*\]\s*|##+ .*|---\s*|FROM \S+(?: (?:AS|as) \S+)?\s*"
 _COMMENT = r'(?s)(?:(?:#|//|--|/\*|\* |\*/|\*(?=\n))[^\n]*\n|r?"""(?:(?!""").)*"""\n)++'
 
 
@@ -137,7 +138,7 @@ def _leaves_its_scope(place: _Place) -> bool:
     lines = place.as_written
     return any(
         len(indent_of(line)) < len(indent_of(lines[below]))
-        or re.fullmatch(r"#+ .*" if place.in_prose else r"\[.*\]\s*|##+ .*", line)
+        or re.fullmatch(r"#+ .*" if place.in_prose else _STARTS_A_SECTION, line)
         for above, below in pairwise(place.places)
         for line in lines[above + 1 : below]
     )

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..text.lines import line_end, line_start, lines_down, lines_up, split, squeeze
+from ..text.lines import (
+    indent_of,
+    line_end,
+    line_start,
+    lines_down,
+    lines_up,
+    nonblank_lines,
+    split,
+    squeeze,
+)
 from . import exact
 from .match import Match, Query, lies_inside, line_occurrences
 from .reindent.merging import reindent
@@ -12,6 +21,10 @@ from .reindent.merging import reindent
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64
 _REAL_LINE = re.compile(r"(?m)^[^\S\n]*\S")
+_LONG_STRING = re.compile(
+    r'(?m)^(?P<indent>[ \t]++)[^\n`"]*+(?<=[=(, ])(?P<mark>`|""")\\?'
+    r"(?P<text>\n(?s:.{0,9000}?))(?P=mark)"
+)
 _HERE_DOCUMENT = re.compile(r"<< ?['\"]?([A-Z]\w+)")
 
 
@@ -31,10 +44,21 @@ def fitted(query: Query, start: int, end: int) -> Match:
     if "\t" in replace and "\t" not in search and squeeze(search) == squeeze(replace):
         return Match(start, end, None)  # It is about whitespace, and misquotes just that.
     new, guess = reindent(text, start, end, search, replace)
-    if (word := _HERE_DOCUMENT.search(replace)) and f"\n{word[1]}\n" not in (new or ""):
-        new = new if f"\n{word[1]}\n" not in replace else None  # Its last line cannot be indented.
+    if new and _shifts_literal_text(replace, new):
+        new = None
     done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, new or "")
     return Match(start, end, new, done, guess)
+
+
+def _shifts_literal_text(sent: str, fitted: str) -> bool:
+    """Lines of a string that stand left of the code which opens it were meant for those columns."""
+    if (word := _HERE_DOCUMENT.search(sent)) and f"\n{word[1]}\n" in sent:
+        return f"\n{word[1]}\n" not in fitted
+    for found in _LONG_STRING.finditer(sent) if "`" in sent or '"""' in sent else ():
+        depth, inside = len(found["indent"]), nonblank_lines(found["text"])
+        if any(len(indent_of(line)) < depth for line in inside) and found["text"] not in fitted:
+            return True
+    return False
 
 
 def find_exact_first(query: Query) -> Iterator[Match]:

@@ -17,12 +17,13 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from ..text.lexing import code_of, is_prose, without_strings
-from ..text.lines import nonblank_lines, normalized_lines, split
+from ..text.lines import indent_of, nonblank_lines, normalized_lines, split
 from . import gutter
 
 _ENTITY = r"&(?:lt|gt|amp|quot|apos|#39|#x27|#34);"
 _MARKDOWN_ESCAPE = r"\\([_*#<>\[\]`|~=+!().{}-])"
 _JSON_ESCAPE = r'\\(u[0-9a-fA-F]{4}|[nrt"\\/])'
+_ODD_INDENT = r"(?m)^ (?:  )*+[^\s*]"
 _MANY_LINES = 10
 _FENCE = r"`{3,}[\w+#-]*"
 _CALL_TAGS = (
@@ -31,18 +32,26 @@ _CALL_TAGS = (
 )
 # What ends a call, a turn or an edit, and what must have opened it if it is content.
 _ENDINGS = (
+    (r"(?m:^)<system-reminder>(?s:.*)", "(?!)"),
     (rf"</({_CALL_TAGS})>", r"<\1"),
+    (r"(?m:^)EOF", "<<-? ?.?EOF"),
     (r"<[|\uff5c][\w\u2581]+[|\uff5c]>|<end_of_turn>", "<[|\uff5cs].*<[|\uff5ce]"),
     (r"(?m:^)\*\*\* End Patch", "Begin Patch"),
     (r"(?m:^)>{7} REPLACE", "<{7} SEARCH"),
     (r"(?m:^)\\ No newline at end of file", "@@"),
 )
-_HAS_UNQUOTED_STRINGS = r"\.(?:properties|ini|cfg|conf|env|xml|resx|csv|tsv)$"
+_HAS_UNQUOTED_STRINGS = r"\.(?:properties|ini|cfg|conf|env(?:\.\w+)?|xml|resx|csv|tsv)$"
+_MAKEFILE = r"(?i)(?:(?:^|/)(?:gnu)?makefile|\.mk)$"
+# A rule or one of its commands, and then a line that is no assignment, directive or comment.
+_RECIPE_WITH_SPACES = (
+    r"(?m)^(?:\t|[^\s#:=][^:=\n]*::?(?!=))(?:.*[^\\\n])?\n"
+    r"( ++(?!#|if|else|endif|-?include|define|export|override|\$\(|\S+ *[:+?!]*=)\S.*)"
+)
 # What JSON makes of a `\b` or an `\f` whose backslash was not doubled.
 _CONTROL = r"\x08|\x0c\w"
 _SAMPLE = (
     r"(?i)\A\s*+(?:(?:every|each) line of the (?:new )?file|lines to put in their place"
-    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>])\s*\Z"
+    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>])\s*\Z|\A(?-i:REPLACE):?\n"
 )
 _OF_A_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: |\A@@$"
 _PAGING_NOTICE = (
@@ -121,7 +130,8 @@ def _json_escapes(text: NewText) -> Evidence:
     keeps_old_line = not set(normalized_lines(text.old)).isdisjoint(pieces) and all(pieces[1:2])
     one_line = len(text.added_with(r"\S")) == 1
     in_pattern = re.search(r"/.*\\n.*/[a-z]*\s*(?:[,;).]|$)", bare) and not keeps_old_line
-    laid_out = laid_out and not re.search(_HAS_UNQUOTED_STRINGS, text.path)
+    if re.search(_HAS_UNQUOTED_STRINGS, text.path) and not re.search("[=<,\t]", pieces[1]):
+        return Evidence.SIGN  # The value goes on, and no other entry starts.
     if one_line and (laid_out or keeps_old_line) and not in_pattern and text.file_lacks(r"\\n"):
         return Evidence.PLAIN
     return Evidence.SIGN
@@ -136,7 +146,15 @@ def _undo_escaped_quotes(text: str, witness: str) -> str | None:
     return text
 
 
+def _spoils_a_kept_line(text: NewText, undone: str | None) -> bool:
+    """Beside its real change, the edit has a line of the file back with only this damage added."""
+    old, new, meant = (set(normalized_lines(x)) for x in (text.old, text.new, undone or text.new))
+    return not is_prose(text.path) and bool((meant & old) - new) and bool(meant - old)
+
+
 def _escaped_quotes(text: NewText) -> Evidence:
+    if _spoils_a_kept_line(text, _undo_escaped_quotes(text.new, '\\"')):
+        return Evidence.PLAIN
     return Evidence(any(re.search(r"\\[\"']", code_of(x)) for x in text.added_with(r"\\[\"']")))
 
 
@@ -164,6 +182,8 @@ def _undo_markdown(text: str, witness: str) -> str | None:
 
 
 def _markdown(text: NewText) -> Evidence:
+    if "\\" not in text.file and _spoils_a_kept_line(text, text.new.replace("\\_", "_")):
+        return Evidence.PLAIN
     code = "\n".join(map(code_of, text.added_with(r"\\[_*\[#]")))
     if "\\" not in code or is_prose(text.path):
         return Evidence.NONE
@@ -175,14 +195,16 @@ def _markdown(text: NewText) -> Evidence:
 def _line_numbers(text: NewText) -> Evidence:
     if not gutter.forms(text.new):
         return Evidence.NONE
-    bare = normalized_lines(gutter.undo(text.new, text.new) or "")
+    undone = gutter.undo(text.new, text.new) or ""
+    bare = normalized_lines(undone)
     numbers_many = len(set(normalized_lines(text.old)).intersection(bare)) >= _MANY_LINES
     if not numbers_many and re.search(r"(?m)^ *\d+(?:[\t|:\u2192]| \S)", text.file):
         return Evidence.NONE
     keeps_old_lines = len(bare) > 1 and not set(normalized_lines(text.old)).isdisjoint(bare)
     of_a_viewer = re.match(r" *\d+ ?[\u2192\u2502]| {2,}\d+\t|0000\d\|", text.new)
     barred = re.match(r" *\d+ \|", text.new) and text.file and "|" not in text.file
-    return Evidence.PLAIN if keeps_old_lines or of_a_viewer or barred else Evidence.SIGN
+    nests = re.search(r"(?m)^\S.*[:{(\[>]\n(?:  |\t)\s*\S", undone)
+    return Evidence.PLAIN if keeps_old_lines or of_a_viewer or barred or nests else Evidence.SIGN
 
 
 def _no_break_indents(text: NewText) -> Evidence:
@@ -217,6 +239,25 @@ def _wrapping(text: NewText) -> Evidence:
     keeps_old = marked and f"-{text.old}+" in text.new and text.old.strip()
     plain = keeps_old or (is_quoted and whole_file)
     return Evidence.PLAIN if plain else Evidence(marked or text.new.startswith("<![CDATA["))
+
+
+def _diff_marks(text: NewText) -> Evidence:
+    """Every added line has a `+`, or the space after one, and no line of the file starts so."""
+    added = text.added_with(r"\S")
+    if not added or is_prose(text.path) or text.path.endswith((".diff", ".patch")):
+        return Evidence.NONE
+    if all(line[0] == "+" for line in added) and text.file_lacks(r"(?m)^\+"):
+        depths = set(map(indent_of, nonblank_lines(text.old))) - {""}
+        return Evidence.PLAIN if indent_of(added[0][1:]) in depths else Evidence.SIGN
+    return Evidence(all(re.match(_ODD_INDENT, x) for x in added) and text.file_lacks(_ODD_INDENT))
+
+
+def _spaces_in_a_recipe(text: NewText) -> Evidence:
+    is_makefile = re.search(_MAKEFILE, text.path) and not re.search(
+        "RECIPEPREFIX|define ", text.file
+    )
+    lines = re.findall(_RECIPE_WITH_SPACES, text.new) if is_makefile else ()
+    return Evidence.PLAIN if any(line not in text.old for line in lines) else Evidence.NONE
 
 
 def _paging_notice(text: NewText) -> Evidence:
@@ -255,8 +296,10 @@ DAMAGES = (
     Damage("a code fence", "```", _fence, _undo_fence, only_if_foreign=True),
     # The whitespace strategy reads these in SEARCH, so they need no undoing here.
     Damage("no-break spaces as indentation", "\xa0", _no_break_indents),
-    Damage("the end mark of a call or an edit", r"(?:>|Patch|REPLACE|file)\s*\Z", _call_ending),
+    Damage("the end mark of a call or an edit", r"(?:>|Patch|REPLACE|file|EOF)\s*\Z", _call_ending),
     Damage("quotes or a diff's marks around it", r'\A(?:["+-]|<!\[CDATA)', _wrapping),
+    Damage("a diff's marks", rf"{_ODD_INDENT}|^\+", _diff_marks),
+    Damage("spaces where a recipe needs a tab", "\n ", _spaces_in_a_recipe),
     Damage("a file reader's paging notice", _PAGING_NOTICE, _paging_notice),
     Damage(
         "a control character, where a backslash was meant", _CONTROL, partial(_foreign, _CONTROL)

@@ -57,10 +57,12 @@ _STAYS = (
 )
 _SAYS_IT_WENT = (
     r"remov|delet|\bmoved|no longer|deprecat|obsolete|replaced|instead|dropped|\bnow\b|unused"
-    r"|\btodo\b|fixme|no-?op|nothing|\bempty|ignor|disabled|\bnot \w+ed|handled|\bsee |intention"
+    r"|\btodo\b|fixme|no-?op|nothing|\bempty|ignor|disabled|\bnot \w+ed|handled|\bsee "
+    r"|intention|purpose"
     r"|elimin|suprim|supprim|entfernt|verschoben|movid|déplac|rimoss"
     "|删除|移除|废弃|移至|移到|削除|移動|廃止|삭제|제거|удал|перенес"
 )
+_HAS_VARIADIC_DOTS = (".c", ".h", ".cc", ".cpp", ".hpp", ".m", ".lua", ".r")
 _MUCH_CODE = 3
 _MOST_COMPARED = 50
 _SHORT_COMMENT = 100
@@ -74,11 +76,13 @@ class _Sign(IntEnum):
     NONE = 0
     COMMENT = 1
     """Says nothing that is understood, so it counts only by its shape."""
-    WEAK = 2
+    BESIDE_CODE = 2
+    """Calls a line unchanged, so it counts only where that line stands for much code."""
+    WEAK = 3
     """Could be an honest remark, so it counts only where the code around it shrinks."""
-    DOTS = 3
+    DOTS = 4
     """Counts where it takes the place of any code."""
-    PLAIN = 4
+    PLAIN = 5
     """Says outright that code is left out, so it counts if the edit removes any."""
 
 
@@ -94,7 +98,8 @@ def find(path: str, old: str, new: str) -> str | None:
     changes = [run for run in align(old_lines, new_lines) if not run.same]
     for run in changes:
         gone, put = old_lines[run.old.start : run.old.stop], new_lines[run.new.start : run.new.stop]
-        if line := _with_dots_inside(gone, put) or _around_an_addition(put, signs, path):
+        inside = _with_dots_inside(gone, put) or _with_dots_for_arguments(gone, put, path)
+        if line := inside or _around_an_addition(put, signs, path):
             return _as_written(line, new)
     removes_code = any(_is_code(old_lines[i], path) for run in changes for i in run.old)
     stubs = _stubs(path, new_lines)
@@ -105,6 +110,7 @@ def find(path: str, old: str, new: str) -> str | None:
         written = sum(_is_code(line, path) and line not in signs for line in put)
         counts = {
             _Sign.COMMENT: _stands_for_much_code(put, gone, len(removed), written, new),
+            _Sign.BESIDE_CODE: len(removed) >= _MUCH_CODE + 2 * written,
             _Sign.WEAK: len(removed) > written,
             _Sign.DOTS: removed,
             _Sign.PLAIN: removes_code,
@@ -128,6 +134,20 @@ def _with_dots_inside(gone: list[str], put: list[str]) -> str | None:
             head = re.split(r"[\[({]|(?<=\w) \w+=", line)[0]
             if any(x.startswith(head) and x.endswith(tuple("[({>")) for x in gone[:_MOST_COMPARED]):
                 return line
+    return None
+
+
+def _with_dots_for_arguments(gone: list[str], put: list[str], path: str) -> str | None:
+    """As in `f(..., c)`, where `f(a, b, c)` stood."""
+    if path.lower().endswith(_HAS_VARIADIC_DOTS):
+        return None
+    for line in put[:_MOST_COMPARED]:
+        if found := re.fullmatch(r"([^(]*\((?:[^()\[]*, )?)\.\.\.([,)].*)", line[:200]):
+            head, tail = found.groups()
+            for old in gone[:_MOST_COMPARED]:
+                covered = old.removeprefix(head).removesuffix(tail)
+                if old == head + covered + tail and "," in covered and "..." not in old:
+                    return line
     return None
 
 
@@ -179,7 +199,7 @@ def _sign(line: str, path: str) -> _Sign:
     if trails and (re.match(_LEAD + hint, words) or re.search(_STATE + "$", words)):
         return _Sign.PLAIN
     if not alone and comment.lastindex != 1:
-        return _Sign.NONE
+        return _Sign.BESIDE_CODE if re.fullmatch(_STATE, words) else _Sign.NONE
     is_heading_or_item = is_prose(path) and line[0] in "#*-!\"'"
     is_comment = re.match(_REAL_COMMENT + r"|\* ", line) and not is_heading_or_item
     if leads and (trails or re.search(_STAYS, words)) and not line.startswith(("(", "[")):

@@ -154,14 +154,7 @@ def _as_lines(query: Query, match: Match) -> Match:
         return as_sent._replace(guess=True)
     # Taken as sent, the quoted line itself would fall out of its block.
     unseats = search.strip("\n") in replace.split("\n")[1:]
-    # A quote with some indentation is a whole line, and a new line with the same is its sibling.
-    indents = [indent_of(line) for line in nonblank_lines(replace)]
-    is_level = bool(indent_of(search)) and indents[:2] == [indent_of(search)] * 2
-    if (
-        unseats
-        or is_level
-        or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement)
-    ):
+    if unseats or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
         return shifted._replace(guess=True, note=_INDENTED)
     return as_sent._replace(guess=True)
 

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import block
 from search_replace import ApplyError, Editor, MemoryFiles
-from search_replace.matching import index
+from search_replace.matching import batch, index
 from search_replace.parser import edits_from_tool
 from search_replace.text.lines import align
 
@@ -65,6 +65,7 @@ def test_the_index_changes_no_result(form, endings, monkeypatch):
     text = "".join(line.replace("\n", draw.choice(endings)) for line in LINES).rstrip()
     reply, whole_reads = reply_in(form, draw), []
     monkeypatch.setattr(index.Index, "count_whole_read", lambda self: whole_reads.append(1))
+    monkeypatch.setattr(batch, "FEWEST_HUNKS", 10**9)
     indexed = outcome(text, reply)
     assert len(whole_reads) < 10
     monkeypatch.setattr(index, "_FEWEST_HUNKS", 10**9)

@@ -7,14 +7,15 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from itertools import groupby
+from typing import NamedTuple, cast
 
 from ..checks.structure import holds_two_files, is_no_listing
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import is_secret
 from ..log import debug
-from ..matching import diagnose, hunks
+from ..matching import batch, diagnose, hunks
 from ..matching.index import Index, is_worth_indexing
 from ..matching.refusal import Refusal
 from ..text.codec import fingerprint
@@ -89,7 +90,12 @@ class Planner:
         self._copies.update(edits)
         self._counts.update(edit.path for edit in edits)
         self._siblings = Siblings(edits)
-        used = [self._attempt(edit, number) for number, edit in enumerate(edits, 1)]
+        used: list[Edit] = []
+        for path, group in groupby(edits, lambda edit: batch.is_plain(edit) and edit.path):
+            run, first = list(group), len(used) + 1
+            if not (path and self._apply_together(cast(list[Hunk], run), first)):
+                run = [self._attempt(edit, number) for number, edit in enumerate(run, first)]
+            used += run
         ended = self._skipped.union(*self._edits_of.values(), (f.number for f in self._failures))
         assert len(ended) == len(edits), "An edit was neither written, skipped nor failed."
         changes = self._overlay.changes()
@@ -101,6 +107,23 @@ class Planner:
         return Plan(
             tuple(changes), diff, tuple(map(printable, (*notes, *self._notes))), tuple(used)
         )
+
+    def _apply_together(self, run: list[Hunk], first: int) -> bool:
+        """Whether these plain hunks of one file went in at once. If not, nothing has changed."""
+        if len(run) < batch.FEWEST_HUNKS or self._skipped:
+            return False
+        try:
+            _, path, remark = self.targets.of(run[0])
+            content = self._existing(path)
+            is_fresh = not (remark or content.is_edited or content.index or is_notebook(path))
+            if not (is_fresh and batch.apply(content.document, run, first)):
+                return False
+        except (Refusal, TargetError, PathEscapeError):
+            return False
+        debug("%s: edits %d to %d apply together", path, first, first + len(run) - 1)
+        self._applied.update(run)
+        self._edits_of[path] += range(first, first + len(run))
+        return True
 
     def _attempt(self, edit: Edit, number: int) -> Edit:
         """Apply one edit or record its failure. Returns it with the path that was really used."""
@@ -164,7 +187,6 @@ class Planner:
                 self._move(edit, path, number)
 
     def _put(self, path: str, content: Content | None, number: int) -> None:
-        """The one way in which an edit is written."""
         debug("%s: edit %d applies", path, number)
         self._overlay.put(path, content)
         self._edits_of[path].append(number)

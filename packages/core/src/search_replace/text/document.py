@@ -6,6 +6,7 @@ by line, a missing final newline, its encoding) is kept beside the body and rest
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,6 +38,11 @@ class Text(NamedTuple):
                 crlf = crlf_flags(raw)
                 crlf += b"" if raw.endswith("\n") else crlf[-1:]
         return cls(terminated(body), codec, newline, not body or body.endswith("\n"), crlf)
+
+    @property
+    def is_as_stored(self) -> bool:
+        """Whether the body has the file's very lines."""
+        return self.newline == "\n" and self.final_newline and not (self.crlf or self.codec.bom)
 
     def flags(self) -> bytes:
         return self.crlf or bytes([self.newline == "\r\n"]) * self.body.count("\n")
@@ -70,6 +76,15 @@ class Region:
     edit: int
 
 
+class Splice(NamedTuple):
+    """Whole lines, what takes their place, and the number of the edit that says so."""
+
+    start: int
+    end: int
+    new: str
+    edit: int
+
+
 class Document:
     """A file's text, or a run of its lines that has `lines_above` others above it."""
 
@@ -97,6 +112,19 @@ class Document:
         body += text.body[end:]
         self.text = Text(body, text.codec, text.newline, text.final_newline, flags)
         self._record(start, end, len(new), edit)
+
+    def splice_all(self, splices: Iterable[Splice]) -> None:
+        """`splice` at several places, in order, of an unchanged text with one kind of ending."""
+        body, parts, done, growth = self.text.body, list[str](), 0, 0
+        for start, end, new, edit in splices:
+            head, tail = common_edges(body[start:end], new)
+            start, end, new = start + head, end - tail, new[head : len(new) - tail]
+            parts += body[done:start], new
+            self.regions.append(Region(start + growth, start + growth + len(new), start, end, edit))
+            done, growth = end, growth + len(new) - (end - start)
+        parts.append(body[done:])
+        self.text = self.text._replace(body="".join(parts))
+        self.cursor = max(self.regions, key=lambda region: region.edit).end
 
     def rewrite(self, text: Text, edit: int) -> None:
         """Replace everything, endings and encoding too."""
@@ -156,8 +184,12 @@ class Document:
         count = bisect_right(self.regions, offset, key=lambda region: region.end)
         if count < len(self.regions) and self.regions[count].start < offset:
             offset = self.regions[count].start
-        offset -= self._shift_after(count)
-        # Edits mostly come in order, so the count goes on from the last one.
-        start, above = self._counted if self._counted[0] <= offset else (0, 0)
-        self._counted = offset, above + self.original.body.count("\n", start, offset)
-        return self.lines_above + self._counted[1] + 1
+        return self.lines_above + self.old_lines_before(offset - self._shift_after(count)) + 1
+
+    def old_lines_before(self, old_offset: int) -> int:
+        # The places that are asked for mostly lie close, so the count goes on from the last one.
+        known, above = self._counted if self._counted[0] <= 2 * old_offset else (0, 0)
+        count = self.original.body.count
+        above += count("\n", known, old_offset) - count("\n", old_offset, known)
+        self._counted = old_offset, above
+        return above

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..errors import TargetError
 from ..types import FileChange, printable
-from .document import Document, Text
+from .document import Document, Region, Text
 from .lines import align, lines_down, lines_up
 
 _CONTEXT = 3
-# One line more than is shown: the line beside a change may gain a final newline, or the BOM.
-_MARGIN = _CONTEXT + 1
 
 
 def diff(
@@ -72,28 +70,50 @@ def _quoted(path: str) -> str:
     return path if escaped == path else f'"{escaped}"'
 
 
-def _windows(document: Document) -> list[list[int]]:
-    """[old start, old end, new start, new end] around the changes, merged where they meet."""
-    before, windows = document.original.body, list[list[int]]()
+def _windows(document: Document, margin: int) -> list[tuple[int, int, list[Region]]]:
+    """The old lines around the changes, merged where they meet, and the changes in each."""
+    before, windows = document.original.body, list[tuple[int, int, list[Region]]]()
     for region in document.regions:
-        low = lines_up(before, region.old_start, _MARGIN, skip_blank=False)
-        high = lines_down(before, region.old_end, _MARGIN, skip_blank=False)
-        if not windows or low > windows[-1][1]:
-            windows.append([low, 0, region.start - (region.old_start - low), 0])
-        windows[-1][1], windows[-1][3] = high, region.end + (high - region.old_end)
+        low, regions = lines_up(before, region.old_start, margin, skip_blank=False), [region]
+        if windows and low <= windows[-1][1]:
+            low, _, regions = windows.pop()
+            regions.append(region)
+        windows.append((low, lines_down(before, region.old_end, margin, skip_blank=False), regions))
     return windows
 
 
 def _hunks(document: Document) -> Iterator[str]:
     before, after = document.original, document.text
-    offset = old_index = new_index = 0
-    for old_start, old_end, new_start, new_end in _windows(document):
-        skipped = before.body.count("\n", offset, old_start)
-        old_index, new_index = old_index + skipped, new_index + skipped
-        old = _lines(before, old_start, old_end, old_index)
-        new = _lines(after, new_start, new_end, new_index)
-        yield from _window_hunks(old, new, old_index, new_index)
-        offset, old_index, new_index = old_end, old_index + len(old), new_index + len(new)
+    is_as_stored = before.is_as_stored and after.is_as_stored
+    # Otherwise the line beside a change may differ too, by its final newline or the BOM.
+    margin, growth = _CONTEXT + (not is_as_stored), 0
+    for low, high, regions in _windows(document, margin):
+        index, first, last = document.old_lines_before(low), regions[0], regions[-1]
+        if is_as_stored and first is last:
+            old = before.body[first.old_start : first.old_end].split("\n")[:-1]
+            new = after.body[first.start : first.end].split("\n")[:-1]
+            if old != new and set(old).isdisjoint(new):  # There is nothing to align.
+                above, below = before.body[low : first.old_start], before.body[first.old_end : high]
+                yield _lone_hunk(above, old, new, below, index, index + growth)
+                growth += len(new) - len(old)
+                continue
+        start, end = first.start - (first.old_start - low), last.end + (high - last.old_end)
+        old, new = _lines(before, low, high, index), _lines(after, start, end, index + growth)
+        yield from _window_hunks(old, new, index, index + growth)
+        growth += len(new) - len(old)
+
+
+def _lone_hunk(above: str, old: list[str], new: list[str], below: str, at: int, to: int) -> str:
+    kept = above.count("\n") + below.count("\n")
+    header = f"@@ -{_range(at, at + kept + len(old))} +{_range(to, to + kept + len(new))} @@"
+    return (
+        header
+        + f"\n{above}"[:-1].replace("\n", "\n ")
+        + "\n-".join(["", *old])
+        + "\n+".join(["", *new])
+        + f"\n{below}"[:-1].replace("\n", "\n ")
+        + "\n"
+    )
 
 
 def _lines(text: Text, start: int, end: int, index: int) -> list[str]:

@@ -132,7 +132,7 @@ def line_end(text: str, offset: int) -> int:
 def lines_up(text: str, offset: int, count: int, *, skip_blank: bool = True) -> int:
     """The start of the `count`th line above the line that starts at `offset`."""
     while count > 0 and offset > 0:
-        end, offset = offset, line_start(text, offset - 1)
+        end, offset = offset, text.rfind("\n", 0, offset - 1) + 1
         count -= not (skip_blank and text[offset:end].isspace())
     return offset
 
@@ -140,7 +140,7 @@ def lines_up(text: str, offset: int, count: int, *, skip_blank: bool = True) -> 
 def lines_down(text: str, offset: int, count: int, *, skip_blank: bool = True) -> int:
     """The end of the `count`th line from `offset` on."""
     while count > 0 and offset < len(text):
-        start, offset = offset, line_end(text, offset)
+        start, offset = offset, text.find("\n", offset) + 1 or len(text)
         count -= not (skip_blank and text[start:offset].isspace())
     return offset
 
@@ -172,10 +172,13 @@ def _distances() -> ModuleType:
 
 def common_edges(old: str, new: str) -> tuple[int, int]:
     """How many characters of whole lines the two share at the start, and then at the end."""
-    head = line_start(old, _distances().Prefix.similarity(old, new))
-    tail = min(_distances().Postfix.similarity(old, new), len(old) - head, len(new) - head)
-    if any(len(side) - tail > head and side[-tail - 1] != "\n" for side in (old, new)):
-        tail = len(old) - line_end(old, len(old) - tail)
+    distances, old_size, new_size = _distances(), len(old), len(new)
+    head = old.rfind("\n", 0, distances.Prefix.similarity(old, new)) + 1
+    tail = min(distances.Postfix.similarity(old, new), old_size - head, new_size - head)
+    if (old_size - tail > head and old[-tail - 1] != "\n") or (
+        new_size - tail > head and new[-tail - 1] != "\n"
+    ):
+        tail = old_size - line_end(old, old_size - tail)
     return head, tail
 
 

@@ -7,6 +7,7 @@ from ..text.lines import (
     align,
     chunks,
     has_word,
+    line_start,
     lines_down,
     lines_up,
     normalized_lines,
@@ -14,6 +15,8 @@ from ..text.lines import (
     split,
 )
 
+_LARGE_FILE = 2**16
+_MOST_PROBES = 16
 _VOTES_PER_LINE = 50
 _SIMILAR_ENOUGH = 55
 _LONGEST_COMPARED = 1000
@@ -22,10 +25,13 @@ _LONGEST_COMPARED = 1000
 def closest(body: str, search: str) -> tuple[int, int] | None:
     """The lines of `body` that `search` was most likely meant to quote."""
     sent = [line.strip() for line in split(search)]
-    vote = _vote(body, sent) or _most_similar_line(body, sent)
-    offset = offset_of_line(body, vote[0] + 1) if vote else None
+    low, high = _likely_part(body, sent)
+    part = body[low:high]
+    vote = _vote(part, sent) or _most_similar_line(part, sent)
+    offset = offset_of_line(part, vote[0] + 1) if vote else None
     if vote is None or offset is None:
         return None
+    offset += low
     wanted = normalized_lines(search)
     above = sum(map(bool, sent[: vote[1]]))
     slack = 2 + len(wanted) // 4
@@ -49,6 +55,19 @@ def closest(body: str, search: str) -> tuple[int, int] | None:
     last = (runs[-1].new.stop - runs[-1].old.stop if runs else expected) + len(wanted)
     start = lines_up(body, lines_down(body, low, max(0, first) + 1), 1)
     return start, lines_down(body, start, last - max(0, first))
+
+
+def _likely_part(body: str, sent: list[str]) -> tuple[int, int]:
+    """In a large file, the lines around one that stands once, if most of `sent` is among them."""
+    worded = set(filter(has_word, sent)) if len(body) > _LARGE_FILE else set()
+    for line in sorted(worded, key=lambda line: (-len(line), line))[:_MOST_PROBES]:
+        if (at := body.find(line)) >= 0 and body.find(line, at + 1) < 0:
+            at, reach = line_start(body, at), 2 * len(sent)
+            low, high = lines_up(body, at, reach), lines_down(body, at, reach)
+            if 2 * len(worded.intersection(map(str.strip, split(body[low:high])))) > len(worded):
+                return low, high
+            break
+    return 0, len(body)
 
 
 def _vote(body: str, sent: list[str]) -> tuple[int, int] | None:

@@ -41,7 +41,6 @@ _ENDINGS = (
     (r"(?m:^)\\ No newline at end of file", "@@"),
 )
 _HAS_UNQUOTED_STRINGS = r"\.(?:properties|ini|cfg|conf|env(?:\.\w+)?|xml|resx|csv|tsv)$"
-_MAKEFILE = r"(?i)(?:(?:^|/)(?:gnu)?makefile|\.mk)$"
 # A rule or one of its commands, and then a line that is no assignment, directive or comment.
 _RECIPE_WITH_SPACES = (
     r"(?m)^(?:\t|[^\s#:=][^:=\n]*::?(?!=))(?:.*[^\\\n])?\n"
@@ -50,8 +49,9 @@ _RECIPE_WITH_SPACES = (
 # What JSON makes of a `\b` or an `\f` whose backslash was not doubled.
 _CONTROL = r"\x08|\x0c\w"
 _SAMPLE = (
-    r"(?i)\A\s*+(?:(?:every|each) line of the (?:new )?file|lines to put in their place"
-    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>])\s*\Z|\A(?-i:REPLACE):?\n"
+    r"(?i)\A\s*+(?:(?-i:REPLACE):?\n(?s:.*)|(?:every|each) line of the (?:new )?file"
+    r"|lines to put in their place"
+    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>])\s*\Z"
 )
 _OF_A_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: |\A@@$"
 _PAGING_NOTICE = (
@@ -89,7 +89,10 @@ class Damage(NamedTuple):
     name: str
     """Completes "The new text holds ..." and "matched without ..."."""
     trace: str
-    """A pattern that any text with this damage holds, so that most text needs no closer look."""
+    """A pattern that any text with this damage holds, so that most text needs no closer look.
+
+    It is sought with a line break before the text. One that starts with plain characters is fast.
+    """
     evidence: Callable[[NewText], Evidence]
     undo: Callable[[str, str], str | None] | None = None
     """From a text, and the SEARCH that witnesses the damage, to the text as meant, or None."""
@@ -218,7 +221,8 @@ def _foreign(pattern: str, text: NewText) -> Evidence:
 
 def _patch_lines(text: NewText) -> Evidence:
     is_about_patches = is_prose(text.path) or re.search("Patch|patch", text.new + text.path)
-    return Evidence.NONE if is_about_patches else _foreign(_OF_A_PATCH, text)
+    is_absent = not re.search(_OF_A_PATCH, text.new)
+    return Evidence.NONE if is_absent or is_about_patches else _foreign(_OF_A_PATCH, text)
 
 
 def _call_ending(text: NewText) -> Evidence:
@@ -253,10 +257,10 @@ def _diff_marks(text: NewText) -> Evidence:
 
 
 def _spaces_in_a_recipe(text: NewText) -> Evidence:
-    is_makefile = re.search(_MAKEFILE, text.path) and not re.search(
-        "RECIPEPREFIX|define ", text.file
-    )
-    lines = re.findall(_RECIPE_WITH_SPACES, text.new) if is_makefile else ()
+    if not text.path.lower().endswith(("makefile", ".mk")):
+        return Evidence.NONE
+    is_plain = text.file_lacks("RECIPEPREFIX|define ")
+    lines = re.findall(_RECIPE_WITH_SPACES, text.new) if is_plain else ()
     return Evidence.PLAIN if any(line not in text.old for line in lines) else Evidence.NONE
 
 
@@ -297,15 +301,15 @@ DAMAGES = (
     # The whitespace strategy reads these in SEARCH, so they need no undoing here.
     Damage("no-break spaces as indentation", "\xa0", _no_break_indents),
     Damage("the end mark of a call or an edit", r"(?:>|Patch|REPLACE|file|EOF)\s*\Z", _call_ending),
-    Damage("quotes or a diff's marks around it", r'\A(?:["+-]|<!\[CDATA)', _wrapping),
-    Damage("a diff's marks", rf"{_ODD_INDENT}|^\+", _diff_marks),
+    Damage("quotes or a diff's marks around it", r'\A\n(?:["+-]|<!\[CDATA)', _wrapping),
+    Damage("a diff's marks", r"\n(?:\+| (?:  )*+[^\s*])", _diff_marks),
     Damage("spaces where a recipe needs a tab", "\n ", _spaces_in_a_recipe),
-    Damage("a file reader's paging notice", _PAGING_NOTICE, _paging_notice),
+    Damage("a file reader's paging notice", r"\n[\[(<.Ll]", _paging_notice),
     Damage(
         "a control character, where a backslash was meant", _CONTROL, partial(_foreign, _CONTROL)
     ),
     Damage("a description in the place of the lines", _SAMPLE, lambda _: Evidence.PLAIN),
-    Damage("a patch's own lines", _OF_A_PATCH, _patch_lines),
+    Damage("a patch's own lines", r"\*\*\* |@@", _patch_lines),
 )
 
 
@@ -316,5 +320,8 @@ def _traces() -> list[tuple[Damage, Callable[[str], object]]]:
 
 def worst_damage(text: NewText) -> tuple[Evidence, str]:
     """How strongly the new text shows a damage, and the name of that damage."""
-    shown = ((d.evidence(text), d.name) for d, has_trace in _traces() if has_trace(text.new))
-    return max(shown, key=lambda each: each[0], default=(Evidence.NONE, ""))
+    worst, new = (Evidence.NONE, ""), "\n" + text.new
+    for damage, has_trace in _traces():
+        if has_trace(new) and (evidence := damage.evidence(text)) > worst[0]:
+            worst = evidence, damage.name
+    return worst

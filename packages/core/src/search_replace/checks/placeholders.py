@@ -68,7 +68,7 @@ _MOST_COMPARED = 50
 _SHORT_COMMENT = 100
 # Without a comment's mark or dots there is no placeholder, so most edits need no closer look.
 _MAY_HOLD_ONE = re.compile(
-    r"[#\u2026\u22ee\uff08]|//|/\*|--|\. ?\.|\"\"\"|(?m:^[ \t]*(?:[;%'(\[*!<_@]|\" |\{-|REM ))"
+    r"#|\u2026|\u22ee|\uff08|//|/\*|--|\. ?\.|\"\"\"|\n[ \t]*+(?:[;%'(\[*!<_@]|\" |\{-|REM )"
 )
 
 
@@ -88,7 +88,7 @@ class _Sign(IntEnum):
 
 def find(path: str, old: str, new: str) -> str | None:
     """The first placeholder that `new` puts in place of code in `old`."""
-    if not old or not _MAY_HOLD_ONE.search(new):
+    if not old or not _MAY_HOLD_ONE.search("\n" + new):
         return None
     old_lines, new_lines = normalized_lines(old), normalized_lines(new)
     added = Counter(new_lines) - Counter(old_lines)

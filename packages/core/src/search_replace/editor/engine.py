@@ -72,8 +72,9 @@ class Engine(NamedTuple):
         parsed = read if isinstance(read, Parsed) else _lowered(read)
         debug("Read %d edits (%s)", len(parsed.edits), parsed.dialect)
         self._within("edits", len(parsed.edits), self.limits.edits)
-        size = sum(_size(as_block(edit).updated) for edit in parsed.edits)
-        self._within("bytes", size, self.limits.reply_bytes)
+        if not isinstance(reply, str):
+            size = sum(_size(as_block(edit).updated) for edit in parsed.edits)
+            self._within("bytes", size, self.limits.reply_bytes)
         return parsed
 
     @staticmethod

@@ -69,7 +69,7 @@ def parse(
             hunk = dataclasses.replace(hunk, path=path)
         elif not hunk.search and not _may_create(hunk, project):
             raise MissingFilenameError(names.doubtful_name(hunk.path), line=opener.line + 1)
-        similar = names.closest_known([hunk.path], known) if hunk.search else None
+        similar = names.closest_known([hunk.path], known) if known and hunk.search else None
         edits.append(dataclasses.replace(hunk, path=similar) if similar else hunk)
         done = close.line + 1
         if not hunk.replace and _has_code_after(lines, opener, close):
@@ -226,26 +226,35 @@ def _hunk(
     path: str, lines: list[str], opener: Marker, dividers: list[Marker], close: Marker
 ) -> Hunk:
     margin = indent_of(lines[opener.line])
-    width = len(opener.rule) if len(opener.rule) == len(close.rule) else _USUAL_WIDTH
-    dividers = [d for d in dividers if indent_of(lines[d.line]) == margin] or dividers
-    dividers = [d for d in dividers if len(d.rule) == width] or dividers
-    if len({lines[divider.line].strip() for divider in dividers}) > 1:
-        raise _unfinished(opener, "one `=======` line, as wide as the other two markers")
+    if len(dividers) > 1:
+        dividers = _like_the_other_markers(dividers, lines, opener, close)
     body = lines[opener.line + 1 : close.line + 1]
     if margin and all(line.startswith(margin) for line in body if line.strip()):
         body = [line.removeprefix(margin) for line in body]
     middle = dividers[0].line - opener.line - 1
     old, new = body[:middle], body[middle + 1 : -1]
-    if new and re.fullmatch(r":(start|end)_line:\s*\d+\s*", new[0]):
+    if new and new[0][:1] == ":" and re.fullmatch(r":(start|end)_line:\s*\d+\s*", new[0]):
         raise _unfinished(opener, f"`{new[0].strip()}` only under the SEARCH marker")
     line, old = _without_hints(old, new)
-    search, replace = (_unescaped(join(side)) for side in (old, new))
+    search, replace = _unescaped(join(old)), _unescaped(join(new))
     if not search.strip() and (replace.strip() or len(dividers) > 1):
         if line is not None:
             raise _unfinished(opener, "lines under SEARCH: a number alone does not place an edit")
         search = ""
     divider = dividers[0].rule if len(dividers) > 1 else None
     return Hunk(path, search, replace, line=line, divider=divider)
+
+
+def _like_the_other_markers(
+    dividers: list[Marker], lines: list[str], opener: Marker, close: Marker
+) -> list[Marker]:
+    margin = indent_of(lines[opener.line])
+    width = len(opener.rule) if len(opener.rule) == len(close.rule) else _USUAL_WIDTH
+    dividers = [d for d in dividers if indent_of(lines[d.line]) == margin] or dividers
+    dividers = [d for d in dividers if len(d.rule) == width] or dividers
+    if len({lines[divider.line].strip() for divider in dividers}) > 1:
+        raise _unfinished(opener, "one `=======` line, as wide as the other two markers")
+    return dividers
 
 
 def _without_hints(old: list[str], new: list[str]) -> tuple[int | None, list[str]]:

@@ -108,7 +108,7 @@ def read_name(line: str, known: Sequence[str] = ()) -> str | None:
     name = bare = line.strip()
     if re.fullmatch(r"\w[\w./-]*", name) and not name.startswith("__"):
         return name if name in known or _is_name(name, quoted=False, decorated=False) else None
-    if len(name) > _LONGEST_LINE:
+    if len(name) > _LONGEST_LINE or not name.strip("`~"):
         return None
     for _ in range(len(_DECORATIONS)):
         if name in known:
@@ -195,6 +195,8 @@ def doubtful_name(name: str) -> str:
 
 
 def _name_on_fence(info: str, known: Sequence[str]) -> str | None:
+    if info.isalnum():
+        return None
     labelled = re.search(r"\b(?:title|file|filename|path)=(\"[^\"]+\"|\S+)", info)
     after_language = re.fullmatch(r"[\w+#-]{2,}[: ]\s*(.+)", info)
     name = read_name(found[1] if (found := labelled or after_language) else info, known)

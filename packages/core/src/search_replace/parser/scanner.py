@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, cast
+from itertools import compress, count
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["open", "divider", "close"]
 
@@ -26,9 +27,10 @@ class Marker(NamedTuple):
 
 
 def scan(lines: Sequence[str], dialect: str) -> list[Marker]:
-    matches = map(re.compile(dialect).fullmatch, map(str.strip, lines))
-    return [
-        Marker(index, cast(Kind, found.lastgroup), found[cast(str, found.lastgroup)])
-        for index, found in enumerate(matches)
-        if found
+    matches = list(map(re.compile(dialect).fullmatch, map(str.strip, lines)))
+    markers: list[Any] = [
+        (index, found.lastgroup, found[found.lastindex or 0])
+        for index in compress(count(), matches)
+        if (found := matches[index])
     ]
+    return list(map(Marker._make, markers))

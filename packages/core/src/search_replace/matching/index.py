@@ -91,10 +91,24 @@ class Index:
                 hunk.replace, low, high
             )
             if on_its_line or (is_only_place and unopposed and not hunk.heading):
-                lengths = [len(piece.original.body) for piece in self._pieces[low:high]]
-                self._keep(low, high, pieces.cut(window, lengths))
+                self._take_in(window, low, high)
                 return applied
         return None
+
+    def _take_in(self, window: Document, low: int, high: int) -> None:
+        """Repeat the window's splice on the piece that holds it, or else cut the window anew."""
+        assert self._pieces
+        before, after, splice = self._pieces[high - 1].text, window.text, window.last_splice
+        if splice and after.is_as_stored and before.is_as_stored:
+            start, end, new, edit = splice
+            for at, piece in enumerate(self._pieces[low:high], low):
+                size = len(piece.text.body)
+                if start > 0 and end < size and piece.text.is_as_stored:
+                    piece.splice(start, end, new, edit)
+                    return self._keep(at, at + 1, [piece])
+                start, end = start - size, end - size
+        lengths = [len(piece.original.body) for piece in self._pieces[low:high]]
+        return self._keep(low, high, pieces.cut(window, lengths))
 
     def _places(self, hunk: Hunk) -> Iterable[tuple[set[int], bool]]:
         """The pieces to try, and whether every match must be there."""
@@ -124,7 +138,7 @@ class Index:
 
     def _keep(self, low: int, high: int, new: list[Document]) -> None:
         assert self._pieces is not None
-        if self._latest:
+        if self._latest and self._latest not in new:
             self._latest.cursor = 0
         self._pieces[low:high] = new
         for at, piece in enumerate(new, low):

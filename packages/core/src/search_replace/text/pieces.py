@@ -10,7 +10,8 @@ def joined(pieces: Sequence[Document]) -> Document:
     whole.text = _joined([piece.text for piece in pieces])
     now = old = 0
     for piece in pieces:
-        whole.regions += _moved(piece.regions, now, old)
+        if piece.regions:
+            whole.regions += _moved(piece.regions, now, old)
         whole.cursor = now + piece.cursor if piece.cursor else whole.cursor
         now, old = now + len(piece.text.body), old + len(piece.original.body)
     return whole

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..errors import TargetError
 from ..types import FileChange, printable
 from .document import Document, Region, Text
-from .lines import align, lines_down, lines_up
+from .lines import differences, lines_down, lines_up
 
 _CONTEXT = 3
 
@@ -127,28 +127,22 @@ def _lines(text: Text, start: int, end: int, index: int) -> list[str]:
 
 
 def _window_hunks(old: list[str], new: list[str], old_index: int, new_index: int) -> Iterator[str]:
-    changes = [run for run in align(old, new) if not run.same]
-    start = 0
-    for stop, last in enumerate(changes, 1):
-        if stop < len(changes) and changes[stop].old.start - last.old.stop <= 2 * _CONTEXT:
+    changes, start = differences(old, new), 0
+    for stop, (_, old_end, _, new_end) in enumerate(changes, 1):
+        if stop < len(changes) and changes[stop][0] - old_end <= 2 * _CONTEXT:
             continue
-        first = changes[start]
-        lead, trail = min(_CONTEXT, first.old.start), min(_CONTEXT, len(old) - last.old.stop)
-        old_range = _range(old_index + first.old.start - lead, old_index + last.old.stop + trail)
-        new_range = _range(new_index + first.new.start - lead, new_index + last.new.stop + trail)
+        old_start, _, new_start, _ = changes[start]
+        lead, trail = min(_CONTEXT, old_start), min(_CONTEXT, len(old) - old_end)
+        old_range = _range(old_index + old_start - lead, old_index + old_end + trail)
+        new_range = _range(new_index + new_start - lead, new_index + new_end + trail)
         yield f"@@ -{old_range} +{new_range} @@\n"
-        at = first.old.start - lead
-        for run in changes[start:stop]:
-            yield _marked(" ", old[at : run.old.start])
-            yield _marked("-", old[run.old.start : run.old.stop])
-            yield _marked("+", new[run.new.start : run.new.stop])
-            at = run.old.stop
-        yield _marked(" ", old[at : at + trail])
+        at = old_start - lead
+        for a, a_end, b, b_end in changes[start:stop]:
+            kept, gone, come = ["", *old[at:a]], ["", *old[a:a_end]], ["", *new[b:b_end]]
+            yield " ".join(kept) + "-".join(gone) + "+".join(come)
+            at = a_end
+        yield " ".join(["", *old[at : at + trail]])
         start = stop
-
-
-def _marked(mark: str, lines: list[str]) -> str:
-    return mark + mark.join(lines) if lines else ""
 
 
 def _range(start: int, stop: int) -> str:

@@ -193,21 +193,29 @@ class Run(NamedTuple):
 def align(old: Sequence[str], new: Sequence[str]) -> list[Run]:
     if len(old) == len(new) == 1:
         return [Run(old[0] == new[0], range(1), range(1))]
+    runs, i, j = list[Run](), 0, 0
+    for a, a_end, b, b_end in differences(old, new):
+        if a > i:
+            runs.append(Run(True, range(i, a), range(j, b)))
+        runs.append(Run(False, range(a, a_end), range(b, b_end)))
+        i, j = a_end, b_end
+    if i < len(old):
+        runs.append(Run(True, range(i, len(old)), range(j, len(new))))
+    return runs
+
+
+def differences(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int, int, int]]:
+    """The start and stop in `old`, and then in `new`, of each stretch where the two differ."""
     if len(old) * len(new) <= _EXACT_ALIGNMENT_BITS:
         same = _same_exactly(old, new, 0, 0)
     else:
         same = _same_in_stretches(old, new)
-    runs, i, j = list[Run](), 0, 0
+    found, i, j = [], 0, 0
     for a, b, size in (*same, (len(old), len(new), 0)):
         if a > i or b > j:
-            runs.append(Run(False, range(i, a), range(j, b)))
-        elif runs and size:  # It goes on from the last stretch.
-            last = runs.pop()
-            a, b, size = last.old.start, last.new.start, size + len(last.old)
+            found.append((i, a, j, b))
         i, j = a + size, b + size
-        if size:
-            runs.append(Run(True, range(a, i), range(b, j)))
-    return runs
+    return found
 
 
 def _same_exactly(old: Sequence[str], new: Sequence[str], i: int, j: int) -> list[_Block]:

@@ -21,10 +21,11 @@ class GuardedStore(NamedTuple):
         actual = self.store.resolve(path)
         if actual == ".":
             raise TargetError("it is a directory")
+        if actual == path:
+            self.rules.check(actual)
+            return actual
         check_name(actual)
         self.rules.check(actual)
-        if actual == path:
-            return actual
         folder, name = posixpath.split(path)
         unfollowed = posixpath.normpath(posixpath.join(self.store.resolve(folder or "."), name))
         written = normalized(path).removeprefix(f"{self.store.root}/")

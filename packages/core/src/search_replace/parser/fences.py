@@ -31,6 +31,8 @@ class FenceLine(NamedTuple):
 
 def read_fence(line: str, custom: Fence = DEFAULT_FENCE) -> FenceLine | None:
     text = line.strip()
+    if text[:1] not in ("`", "~", "<") and not text.startswith(custom):
+        return None
     if row := re.fullmatch(r"(`{3,}|~{3,})([^`]*)", text):
         return FenceLine(indent_of(line), row[1], row[1], row[2].strip())
     for pair in (*all_fences[2:], custom):

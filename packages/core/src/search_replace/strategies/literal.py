@@ -29,11 +29,12 @@ def _substrings(query: Query) -> Iterator[Match]:
     _, text, search, replace = query
     insets = list(islice(occurrences(replace, search), MOST_REPEATS))
     grows = bool(insets) and replace.strip() != search.strip()
+    size, most = len(search), (len(text) + _MOST_COMPARED) // max(1, len(search))
     for count, start in enumerate(occurrences(text, search)):
-        if count * len(search) > len(text) + _MOST_COMPARED:
+        if count > most:
             raise TargetError("the quoted text overlaps itself there too often to tell its place")
         done = grows and any(_stands_at(text, start - inset, replace) for inset in insets)
-        yield Match(start, start + len(search), replace, done)
+        yield Match(start, start + size, replace, done)
 
 
 def _stands_at(text: str, start: int, part: str) -> bool:

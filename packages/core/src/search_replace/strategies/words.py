@@ -21,7 +21,7 @@ def splits_word(text: str, offset: int) -> bool:
 
 def starts_inside_word(text: str, offset: int) -> bool:
     """Korean joins particles to the end of a word, and nothing to its start."""
-    pair = text[max(0, offset - 1) : offset + 1]
+    pair = text[offset - 1 : offset + 1] if offset else ""
     return splits_word(text, offset) or (
         not pair.isascii() and re.fullmatch(f"[{_HANGUL}]{{2}}", pair) is not None
     )

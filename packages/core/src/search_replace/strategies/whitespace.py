@@ -44,19 +44,20 @@ def fitted(query: Query, start: int, end: int) -> Match:
     if "\t" in replace and "\t" not in search and squeeze(search) == squeeze(replace):
         return Match(start, end, None)  # It is about whitespace, and misquotes just that.
     new, guess = reindent(text, start, end, search, replace)
-    if new and _shifts_literal_text(replace, new):
+    if new and _shifts_literal_text(search, replace, new):
         new = None
     done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, new or "")
     return Match(start, end, new, done, guess)
 
 
-def _shifts_literal_text(sent: str, fitted: str) -> bool:
+def _shifts_literal_text(search: str, sent: str, fitted: str) -> bool:
     """Lines of a string that stand left of the code which opens it were meant for those columns."""
     if (word := _HERE_DOCUMENT.search(sent)) and f"\n{word[1]}\n" in sent:
         return f"\n{word[1]}\n" not in fitted
     for found in _LONG_STRING.finditer(sent) if "`" in sent or '"""' in sent else ():
         depth, inside = len(found["indent"]), nonblank_lines(found["text"])
-        if any(len(indent_of(line)) < depth for line in inside) and found["text"] not in fitted:
+        is_new = found["mark"] not in search and found["text"] not in fitted
+        if is_new and any(len(indent_of(line)) < depth for line in inside):
             return True
     return False
 

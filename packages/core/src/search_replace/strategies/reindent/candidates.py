@@ -83,11 +83,15 @@ def candidates(quote: QuotedLines, style: Style) -> Iterator[Candidate]:
         return
     if _is_off_only_inside(quote):
         yield as_sent(quote)._replace(confidence=Confidence.UNLIKELY)
-    if width(sent) < width(actual) and all(left == right for left, right in others):
+    # A line that kept some of its indentation was not quoted from its first word.
+    has_sibling = sent and not others and [*map(indent_of, quote.filled[:2])] == [sent, sent]
+    if width(sent) < width(actual) and all(a == b for a, b in others) and not has_sibling:
         yield from _lost_on_first_line(quote, style)
         if not sent and (others or _jumps_to_file_depth(quote)):
             return
-    confidence = Confidence.OBJECTION if _would_wrap_in_nothing(quote) else Confidence.PLAIN
+    is_partly_right = any(left == right for left, right in quote.levels)
+    confidence = Confidence.UNLIKELY if is_partly_right and _adds_block(quote) else Confidence.PLAIN
+    confidence = Confidence.OBJECTION if _would_wrap_in_nothing(quote) else confidence
     for convert in _converters(quote, style):
         yield from (each._replace(confidence=confidence) for each in _converted(quote, convert))
 
@@ -120,6 +124,14 @@ def _would_wrap_in_nothing(quote: QuotedLines) -> bool:
     return not opens_block(quote.filled[0]) and not opens_block(quote.filled[1])
 
 
+def _adds_block(quote: QuotedLines) -> bool:
+    """A new line opens a block over a quoted one, which may have been sent at its depth to be."""
+    return any(
+        opens_block(line) and line not in quote.old and below in quote.old
+        for line, below in pairwise(quote.filled)
+    )
+
+
 def _is_off_only_inside(quote: QuotedLines) -> bool:
     """One quoted line is off, between lines that are right, and the edit leaves it alone."""
     off = [i for i, line in quote.pairs.items() if indent_of(quote.old[i]) != indent_of(line)]
@@ -135,6 +147,8 @@ def _only_search_is_off(quote: QuotedLines) -> Iterator[Candidate]:
     # A misquoted line that REPLACE repeats as it was misquoted shows that REPLACE is off too.
     repeats = any(quote.old[i] in quote.new for i, x in quote.pairs.items() if x in misquoted)
     as_in_file = not misquoted.difference(quote.old).isdisjoint(quote.new)
+    if first == sent:  # A line may be wrapped in a new block, and so reach the file's depth.
+        as_in_file = misquoted <= set(quote.new) and quote.filled[-1] == max(quote.pairs.items())[1]
     if (sent != first == actual and not repeats) or as_in_file:
         old = list(quote.old)
         for i, line in quote.pairs.items():

@@ -5,9 +5,10 @@ Lines that the model left alone keep the file's bytes, and so do the lines that 
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from ...text.lexing import in_string_or_comment
 from ...text.lines import LOOKALIKES, indent_of, join, lines_down, lines_up, nonblank_lines, split
 from .candidates import (
     Candidate,
@@ -52,6 +53,9 @@ def reindent(
     for candidate in candidates(quote, style):
         result = join(_weave(found, places, old, candidate))
         results[result] = min(candidate.confidence, results.get(result, candidate.confidence))
+    is_level = len(set(map(indent_of, quote.filled))) == 1
+    if len(results) > 1 and not is_level and in_string_or_comment(text, start, start):
+        return Reindented(None)  # How code nests says nothing of prose.
     best = _best(results, text[start:end], nesting_errors_in(text, start, end))
     return Reindented(best, guess=len(results) > 1 or not _is_witnessed(quote))
 
@@ -60,7 +64,12 @@ def _is_witnessed(quote: QuotedLines) -> bool:
     """An even shift that several lines agree on is no guess, and nor is one line for one."""
     shifts = {width(actual) - width(sent) for sent, actual in quote.levels}
     one_for_one = [indent_of(line) for line in quote.filled] == [sent for sent, _ in quote.levels]
-    return one_for_one or (len(shifts) == 1 and len(quote.levels) > 1)
+    # After a blank line, new code at the margin may have been meant for the margin.
+    restarts = any(
+        not above.strip() and line[:1].strip() and line not in quote.old
+        for above, line in pairwise(quote.new)
+    )
+    return one_for_one or (len(shifts) == 1 and len(quote.levels) > 1 and not restarts)
 
 
 def _style(text: str, start: int, end: int) -> Style:

@@ -11,6 +11,7 @@ _COMMENT = re.compile(r"(^|\s+)(#|//)(\s.*|$)")
 _HEADER = re.compile(r"(if|else|for|while|def|class|function|case|begin)\b[^;]*$")
 _CLOSER = re.compile(r"</|[)\]}]|(end|endif|fi|done|esac)\b")
 _NEXT_BRANCH = re.compile(r"(else|elif|except|finally)\b")
+_AT_THE_MARGIN = r"[\w-]+:|(?!# |// )\W"
 _EXIT = re.compile(r"(return|raise|throw|break|continue)\b")
 
 
@@ -45,7 +46,7 @@ def nesting_errors(lines: list[str], step: int) -> int:
 
 def _starts_statement(line: str) -> bool:
     """Code seldom returns to the margin with no blank line, unless it closes what it was in."""
-    return not (_CLOSER.match(line) or _NEXT_BRANCH.match(line) or re.match(r"[\w-]+:|\W", line))
+    return not (_CLOSER.match(line) or _NEXT_BRANCH.match(line) or re.match(_AT_THE_MARGIN, line))
 
 
 def leaves_open(line: str) -> bool:
@@ -73,7 +74,9 @@ def _odd(above: str, line: str, change: int, step: int, blocks_left: int) -> boo
         return change != step and not (change == 2 * step and above.endswith("("))
     if change > 0:
         return not _goes_on(above, line)
-    return change == 0 and bool(_EXIT.match(above)) and not _goes_on(above, line)
+    if change < 0:
+        return leaves_open(above)
+    return bool(_EXIT.match(above)) and not _goes_on(above, line)
 
 
 def _goes_on(above: str, line: str) -> bool:

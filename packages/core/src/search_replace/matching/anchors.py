@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..strategies import literal, whitespace
 from ..strategies.match import Query
 from ..text.document import Document
-from ..text.lexing import COMMENT, STRING
+from ..text.lexing import COMMENT, LONG_STRING, STRING
 from ..text.lines import indent_of, line_end, line_start
 from .refusal import Refusal
 
@@ -68,8 +68,7 @@ def _end_of_block(body: str, start: int) -> int:
 
 def _end_of_nested(body: str, start: int, depth: int) -> int:
     tokens = re.compile(
-        rf'(?s:""".*?"""|\'\'\'.*?\'\'\'|`[^`]*`|<<[-~]?[\'"]?(?P<tag>[A-Z]{{2,}})\b.*?\n\s*(?P=tag)\b)'
-        rf"|{STRING}|{COMMENT}|(?P<opens>[{{(\[])|(?P<closes>[}})\]])"
+        rf"{LONG_STRING}|{STRING}|{COMMENT}|(?P<opens>[{{(\[])|(?P<closes>[}})\]])"
         rf"|\n[ \t]{{0,{depth}}}(?=(?P<shallow>\S))"
     )
     brackets = 0

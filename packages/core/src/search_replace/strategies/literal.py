@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..errors import TargetError
+from ..text.lexing import LONG_STRING
 from ..text.lines import indent_of, line_end, line_start, lines_down, nonblank_lines, terminated
 from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
@@ -75,13 +76,23 @@ def find(query: Query) -> Iterator[Match]:
 
 
 def find_as_sent(query: Query) -> Iterator[Match]:
-    """Anthropic's editor is literal. Only a margin that is plainly doubled is mended."""
+    """Anthropic's editor is literal. Only a margin that is plainly doubled or lost is mended."""
     _, text, search, replace = query
     for match in _substrings(query):
         margin = text[max(0, match.start - _LONGEST_INDENT) : match.start].rpartition("\n")[2]
         doubtful = margin.isspace() and _brings_its_margin(margin, search, replace)
-        mended = margin.isspace() and not match.done and _with_one_margin(query, match)
+        mended = None
+        if margin.isspace() and not match.done:
+            mended = _with_one_margin(query, match) or _off_the_margin(query, match)
         yield mended or match._replace(guess=doubtful)
+
+
+def _off_the_margin(query: Query, match: Match) -> Match | None:
+    """The match with its later lines indented, if they would land in the first column."""
+    if not (re.search(r"\n\S", query.replace) and _covers_lines(query.text, match)):
+        return None
+    fitted = _as_lines(query, match)
+    return fitted if fitted.note else None
 
 
 def _with_one_margin(query: Query, match: Match) -> Match | None:
@@ -184,4 +195,5 @@ def _joins_next_line(query: Query, match: Match) -> bool:
 def _breaks_nesting(text: str, start: int, end: int, new: str, unlike: str | None = None) -> bool:
     errors = nesting_errors_in(text, start, end)
     allowed = errors(text[start:end])
+    new = re.sub(LONG_STRING, '""', new)  # The lines of a string may stand anywhere.
     return errors(new) > allowed and (unlike is None or errors(unlike) <= allowed)

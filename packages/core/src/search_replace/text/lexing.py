@@ -11,6 +11,10 @@ STRING = (
     r""""(?:[^"\\\n]|\\.)*+"|`(?:[^`\\\n]|\\.)*+`"""
     r"|(?:(?<!\w)|(?<=\b[bfru])|(?<=\b[bfr]{2}))'(?:[^'\\\n]|\\.)*+'"
 )
+LONG_STRING = (
+    r"""(?s:\"\"\".*?\"\"\"|'''.*?'''|`[^`]*`"""
+    r"""|<<[-~]?['"]?(?P<tag>[A-Z]{2,})\b.*?\n\s*(?P=tag)\b)"""
+)
 COMMENT = r"(?<!\S)(?:#(?![\w\[!{(])|//|-- ).*|/\*.*?(?:\*/|$)|<!--.*?(?:-->|$)"
 _LONGEST_LINE = 2000
 _LOOK_BACK = 20_000
@@ -26,7 +30,7 @@ def without_strings(line: str) -> str:
 
 def code_of(line: str) -> str:
     """`line` with its strings emptied and without its comment."""
-    return re.sub(COMMENT, "", without_strings(line))
+    return re.sub(rf"^\s+\* .*|{COMMENT}", "", without_strings(line))
 
 
 def in_string_or_comment(text: str, start: int, end: int) -> bool:

@@ -9,7 +9,7 @@ from itertools import islice
 from ..strategies import whitespace
 from ..strategies.match import Match, Strategy, line_occurrences, only_closes
 from ..text.document import Document
-from ..text.lexing import in_string_or_comment, is_prose
+from ..text.lexing import LONG_STRING, in_string_or_comment, is_prose
 from ..text.lines import (
     added_lines,
     has_word,
@@ -17,6 +17,7 @@ from ..text.lines import (
     line_end,
     line_start,
     nonblank_lines,
+    normalized_lines,
     similarity,
     terminated,
 )
@@ -27,7 +28,8 @@ from .closest import closest
 _CLOSE_ENOUGH = 0.7
 _ALIKE = 0.6
 _MOST_PLACES = 10
-_FEW_LINES = 2
+_NAMES_A_BLOCK = r"\w\(.*[:{]$|^class "
+_FEW_CHARACTERS = 40
 # A call with no string in it, a step of a counter, a row of numbers, or a bare tag.
 _MAY_STAND_TWICE = (
     r"\s*(?:(?:await )?[\w.>-]+\([^\"'`]*\);?|.*(?:\+\+|--|[-+]= \w+);?|[\W\d]+|</?\w+ ?/?>)\s*"
@@ -41,12 +43,20 @@ def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: 
     if not (strategy.needs_best_likeness or is_inert):
         return False
     start, end = line_start(body, match.start), line_end(body, match.end - 1)
-    rest = body[:start] + body[end:]
+    rest, found = body[:start] + body[end:], body[start:end]
+    kept = set(filter(has_word, normalized_lines(hunk.search))).intersection(
+        normalized_lines(found)
+    )
+    if match.done and any(re.search(_NAMES_A_BLOCK, x) and x not in rest for x in kept):
+        return False  # No other place has this header.
     other = closest(rest, terminated(hunk.search))
     likeness = similarity(hunk.search, rest[slice(*other)]) if other else 0
     if is_inert and other and not in_string_or_comment(rest, other[0], other[0]):
         return likeness > _ALIKE
-    return likeness > max(_CLOSE_ENOUGH, similarity(hunk.search, body[start:end]))
+    if match.done and not kept and found.count("\n") == 1:
+        return likeness > _CLOSE_ENOUGH
+    here = max(similarity(hunk.search, text) for text in (found, re.sub(LONG_STRING, "", found)))
+    return likeness > max(_CLOSE_ENOUGH, here)
 
 
 def _is_inert(hunk: Hunk, body: str, match: Match) -> bool:
@@ -93,6 +103,7 @@ def refuse_doubtful_skip(document: Document, hunk: Hunk, match: Match) -> None:
     before, found, after = hunk.replace.partition(hunk.search.strip() or "\0")
     added = nonblank_lines(f"{before}\n{after}")
     worded = [line for line in added if not only_closes(line)]
-    repeats = len(worded) <= _FEW_LINES and all(re.fullmatch(_MAY_STAND_TWICE, x) for x in worded)
+    is_short = len("".join(map(str.strip, worded))) <= _FEW_CHARACTERS
+    repeats = is_short and all(re.fullmatch(_MAY_STAND_TWICE, x) for x in worded)
     if found and added and repeats:
         raise diagnose.perhaps_applied(document, match.start, match)

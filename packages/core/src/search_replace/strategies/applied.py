@@ -22,7 +22,7 @@ from .match import Match, Query, shape
 
 _LINES_TO_BE_SURE = 3
 _MOST_LINES = 20
-_LONG_LINE = 80
+_LONG_LINE = 30
 _REWORDED = 0.8
 
 

@@ -20,7 +20,7 @@ BODY = "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n"
         ("a.py\n<source>python\n", "a.py"),
         ("1. **File:** `src/a.py`\n```\n", "src/a.py"),
         ("### src/a.py (new file)\n```\n", "src/a.py"),
-        ("[a.py](src/a.py)\n```\n", "a.py"),
+        ("[a.py](src/a.py)\n```\n", "src/a.py"),
         ("app/[id]/(auth)/page.tsx\n```tsx\n", "app/[id]/(auth)/page.tsx"),
         ("[slug].tsx\n```tsx\n", "[slug].tsx"),
         ("docs/Getting Started.md\n```\n", "docs/Getting Started.md"),

@@ -119,6 +119,9 @@ def _file_of_nameless(
 ) -> str:
     """The previous block's file, or else the one place in the shown files that has the SEARCH."""
     previous = [edits[-1].path] if edits else []
+    heading = None if hunk.search else names.name_heading(hunk.replace)
+    if heading and names.others([heading], previous):
+        raise MissingFilenameError(_NO_NAME, line=line)
     if previous and not names.is_prose_between(prose):
         return previous[0]
     named = names.files_named(prose, previous, project)
@@ -127,7 +130,10 @@ def _file_of_nameless(
         raise MissingFilenameError(_NO_NAME, line=line)
     if continues and hunk.search and project.places(previous[0], hunk.search):
         return previous[0]
-    places = {path: n for path in project.shown if (n := project.places(path, hunk.search))}
+    alone = [name for name in named if name in map(str.strip, prose) and not previous]
+    places = {
+        path: n for path in project.shown or alone if (n := project.places(path, hunk.search))
+    }
     if sum(places.values()) == 1 and not (named and names.others(named, places) == named):
         [path] = places
         notes.append(f"{path}: edit {len(edits) + 1} named no file, and its lines stand only here.")
@@ -235,7 +241,10 @@ def _hunk(
     old, new = body[:middle], body[middle + 1 : -1]
     if new and new[0][:1] == ":" and re.fullmatch(r":(start|end)_line:\s*\d+\s*", new[0]):
         raise _unfinished(opener, f"`{new[0].strip()}` only under the SEARCH marker")
-    line, old = _without_hints(old, new)
+    line, bare = _without_hints(old, new)
+    if line and new[:1] == ["-------"] != bare[:1] and "-------" in old[: -len(bare) or None]:
+        new = new[1:]  # The header's rule, sent again under the divider.
+    old = bare
     search, replace = _unescaped(join(old)), _unescaped(join(new))
     if not search.strip() and (replace.strip() or len(dividers) > 1):
         if line is not None:

@@ -93,6 +93,7 @@ _DECORATIONS = (
     r"<!--(.+)-->",
     r"/\*(.+)\*/",
     r"<(?:path|file|filename|parameter[^<>]*path\"?)>(.+)</\w+>",
+    r"\[`?([^`\]]+)`?\]\((?:\./)?(\w[\w./-]*/\1)\)",
     r"\[(.+\.\w+`?)\]\(.*\)",
     r"<\w+ (?:path|name|file)=[\"']([^\"']+)[\"'][^<>]*>",
     r"@([^/@]+\.\w+)",
@@ -116,7 +117,7 @@ def read_name(line: str, known: Sequence[str] = ()) -> str | None:
         found = next(filter(None, (re.fullmatch(form, name) for form in _DECORATIONS)), None)
         if found is None:
             break
-        name = found[1].strip()
+        name = found[found.lastindex or 0].strip()
     quoted = re.fullmatch(r"`+([^`]+?):?`+|\"([^\"]+)\"|'([^']+)'", name)
     if quoted:
         name = quoted[quoted.lastindex or 0].strip()
@@ -228,6 +229,15 @@ def _is_filler(line: str, below: str) -> bool:
         return True
     above_button = re.fullmatch(r"[a-z+#]{1,12}", line) and re.fullmatch(_BUTTON, below[:60])
     return len(line) < 60 and bool(above_button or re.fullmatch(f"{_BUTTON}|{_WRAPPER}", line))
+
+
+def name_heading(code: str) -> str | None:
+    """The path that is all of the first line of `code`, bare or in a comment."""
+    found = re.match(r"(?:(?:#|//|--|/\*|<!--) ?(?i:file: )?)?([\w./-]+) ?(?:\*/|-->)?\n", code)
+    is_path = found and re.search(r"\w" + _EXTENSION, found[1])
+    return (
+        found[1] if found and is_path and (found[0] != found[1] + "\n" or "/" in found[1]) else None
+    )
 
 
 def is_prose_between(lines: Sequence[str]) -> bool:

@@ -22,6 +22,7 @@ from .unread import refuse_unread
 
 _RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
 _BULLET_OR_RULE = r"[-+] (?!\* )\S|-{2,}\s*$"
+_LINE_OF_CODE = r"[a-z_].*(?:[;{]|\):)|class \w+:|[a-z_][\w.]* = .*"
 _NOT_SHOWN = r"Only in \S.*: |Binary files .* differ$"
 
 
@@ -147,6 +148,9 @@ class _Reader:
             and self._may_have_lost_its_mark(new, counts)
         ):
             raise ParseError("this line has no ` `, `-` or `+` before it.", line=self.at + 1)
+        following = next((line for line in self.lines[self.at : self.at + 5] if line.strip()), "")
+        if not (self.fence or exact) and re.fullmatch(_LINE_OF_CODE, following):
+            raise ParseError("this code has no ` `, `-` or `+` before it.", line=self.at + 1)
         if self.at == len(self.lines):
             short = counts is not None and (old < counts[0] or new < counts[1])
             # Counts that happen to be met in an open fence prove little, unless context follows.

@@ -6,13 +6,14 @@ over it would report a success for work that was left undone.
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..errors import ParseError
 from ..text.lines import has_word, normalized_lines
 from ..types import Edit, as_block
 from .diff_lines import without_margin
-from .names import files_named, may_be_new, others, read_name
+from .names import files_named, may_be_new, name_above, name_heading, others, read_name
 from .project import Project
 from .scanner import SHELLS
 
@@ -59,7 +60,10 @@ _DIFF = (
 _ORDER = (
     r"(?i)^(?!.*\b(?:you|if|optional\w*|example)\b).*?\b(?:(replace)|creat(?:e|ing)|new file)\b"
 )
-_LISTING = r"(?m)^(.+)\n\n?(`{3,})(\w*)\n((?:(?!\2).*\n)++)\2$"
+# A bare fence with no line above it closes the edit before.
+_LISTING = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
+_TAGGED_LISTING = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</file>).*\n)++)</file>$"
+LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
 
 
 def refuse_unread(
@@ -73,7 +77,7 @@ def refuse_unread(
         unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
         text = "\n".join(without_margin(unquoted, "```", "```"))
     found = _first_sign(text, edits) if any(map(text.__contains__, _TELLTALES)) else None
-    found = found or (_first_listing(text, edits, project) if text.count("```") > 1 else None)
+    found = found or (_first_listing(text, edits, project) if _has_listing(text) else None)
     if found:
         index, complaint = found
         raise ParseError(complaint.format(line=lines[index].strip()[:80]), line=offset + index + 1)
@@ -109,11 +113,20 @@ def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
     return None
 
 
+def _has_listing(text: str) -> bool:
+    return text.count("```") > 1 or "~~~" in text or "</file>" in text
+
+
 def _first_listing(text: str, edits: Sequence[Edit], project: Project) -> tuple[int, str] | None:
     """A file's name and then code, which is neither a quote from it nor a summary of its edits."""
-    for found in re.finditer(_LISTING, text):
-        name = read_name(found[1]) or _file_to_write(found[1], found[4], edits, project)
-        if name is None or "." not in name or not may_be_new(name, "") or found[3] in SHELLS:
+    for found in chain(re.finditer(_LISTING, text), re.finditer(_TAGGED_LISTING, text)):
+        lead_in, fence, info, code = found.groups("")
+        name = read_name(lead_in) or _file_to_write(lead_in, code, edits, project)
+        if not name and edits and not re.search(LEADS_TO_A_SAMPLE, lead_in):
+            inside = name_above([fence + info]) or name_heading(code)
+            name = inside if inside and not project.has(inside) else None
+        is_file = name and ("." in name or name.endswith("file")) and ":" not in name
+        if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
             continue
         is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
         is_quote = project.places(name, found[4]) and not is_old_text

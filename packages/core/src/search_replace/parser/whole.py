@@ -18,7 +18,7 @@ from .fences import FenceLine, read_fence, shell_note
 from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, scan
-from .unread import refuse_cut_at_name, refuse_unread
+from .unread import LEADS_TO_A_SAMPLE, refuse_cut_at_name, refuse_unread
 
 _LINES_ABOVE = 4
 _SPEAKS_OF_A_PART = (
@@ -28,7 +28,6 @@ _SPEAKS_OF_A_PART = (
 _SPEAKS_OF_REMOVAL = r"(?i)\b(?:remov|delet|drop|mov|split|extract|strip|only|rewr|simplif|empt)"
 _GOES_ON = r"(?i)\b(?:continued|cont'd|part \d|other file)\b|\(deleted\)"
 _LEADS_TO_A_FILE = r"(?i)\b(?:file|module|script|the same|(?:change|replace) it)\b[^.]*:\s*$"
-_LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
 _NO_NAME = "No filename provided before this listing. Put the path alone on the line above it."
 
 
@@ -159,7 +158,7 @@ def _passed_over(
     is_command = listing.fence.is_shell and not text.startswith("#!")
     goes_on = bool(files) and re.search(_GOES_ON, "\n".join(above))
     is_announced = named or (files and re.search(_LEADS_TO_A_FILE, lead_in))
-    is_sample = is_command or re.search(_LEADS_TO_A_SAMPLE, lead_in)
+    is_sample = is_command or re.search(LEADS_TO_A_SAMPLE, lead_in)
     if goes_on or ((is_version or (is_announced and not is_sample)) and not is_quote):
         raise MissingFilenameError(_NO_NAME, line=listing.start + 1)
     if is_command:

@@ -9,7 +9,7 @@ from ..text.lines import has_word, nonblank_lines, normalized_lines, similarity
 _DEFINITION = r"(?:[a-z]+ )*(?:def|class|function|func|fn|interface|struct) "
 _MARKERS = ("<{7} (?!SEARCH)", ">{7} (?!REPLACE)", "={7}$")
 _MOST_OF_THE_FILE = 0.6
-_MUCH_ALIKE = 0.75
+_MUCH_ALIKE, _TWINS = 0.75, 0.9
 _NAME_IN_COMMENT = r"(?:#|//|--|/\*|<!--) ?(?i:file: )?([\w./-]+\.\w+) ?(?:\*/|-->)?\n"
 _ORDER_TO_DELETE = r"(?=.*\bfile\b).*\b(?:delet|remov)\w+.*"
 
@@ -18,12 +18,14 @@ def repeats_file(file: str, appended: str) -> bool:
     """Whether `appended` is a new version of the file, and no addition to it."""
     if file.strip() and appended.startswith("#!/"):
         return True
+    first = file.lstrip("\n").partition("\n")[0].rstrip()
+    if re.fullmatch(r"[a-z][\w-]*:", first) and appended.lstrip("\n").startswith(first + "\n "):
+        return True
     if len(appended) < len(file) / 4 or not file.strip():
         return False
     lines = {line.rstrip() for line in nonblank_lines(file) if has_word(line)}
     again = lines.intersection(map(str.rstrip, nonblank_lines(appended)))
     at_margin = [line for line in again if line[0] not in " \t@["]
-    first = file.lstrip("\n").partition("\n")[0].rstrip()
     starts_alike = first in at_margin and appended.lstrip("\n").startswith(first + "\n")
     name = re.match(r"(\w+(?= ?=)|[a-z]\w*(?=: ))[ :=]+", first)
     assigns_again = name and re.match(rf"{name[0]}(?!.*{name[1]})", appended.lstrip("\n"))
@@ -31,7 +33,8 @@ def repeats_file(file: str, appended: str) -> bool:
         return True
     new_document = appended.lstrip().startswith(("---", "[["))
     opens_alike = file.lstrip()[:1] == appended.lstrip()[:1] == "{" and file.count("\n{") == 0
-    enough = len(again) > 1 and len(again) >= _MOST_OF_THE_FILE * len(lines)
+    is_alike = len(again) >= _MOST_OF_THE_FILE * len(lines) or similarity(file, appended) > _TWINS
+    enough = len(again) > 1 and is_alike
     return enough and bool(at_margin or opens_alike) and not new_document
 
 

@@ -36,7 +36,7 @@ _ENDINGS = (
     (rf"</({_CALL_TAGS})>", r"<\1"),
     (r"(?m:^)EOF", "<<-? ?.?EOF"),
     (r"<[|\uff5c][\w\u2581]+[|\uff5c]>|<end_of_turn>", "<[|\uff5cs].*<[|\uff5ce]"),
-    (r"(?m:^)\*\*\* End Patch", "Begin Patch"),
+    (r"(?m:^)\*\*\* End (?:Patch|of File)", "Begin Patch"),
     (r"(?m:^)>{7} REPLACE", "<{7} SEARCH"),
     (r"(?m:^)\\ No newline at end of file", "@@"),
 )
@@ -98,6 +98,15 @@ class Damage(NamedTuple):
     """From a text, and the SEARCH that witnesses the damage, to the text as meant, or None."""
     only_if_foreign: bool = False
     """It is undone only for a file that has none like it."""
+
+    @property
+    def objection(self) -> str:
+        return f"The new text holds {self.name}. Send it as the file should have it."
+
+    def undone_by_line(self, text: str) -> str:
+        """A rough undoing, with no witness. It is for comparing, and is never written."""
+        lines = text.split("\n")
+        return "\n".join((self.undo and self.undo(line, line)) or line for line in lines)
 
 
 def _undo_json_escapes(text: str, witness: str) -> str | None:
@@ -206,6 +215,8 @@ def _line_numbers(text: NewText) -> Evidence:
     keeps_old_lines = len(bare) > 1 and not set(normalized_lines(text.old)).isdisjoint(bare)
     of_a_viewer = re.match(r" *\d+ ?[\u2192\u2502]| {2,}\d+\t|0000\d\|", text.new)
     barred = re.match(r" *\d+ \|", text.new) and text.file and "|" not in text.file
+    if indent_of(text.old) and re.match(rf"{indent_of(text.old)}\d+:", text.new):
+        return Evidence.SIGN  # Numbers at the depth of the code are keys.
     nests = re.search(r"(?m)^\S.*[:{(\[>]\n(?:  |\t)\s*\S", undone)
     return Evidence.PLAIN if keeps_old_lines or of_a_viewer or barred or nests else Evidence.SIGN
 
@@ -241,7 +252,8 @@ def _wrapping(text: NewText) -> Evidence:
     whole_file = text.old == text.file and not text.path.endswith(".json")
     marked = all(line[0] in "+-" for line in nonblank_lines(text.new))
     keeps_old = marked and f"-{text.old}+" in text.new and text.old.strip()
-    plain = keeps_old or (is_quoted and whole_file)
+    in_cdata = re.fullmatch(r"(?s)<!\[CDATA\[.*\]\]>\s*", text.new) and "<![CDATA[" not in text.file
+    plain = keeps_old or (whole_file and (is_quoted or in_cdata))
     return Evidence.PLAIN if plain else Evidence(marked or text.new.startswith("<![CDATA["))
 
 
@@ -259,7 +271,7 @@ def _diff_marks(text: NewText) -> Evidence:
 def _spaces_in_a_recipe(text: NewText) -> Evidence:
     if not text.path.lower().endswith(("makefile", ".mk")):
         return Evidence.NONE
-    is_plain = text.file_lacks("RECIPEPREFIX|define ")
+    is_plain = not re.search("RECIPEPREFIX|define ", text.file + text.new)
     lines = re.findall(_RECIPE_WITH_SPACES, text.new) if is_plain else ()
     return Evidence.PLAIN if any(line not in text.old for line in lines) else Evidence.NONE
 
@@ -300,7 +312,9 @@ DAMAGES = (
     Damage("a code fence", "```", _fence, _undo_fence, only_if_foreign=True),
     # The whitespace strategy reads these in SEARCH, so they need no undoing here.
     Damage("no-break spaces as indentation", "\xa0", _no_break_indents),
-    Damage("the end mark of a call or an edit", r"(?:>|Patch|REPLACE|file|EOF)\s*\Z", _call_ending),
+    Damage(
+        "the end mark of a call or an edit", r"(?:>|Patch|REPLACE|file|File|EOF)\s*\Z", _call_ending
+    ),
     Damage("quotes or a diff's marks around it", r'\A\n(?:["+-]|<!\[CDATA)', _wrapping),
     Damage("a diff's marks", r"\n(?:\+| (?:  )*+[^\s*])", _diff_marks),
     Damage("spaces where a recipe needs a tab", "\n ", _spaces_in_a_recipe),
@@ -318,10 +332,10 @@ def _traces() -> list[tuple[Damage, Callable[[str], object]]]:
     return [(damage, re.compile(damage.trace).search) for damage in DAMAGES]
 
 
-def worst_damage(text: NewText) -> tuple[Evidence, str]:
-    """How strongly the new text shows a damage, and the name of that damage."""
-    worst, new = (Evidence.NONE, ""), "\n" + text.new
+def worst_damage(text: NewText) -> tuple[Evidence, Damage | None]:
+    """How strongly the new text shows a damage, and which one."""
+    strongest, worst, new = Evidence.NONE, None, "\n" + text.new
     for damage, has_trace in _traces():
-        if has_trace(new) and (evidence := damage.evidence(text)) > worst[0]:
-            worst = evidence, damage.name
-    return worst
+        if has_trace(new) and (evidence := damage.evidence(text)) > strongest:
+            strongest, worst = evidence, damage
+    return strongest, worst

@@ -92,7 +92,12 @@ def find(path: str, old: str, new: str) -> str | None:
         return None
     old_lines, new_lines = normalized_lines(old), normalized_lines(new)
     added = Counter(new_lines) - Counter(old_lines)
-    signs = {line: sign for line in added if (sign := _sign(line, path))}
+    quoted = set(old_lines)  # A comment that is one of these only switches it off.
+    signs = {
+        line: sign
+        for line in added
+        if (sign := _sign(line, path)) and line.lstrip("#/ ") not in quoted
+    }
     if not signs and "..." not in new:
         return None
     changes = [run for run in align(old_lines, new_lines) if not run.same]
@@ -109,20 +114,39 @@ def find(path: str, old: str, new: str) -> str | None:
         put = new_lines[run.new.start : run.new.stop]
         written = sum(_is_code(line, path) and line not in signs for line in put)
         counts = {
-            _Sign.COMMENT: _stands_for_much_code(put, gone, len(removed), written, new),
+            _Sign.COMMENT: _stands_for_much_code(put, gone, len(removed), written, new)
+            and not _is_explained(put),
             _Sign.BESIDE_CODE: len(removed) >= _MUCH_CODE + 2 * written,
             _Sign.WEAK: len(removed) > written,
-            _Sign.DOTS: removed,
+            _Sign.DOTS: removed or any(not has_word(line) for line in gone),
             _Sign.PLAIN: removes_code,
         }
         was_empty = path.endswith(".py") and all(map(_is_empty_body, removed))
+        were_parameters = path.lower().endswith(_HAS_VARIADIC_DOTS) and all(
+            re.fullmatch(r"\w[\w *&]*,?", line) for line in gone
+        )
         for j, line in enumerate(put, run.new.start):
             ends_document = path.endswith((".yml", ".yaml")) and new.endswith("\n...\n")
             is_last = j == len(new_lines) - 1 and written >= len(removed)
-            is_code = line == "..." and (was_empty or j in stubs or (ends_document and is_last))
+            is_meant = was_empty or were_parameters or (ends_document and is_last)
+            is_code = j in stubs or (line == "..." and is_meant)
             if line in signs and counts[signs[line]] and not is_code:
                 return _as_written(line, new)
     return None
+
+
+def find_outright(path: str, text: str) -> str | None:
+    """The first line of code that says outright that other code is left out."""
+    if is_prose(path) or "..." not in text:
+        return None
+    lines = (line for line in normalized_lines(text) if "..." in line)
+    return next((_as_written(x, text) for x in lines if _sign(x, path) is _Sign.PLAIN), None)
+
+
+def _is_explained(put: list[str]) -> bool:
+    """A comment of several lines says in one of them why the code went."""
+    comments = [line.lower() for line in put if re.match(_REAL_COMMENT, line)]
+    return len(comments) > 1 and any(re.search(_SAYS_IT_WENT, line) for line in comments)
 
 
 def _with_dots_inside(gone: list[str], put: list[str]) -> str | None:
@@ -220,11 +244,14 @@ def _is_empty_body(line: str) -> bool:
 
 
 def _stubs(path: str, lines: list[str]) -> set[int]:
-    """The lines at which a bare `...` is real code."""
+    """The lines at which `...` is real code."""
     found, in_protocol = set(), False
     for index, line in enumerate(lines):
         in_protocol = "Protocol" in line if line.startswith("class ") else in_protocol
-        if line == "...":
+        goes_on = index and (lines[index - 1].startswith(">>> ") or index - 1 in found)
+        if line.startswith("... ") and goes_on:
+            found.add(index)
+        elif line == "...":
             above = lines[max(0, index - 4) : index]
             declared = any(re.match(r"@(\w+\.)?(overload|abstract)", each) for each in above)
             in_doctest = any(each.startswith(">>> ") for each in above)

@@ -49,6 +49,11 @@ def check_file(path: str, old: str | None, new: str) -> str | None:
     return problem if problem and (old is None or not _problem(parse, old)) else None
 
 
+def may_be_wrong(path: str) -> bool:
+    """Whether the file's grammar is one that rejects some valid code."""
+    return path.rpartition(".")[2].lower() not in _PARSERS
+
+
 def _added_cell_error(old: str, new: str) -> str | None:
     before, after = python_cells(old), python_cells(new)
     broken = [(n, p) for n, c in after if c not in dict(before).values() and (p := _cell(c))]

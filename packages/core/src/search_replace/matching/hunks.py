@@ -22,13 +22,24 @@ _BOM = "\ufeff"
 _MOST_LEFT_NAMED = 10
 
 
+class Doubt(NamedTuple):
+    """Why the file's grammar should have its say."""
+
+    reason: str
+    text: str = ""
+    mended: str = ""
+    """The new text that shows a sign of damage, and the same without that damage."""
+
+
+_GUESS = Doubt("It does not quote whole lines exactly, with their indentation.")
+
+
 class Applied(NamedTuple):
     span: tuple[int, int]
     """What the hunk matched, in the text as it was just before."""
     note: str | None
     places: int = 1
-    doubt: str | None = None
-    """Why the file's grammar should have its say."""
+    doubt: Doubt | None = None
     skipped: bool = False
     plain: bool = False
     """It applied at one place, whose lines are SEARCH's own. Nothing far from there has a say."""
@@ -76,7 +87,7 @@ def apply(
     low, high, sample = (start, end, new) if places == 1 else _spliced(document, pending[:1])
     doubt = vet(document, hunk.path, body[low:high], sample)
     if any(match.guess for match in pending):
-        doubt = doubt or "It does not quote whole lines exactly, with their indentation."
+        doubt = Doubt(doubt.reason) if doubt else _GUESS
     note, strategy = _note(document, hunk, located, pending), located.strategy
     plain = places == 1 and not located.chosen_first and (strategy.as_sent or strategy.same_lines)
     at_line = document.old_line_number(span[0]) if hunk.line else None
@@ -104,16 +115,15 @@ def _spliced(document: Document, matches: list[Match]) -> tuple[int, int, str]:
     return start, end, new + body[offset:end]
 
 
-def vet(document: Document, path: str, old: str, new: str) -> str | None:
+def vet(document: Document, path: str, old: str, new: str) -> Doubt | None:
     """Refuse new text that cannot be meant. Returns the sign of damage in any that may be."""
     evidence, damage = worst_damage(NewText(path, document.text.body, old, new))
-    objection = f"The new text holds {damage}. Send it as the file should have it."
-    if evidence is Evidence.PLAIN:
-        raise Refusal("unclear_fit", detail=objection)
+    if damage and evidence is Evidence.PLAIN:
+        raise Refusal("unclear_fit", detail=damage.objection)
     if placeholder := placeholders.find(path, old, new):
         raise Refusal("placeholder", detail=placeholder)
     document.text.codec.encode(new)
-    return objection if evidence else None
+    return damage and Doubt(damage.objection, new, damage.undone_by_line(new))
 
 
 def apply_verbatim(document: Document, hunk: Hunk, number: int) -> Applied | None:

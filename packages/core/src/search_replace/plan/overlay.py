@@ -1,6 +1,7 @@
 """The files as the edits so far have left them, held in memory over a store."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
@@ -77,6 +78,13 @@ class Overlay:
             data = self._before[path] = self._files.read(path, to_write=True)
             self._now[path] = None if data is None else Content(path, data, self._encoding)
         return self._now[path]
+
+    def deleted_text(self, path: str) -> str:
+        """What a file held that an earlier edit deleted or moved, if it was text."""
+        data = None if self.get(path) else self._before[path]
+        with suppress(TargetError):
+            return Text.from_bytes(data or b"", self._encoding).body
+        return ""
 
     def new_content(self) -> Content:
         return Content(None, b"", self._encoding)

@@ -35,7 +35,7 @@ from ..types import (
 )
 from .overlay import Content, Overlay
 from .plan import Plan
-from .review import review
+from .review import blamed_for_error, review
 from .siblings import Siblings, appends
 from .targets import Targets
 
@@ -83,7 +83,7 @@ class Planner:
         self._failures: list[Failure] = []
         self._failed_paths: set[str] = set()
         self._skipped: set[int] = set()
-        self._doubts: dict[int, str] = {}
+        self._doubts: dict[int, hunks.Doubt] = {}
         self._edits_of: defaultdict[str, list[int]] = defaultdict(list)
 
     def run(self, edits: Sequence[Edit], notes: Sequence[str] = ()) -> Plan | list[Failure]:
@@ -110,7 +110,7 @@ class Planner:
 
     def _apply_together(self, run: list[Hunk], first: int) -> bool:
         """Whether these plain hunks of one file went in at once. If not, nothing has changed."""
-        if len(run) < batch.FEWEST_HUNKS or self._skipped:
+        if len(run) < batch.FEWEST_HUNKS or self._skipped or self._siblings.stand_ins:
             return False
         try:
             _, path, remark = self.targets.of(run[0])
@@ -133,6 +133,8 @@ class Planner:
                 self._skip(edit, number, "was skipped: it changes nothing")
                 return edit
             _refuse_invalid_text(edit)
+            if stand_in := self._siblings.stand_ins.get(number):
+                raise Refusal("placeholder", detail=stand_in)
             used, path, remark = self.targets.of(edit)
             self._note(edit, number, remark)
             self._apply(used, path, number)
@@ -297,7 +299,8 @@ class Planner:
             )
         if not edit.verbatim and holds_two_files(path, old, new):
             raise Refusal("unclear_fit", detail="This holds two files. Send each by itself.")
-        if not edit.verbatim and (doubt := hunks.vet(document, path, old, new)):
+        replaced = old or self._overlay.deleted_text(path)
+        if not edit.verbatim and (doubt := hunks.vet(document, path, replaced, new)):
             self._doubts[number] = doubt
         if (had := old.count("\n")) > max(_SHORT_FILE, 2 * (left := new.count("\n"))):
             self._note(edit, number, f"leaves {left} lines where the file had {had}")
@@ -347,7 +350,7 @@ class Planner:
         if content is None or not self._failed_paths.isdisjoint((path, content.source)):
             return
         numbers = self._edits_of[path]
-        doubted = [number for number in numbers if number in self._doubts]
+        doubted = {number: self._doubts[number] for number in numbers if number in self._doubts}
         parse = bool(doubted) or self._options.note_syntax
         objection, error = review(path, content, self._options.checks, parse=parse)
         if len(change.after or b"") > self._files.file_bytes:
@@ -359,11 +362,11 @@ class Planner:
                 self._fail(Failure(edits[n - 1], "released", number=n), path)
             last = numbers[-1]
             self._fail(Failure(edits[last - 1], "check", number=last, detail=objection), path)
-        elif error and doubted:
-            for n in doubted:
-                detail = f"{self._doubts[n]} {error}"
+        elif error and (blamed := blamed_for_error(path, content, doubted)):
+            for n in blamed:
+                detail = f"{doubted[n].reason} {error}"
                 self._fail(Failure(edits[n - 1], "unclear_fit", number=n, detail=detail), path)
-        elif error:
+        elif error and self._options.note_syntax:
             self._notes.append(f"{path}: {error.replace('It would not', 'it now does not', 1)}")
 
 

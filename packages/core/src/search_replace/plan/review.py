@@ -8,8 +8,9 @@ caller asked for it.
 from typing import NamedTuple
 
 from ..checks.structure import leaves_half_a_conflict
-from ..checks.syntax import check_file, check_syntax
+from ..checks.syntax import check_file, check_syntax, may_be_wrong
 from ..errors import TargetError, UsageError
+from ..matching.hunks import Doubt
 from ..text.notebook import is_notebook
 from ..types import Check
 from .overlay import Content
@@ -44,3 +45,16 @@ def review(path: str, content: Content, checks: tuple[Check, ...], *, parse: boo
     if not isinstance(objection, str | None):
         raise UsageError(f"A check must return an objection or None, not {objection!r}.")
     return Review(objection, check_syntax(path, old, new) if parse else None)
+
+
+def blamed_for_error(path: str, content: Content, doubts: dict[int, Doubt]) -> list[int]:
+    """The doubted edits, unless the error stays when every sign of damage is undone.
+
+    Tree-sitter rejects some valid code, and an honest `&amp;` nearby is not the cause of that.
+    """
+    text = mended = content.document.text.body
+    for doubt in doubts.values():
+        if doubt.mended == doubt.text or doubt.text not in mended or not may_be_wrong(path):
+            return list(doubts)
+        mended = mended.replace(doubt.text, doubt.mended)
+    return list(doubts) if check_syntax(path, mended, text) else []

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ..checks.placeholders import find_outright
 from ..matching.insertion import ends_with
 from ..matching.refusal import Refusal
 from ..text.lines import added_lines, has_word, terminated, with_lf
-from ..types import Edit, Hunk
+from ..types import DeleteFile, Edit, Hunk, WriteFile
 
 _UNPLACED = "It has no context lines, and another hunk shows that it is not meant for the end."
 _UNDOES_A_SKIP = (
@@ -19,6 +20,23 @@ def appends(hunk: Hunk) -> bool:
     return not (hunk.search or hunk.anchors or hunk.line or hunk.divider)
 
 
+def _stand_ins(edits: Sequence[Edit]) -> dict[int, str]:
+    found = {}
+    for number, edit in enumerate(edits, 1):
+        if isinstance(edit, Hunk) and "..." in edit.replace and "..." not in edit.search:
+            found[number] = None if edit.blob else find_outright(edit.path, edit.replace)
+        elif isinstance(edit, WriteFile) and not (edit.verbatim or edit.overwrite):
+            found[number] = find_outright(edit.path, edit.text)
+    lines = {number: line for number, line in found.items() if line}
+    return lines if lines and any(map(_removes_code, edits)) else {}
+
+
+def _removes_code(edit: Edit) -> bool:
+    if isinstance(edit, Hunk):
+        return edit.search.count("\n") > edit.replace.count("\n") + 2
+    return isinstance(edit, DeleteFile)
+
+
 class Siblings:
     def __init__(self, edits: Sequence[Edit]) -> None:
         self._appended: defaultdict[str, list[str]] = defaultdict(list)
@@ -26,6 +44,8 @@ class Siblings:
         self._last_in_order: dict[str, int] = {}
         self._found_there: defaultdict[str, set[str]] = defaultdict(set)
         self._pointed_at: set[int] = set()
+        self.stand_ins = _stand_ins(edits)
+        """By an edit's number, its placeholder for code that another edit removes."""
         for number, edit in enumerate(edits, 1):
             if isinstance(edit, Hunk) and appends(edit):
                 self._appended[edit.path].append(terminated(with_lf(edit.replace)))

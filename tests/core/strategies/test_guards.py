@@ -27,6 +27,7 @@ STOPPED = {
     skipped._grows_above_a_gap: ("aa\n# b\ncc\n", "aa\ncc\n", "AA\nxx\ncc\n"),
     skipped._leaves_its_scope: ("[a]\nx=1\n[b]\ny=1\nz=1\n", "[a]\ny=1\nz=1\n", "[a]\ny=1\nz=2\n"),
     applied._is_nested_otherwise: ("aa\nbb\ncc\n", "aa\nbb\nzz\n", "aa\nbb\n  cc\n"),
+    applied._is_spaced_otherwise: ("aa\nb = 1 # why\n", "aa\nc = 1 # why\n", "aa\nb = 1  # why\n"),
     applied._has_removed_line_beside_it: ("aa\nnew\nold\n", "aa\nzz\nold\n", "aa\nnew\n"),
     applied._has_sibling: ("flex\ngap: 8\n}\n{\nflex\ngap: 1rem\n", "flex\ngap: 4\n", "flex\ngap: 8\n"),
 }  # fmt: skip

@@ -71,4 +71,13 @@ def _has_sibling(query: Query, start: int, end: int) -> bool:
     return re.search(f"(?m)^{pattern}", squeeze(query.text[:start] + query.text[end:])) is not None
 
 
-GUARDS = [_is_nested_otherwise, _has_removed_line_beside_it, _has_sibling]
+def _is_spaced_otherwise(query: Query, start: int, end: int) -> bool:
+    """The spacing inside a new line may be all that the edit is about."""
+    old, new, found = (
+        {line.strip() for line in nonblank_lines(text) if line.isascii()}
+        for text in (query.search, query.replace, query.text[start:end])
+    )
+    return not new - old <= found and query.text[start:end].isascii()
+
+
+GUARDS = [_is_nested_otherwise, _is_spaced_otherwise, _has_removed_line_beside_it, _has_sibling]

@@ -63,4 +63,5 @@ def _has_padded_line(text: str, witness: str, form: re.Pattern[str]) -> bool:
 
 def _bare(form: re.Pattern[str], line: str) -> str:
     found = form.match(line)
-    return line[found.end() :] if found else line
+    bare = line[found.end() :] if found else line
+    return "" if bare == " " else bare

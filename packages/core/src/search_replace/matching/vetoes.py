@@ -72,7 +72,8 @@ def refuse_second_application(
     """Catch an edit that is in already, and now finds a look-alike of the lines it replaced."""
     body = document.text.body
     found = body[match.start : match.end]
-    same_depth = strategy.same_lines and indent_of(hunk.search) == indent_of(found)
+    sent, actual = (indent_of(text.lstrip("\n")) for text in (hunk.search, found))
+    same_depth = strategy.same_lines and sent == actual
     if match.done or ((strategy.as_sent or same_depth) and hunk.line is None):
         return
     if hunk.line and hunk.line == document.old_line_number(match.start):

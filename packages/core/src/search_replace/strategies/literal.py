@@ -145,6 +145,13 @@ def _as_lines(query: Query, match: Match) -> Match:
     if _joins_next_line(query, match):
         replace = terminated(replace)
     as_sent = match._replace(replacement=replace)
+    first, *later = search.split("\n")
+    if (
+        start < match.start
+        and first.strip()
+        and replace.partition("\n")[0] in set(later) - {first, ""}
+    ):
+        return as_sent._replace(start=start, guess=True, note=_INDENTED)  # A kept line moves up.
     if start == match.start or len(nonblank_lines(search)) != 1 or _adds_sibling(query, start, end):
         return as_sent
     if _brings_its_margin(text[start : match.start], search, replace):

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..checks import placeholders
-from ..checks.damage import Evidence, NewText, worst_damage
+from ..checks.damage import worst_damage
+from ..checks.damage.evidence import Evidence, NewText
 from ..log import debug
 from ..strategies import LADDERS
 from ..strategies.match import Match, occurrences

@@ -4,7 +4,7 @@ A strategy's finder is a pure function of a `Query`. It yields every place that 
 with the new text fitted to that place. It never chooses among them: `matching` does.
 """
 
-from ..checks import gutter
+from ..checks.damage import gutter
 from . import applied, damaged, dotdotdot, exact, fragment, literal, skipped, whitespace
 from .match import Strategy
 

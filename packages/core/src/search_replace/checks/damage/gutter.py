@@ -3,8 +3,10 @@
 import re
 from itertools import pairwise
 
-from ..text.lines import indent_of, nonblank_lines, split
+from ...text.lines import indent_of, nonblank_lines, normalized_lines, split
+from .evidence import Evidence, NewText
 
+_MANY_LINES = 10
 _SEPARATORS = (r"\t", "\u2192", r" *[|\u2502] ?", r" *[|\u2502]", r": ?", r":", r" ")
 
 
@@ -22,6 +24,23 @@ def forms(text: str) -> list[re.Pattern[str]]:
         if len(numbers) == len(lines) and counts_up and (separator != " " or len(lines) > 1):
             found.append(form)
     return found
+
+
+def evidence(text: NewText) -> Evidence:
+    if not forms(text.new):
+        return Evidence.NONE
+    undone = undo(text.new, text.new) or ""
+    bare = normalized_lines(undone)
+    numbers_many = len(set(normalized_lines(text.old)).intersection(bare)) >= _MANY_LINES
+    if not numbers_many and re.search(r"(?m)^ *\d+(?:[\t|:\u2192]| \S)", text.file):
+        return Evidence.NONE
+    keeps_old_lines = len(bare) > 1 and not set(normalized_lines(text.old)).isdisjoint(bare)
+    of_a_viewer = re.match(r" *\d+ ?[\u2192\u2502]| {2,}\d+\t|0000\d\|", text.new)
+    barred = re.match(r" *\d+ \|", text.new) and text.file and "|" not in text.file
+    if indent_of(text.old) and re.match(rf"{indent_of(text.old)}\d+:", text.new):
+        return Evidence.SIGN  # Numbers at the depth of the code are keys.
+    nests = re.search(r"(?m)^\S.*[:{(\[>]\n(?:  |\t)\s*\S", undone)
+    return Evidence.PLAIN if keeps_old_lines or of_a_viewer or barred or nests else Evidence.SIGN
 
 
 def first_number(text: str) -> int | None:

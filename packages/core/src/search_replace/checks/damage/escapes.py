@@ -1,0 +1,108 @@
+"""Characters that were escaped on the way: for JSON, for HTML or for Markdown."""
+
+import html
+import re
+
+from ...text.lexing import code_of, is_prose, without_strings
+from ...text.lines import normalized_lines, split
+from .evidence import Evidence, NewText
+
+ENTITY = r"&(?:lt|gt|amp|quot|apos|#39|#x27|#34);"
+MARKDOWN_ESCAPE = r"\\([_*#<>\[\]`|~=+!().{}-])"
+JSON_ESCAPE = r'\\(u[0-9a-fA-F]{4}|[nrt"\\/])'
+_HAS_UNQUOTED_STRINGS = r"\.(?:properties|ini|cfg|conf|env(?:\.\w+)?|xml|resx|csv|tsv)$"
+
+
+def undo_json_escapes(text: str, witness: str) -> str | None:
+    def on_one_line(side: str) -> bool:
+        return "\n" not in side.removesuffix("\n")
+
+    def decoded(found: re.Match[str]) -> str:
+        plain = {"n": "\n", "t": "\t", "r": ""}.get(found[1], found[1])
+        return chr(int(plain[1:], 16)) if len(plain) == 5 else plain
+
+    if not on_one_line(witness) or "\\" not in text:
+        return text
+    plain = re.sub(JSON_ESCAPE, decoded, text.removesuffix("\n"))
+    # A line break inside quotes was the code's own `\n`.
+    splits_string = not on_one_line(plain) and any(
+        re.search(r"\"|(?<!\w)'", code_of(line).replace('""', "").replace("'''", ""))
+        for line in split(plain.replace('"""', ""))
+    )
+    if not on_one_line(text) or splits_string or re.search("[\0\ud800-\udfff]", plain):
+        return None
+    return plain + "\n" * (text.endswith("\n") and not plain.endswith("\n"))
+
+
+def json_escapes(text: NewText) -> Evidence:
+    lines = [line for line in text.added_with(r"\\n") if "\\n" in without_strings(line)]
+    if not lines:
+        return Evidence(any("\\u" in code_of(line) for line in text.added_with(r"\\u")))
+    bare = without_strings(lines[0]).replace("\\\\", "")
+    pieces = [piece.strip() for piece in lines[0].split("\\n")]
+    laid_out = re.search(r"\\n(?:  |\\t|\\n.*\\n)", bare) or (
+        bare.count("\\n") > 1 and lines[0].endswith("\\n")
+    )
+    keeps_old_line = not set(normalized_lines(text.old)).isdisjoint(pieces) and all(pieces[1:2])
+    one_line = len(text.added_with(r"\S")) == 1
+    in_pattern = re.search(r"/.*\\n.*/[a-z]*\s*(?:[,;).]|$)", bare) and not keeps_old_line
+    if re.search(_HAS_UNQUOTED_STRINGS, text.path) and not re.search("[=<,\t]", pieces[1]):
+        return Evidence.SIGN  # The value goes on, and no other entry starts.
+    if one_line and (laid_out or keeps_old_line) and not in_pattern and text.file_lacks(r"\\n"):
+        return Evidence.PLAIN
+    return Evidence.SIGN
+
+
+def undo_escaped_quotes(text: str, witness: str) -> str | None:
+    for quote in "\"'":
+        if "\\" + quote in witness and "\\" + quote in text:
+            if re.search(rf"(?<!\\){quote}|\\\\", text):
+                return None
+            text = text.replace("\\" + quote, quote)
+    return text
+
+
+def escaped_quotes(text: NewText) -> Evidence:
+    if _spoils_a_kept_line(text, undo_escaped_quotes(text.new, '\\"')):
+        return Evidence.PLAIN
+    return Evidence(any(re.search(r"\\[\"']", code_of(x)) for x in text.added_with(r"\\[\"']")))
+
+
+def undo_entities(text: str, witness: str) -> str | None:
+    encoded = set(map(html.unescape, re.findall(ENTITY, witness)))
+    if re.search(ENTITY, text) and not encoded.isdisjoint(re.sub(ENTITY, "", text)):
+        return None  # It has both forms, so its entities may be meant.
+    return re.sub(ENTITY, lambda found: html.unescape(found[0]), text)
+
+
+def entities(text: NewText) -> Evidence:
+    code = "\n".join(map(code_of, text.added_with(ENTITY)))
+    if not re.search(ENTITY, code):
+        return Evidence.NONE
+    is_markup = is_prose(text.path) or re.search(r"</\w|/>", text.new + text.file)
+    operator = re.search(r"&amp;&amp;|[=-]&gt;|&[lg]t;=| &[lg]t; |&quot;.*&quot;", code)
+    plain = operator and not is_markup and text.file_lacks(ENTITY)
+    return Evidence.PLAIN if plain else Evidence.SIGN
+
+
+def undo_markdown(text: str, witness: str) -> str | None:
+    if not set(re.findall(MARKDOWN_ESCAPE, text)) <= set(re.findall(MARKDOWN_ESCAPE, witness)):
+        return None  # An escape that SEARCH does not show may be a regular expression's.
+    return re.sub(MARKDOWN_ESCAPE, r"\1", text)
+
+
+def markdown(text: NewText) -> Evidence:
+    if "\\" not in text.file and _spoils_a_kept_line(text, text.new.replace("\\_", "_")):
+        return Evidence.PLAIN
+    code = "\n".join(map(code_of, text.added_with(r"\\[_*\[#]")))
+    if "\\" not in code or is_prose(text.path):
+        return Evidence.NONE
+    names = re.findall(r"(?<![\w\\])[^\W_]*+(?:\\_[^\W_]*+)++", code)[:20]
+    known = any(len(name) > 3 and name.replace("\\", "") in text.file for name in names)
+    return Evidence.PLAIN if known and text.file_lacks(r"\\_") else Evidence.SIGN
+
+
+def _spoils_a_kept_line(text: NewText, undone: str | None) -> bool:
+    """Beside its real change, the edit has a line of the file back with only this damage added."""
+    old, new, meant = (set(normalized_lines(x)) for x in (text.old, text.new, undone or text.new))
+    return not is_prose(text.path) and bool((meant & old) - new) and bool(meant - old)

@@ -1,0 +1,129 @@
+"""What a reply, a call or a viewer leaves in text: fences, marks, notices and wrong blanks."""
+
+import re
+
+from ...text.lexing import is_prose
+from ...text.lines import indent_of, nonblank_lines, split
+from .evidence import Evidence, NewText
+
+_ODD_INDENT = r"(?m)^ (?:  )*+[^\s*]"
+_FENCE = r"`{3,}[\w+#-]*"
+_CALL_TAGS = (
+    r"(?:\w+:|\uff5c\w+\uff5c)?(?:parameter|invoke|function(?:_calls?)?|tool_(?:call|use)|content"
+    r"|file(?:_text)?|diff|arg_value|new_str(?:ing)?|replace|write_to_file|replace_in_file)"
+)
+# What ends a call, a turn or an edit, and what must have opened it if it is content.
+_ENDINGS = (
+    (r"(?m:^)<system-reminder>(?s:.*)", "(?!)"),
+    (rf"</({_CALL_TAGS})>", r"<\1"),
+    (r"(?m:^)EOF", "<<-? ?.?EOF"),
+    (r"<[|\uff5c][\w\u2581]+[|\uff5c]>|<end_of_turn>", "<[|\uff5cs].*<[|\uff5ce]"),
+    (r"(?m:^)\*\*\* End (?:Patch|of File)", "Begin Patch"),
+    (r"(?m:^)>{7} REPLACE", "<{7} SEARCH"),
+    (r"(?m:^)\\ No newline at end of file", "@@"),
+)
+# A rule or one of its commands, and then a line that is no assignment, directive or comment.
+_RECIPE_WITH_SPACES = (
+    r"(?m)^(?:\t|[^\s#:=][^:=\n]*::?(?!=))(?:.*[^\\\n])?\n"
+    r"( ++(?!#|if|else|endif|-?include|define|export|override|\$\(|\S+ *[:+?!]*=)\S.*)"
+)
+# What JSON makes of a `\b` or an `\f` whose backslash was not doubled.
+CONTROL = r"\x08|\x0c\w"
+SAMPLE = (
+    r"(?i)\A\s*+(?:(?-i:REPLACE):?\n(?s:.*)|(?:every|each) line of the (?:new )?file"
+    r"|lines to put in their place"
+    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>])\s*\Z"
+)
+_OF_A_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: |\A@@$"
+_PAGING_NOTICE = (
+    r"(?im)^(?:[\[(<.][\[(<. ]*(?:showing (?:lines|first)\b|(?:output|file|content|response) "
+    r"(?:has more lines|(?:was |is )?(?:truncated|clipped))|end of file - total"
+    r"|\d+ (?:more |additional )?(?:lines|characters) (?:truncated|omitted|hidden|in file|below"
+    r"|above|not shown)|truncated \d+|\d+ more lines)|Lines \d+-\d+ of \d+\.)"
+)
+
+
+def undo_fence(text: str, witness: str) -> str | None:
+    lines, shown = split(text), split(witness)
+    for edge in (0, -1):
+        if lines and shown and re.fullmatch(_FENCE, shown[edge]):
+            if lines[edge] != shown[edge]:
+                return None
+            del lines[edge]
+    return "\n".join(lines) + "\n" * (text.endswith("\n") and bool(lines))
+
+
+def fence(text: NewText) -> Evidence:
+    if is_prose(text.path) or not text.added_with(f"^{_FENCE}$") or "```" in text.file:
+        return Evidence.NONE
+    lines = nonblank_lines(text.new)
+    wrapped = len(lines) > 1 and all(re.fullmatch(_FENCE, lines[edge]) for edge in (0, -1))
+    dangles = text.new.count("```") == 1 and lines[-1] == "```" and "." in text.path
+    return Evidence.PLAIN if dangles or (wrapped and text.old == text.file) else Evidence.SIGN
+
+
+def call_ending(text: NewText) -> Evidence:
+    tail = text.new[-300:].rstrip()
+    for ending, opening in _ENDINGS:
+        if (found := re.search(rf"(?:{ending})\Z", tail)) and found[0] not in text.file:
+            pattern = opening.replace(r"\1", re.escape(found[found.lastindex or 0]))
+            opened = re.search(pattern, text.new + text.file, re.DOTALL)
+            return Evidence.NONE if opened else Evidence.PLAIN
+    return Evidence.NONE
+
+
+def wrapping(text: NewText) -> Evidence:
+    """Code does not start so. In a language that can, it parses, and the sign is passed over."""
+    is_quoted = re.fullmatch(r'"(?:[^"\\\n]|\\.)*+"\n?', text.new) and text.new.count("\\n") > 1
+    whole_file = text.old == text.file and not text.path.endswith(".json")
+    marked = all(line[0] in "+-" for line in nonblank_lines(text.new))
+    keeps_old = marked and f"-{text.old}+" in text.new and text.old.strip()
+    in_cdata = re.fullmatch(r"(?s)<!\[CDATA\[.*\]\]>\s*", text.new) and "<![CDATA[" not in text.file
+    plain = keeps_old or (whole_file and (is_quoted or in_cdata))
+    return Evidence.PLAIN if plain else Evidence(marked or text.new.startswith("<![CDATA["))
+
+
+def diff_marks(text: NewText) -> Evidence:
+    """Every added line has a `+`, or the space after one, and no line of the file starts so."""
+    added = text.added_with(r"\S")
+    if not added or is_prose(text.path) or text.path.endswith((".diff", ".patch")):
+        return Evidence.NONE
+    if all(line[0] == "+" for line in added) and text.file_lacks(r"(?m)^\+"):
+        depths = set(map(indent_of, nonblank_lines(text.old))) - {""}
+        return Evidence.PLAIN if indent_of(added[0][1:]) in depths else Evidence.SIGN
+    return Evidence(all(re.match(_ODD_INDENT, x) for x in added) and text.file_lacks(_ODD_INDENT))
+
+
+def patch_lines(text: NewText) -> Evidence:
+    is_about_patches = is_prose(text.path) or re.search("Patch|patch", text.new + text.path)
+    is_absent = not re.search(_OF_A_PATCH, text.new)
+    return Evidence.NONE if is_absent or is_about_patches else _foreign(_OF_A_PATCH, text)
+
+
+def paging_notice(text: NewText) -> Evidence:
+    notices = text.added_with(_PAGING_NOTICE)
+    ends_text = notices and notices[-1] in nonblank_lines(text.new)[-1:]
+    shrinks = text.new.count("\n") < text.old.count("\n")
+    plain = (ends_text or shrinks) and notices and text.file_lacks(_PAGING_NOTICE)
+    return Evidence.PLAIN if plain else Evidence(bool(notices))
+
+
+def no_break_indents(text: NewText) -> Evidence:
+    foreign = not is_prose(text.path) and text.file_lacks("(?m)^[ \t]*\xa0")
+    return Evidence.PLAIN if foreign and text.added_with("^[ \t]*\xa0") else Evidence.NONE
+
+
+def spaces_in_a_recipe(text: NewText) -> Evidence:
+    if not text.path.lower().endswith(("makefile", ".mk")):
+        return Evidence.NONE
+    is_plain = not re.search("RECIPEPREFIX|define ", text.file + text.new)
+    lines = re.findall(_RECIPE_WITH_SPACES, text.new) if is_plain else ()
+    return Evidence.PLAIN if any(line not in text.old for line in lines) else Evidence.NONE
+
+
+def control_character(text: NewText) -> Evidence:
+    return _foreign(CONTROL, text)
+
+
+def _foreign(pattern: str, text: NewText) -> Evidence:
+    return Evidence.PLAIN if text.file_lacks(pattern) else Evidence.NONE

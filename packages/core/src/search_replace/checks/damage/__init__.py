@@ -9,15 +9,11 @@ If only the new text shows it, nothing proves what was meant, so it is never und
 refuses the edit. A mere sign has the file parsed, and refuses the edit if that fails.
 """
 
-import html
 import re
 from collections.abc import Callable
-from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
-from ...text.lexing import code_of, is_prose, without_strings
-from ...text.lines import indent_of, nonblank_lines, normalized_lines, split
 from . import escapes, gutter, leftovers
 from .evidence import Evidence, NewText
 

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 
 from ..errors import TargetError
 from ..files.guard import GuardedStore
-from ..files.paths import folders_of
+from ..files.paths import folders_of, is_secret
 from ..matching.index import Index
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
@@ -85,6 +85,11 @@ class Overlay:
         with suppress(TargetError):
             return Text.from_bytes(data or b"", self._encoding).body
         return ""
+
+    def holds_secrets(self, path: str) -> bool:
+        """Whether the file has a secret's name, or had one before it was moved."""
+        content = self.get(path)
+        return is_secret(path) or is_secret((content and content.source) or path)
 
     def new_content(self) -> Content:
         return Content(None, b"", self._encoding)

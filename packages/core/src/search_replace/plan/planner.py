@@ -1,11 +1,7 @@
-"""Run a reply's edits in order, each on the result of the last, and gather what happened.
+"""Run a reply's edits in order, each on the result of the last, and gather what happened."""
 
-Every edit ends in one of three ways: it is written, it is skipped with a note, or it fails.
-"""
-
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple, cast
@@ -13,7 +9,6 @@ from typing import NamedTuple, cast
 from ..checks.structure import holds_two_files, is_no_listing
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
-from ..files.paths import is_secret
 from ..log import debug
 from ..matching import batch, diagnose, hunks
 from ..matching.index import Index, is_worth_indexing
@@ -33,21 +28,19 @@ from ..types import (
     WriteFile,
     printable,
 )
+from .ledger import Ledger
 from .overlay import Content, Overlay
 from .plan import Plan
 from .review import blamed_for_error, review
 from .siblings import Siblings, appends
 from .targets import Targets
 
-# Feedback has no space for more hints than this, and each costs a pass over the file.
-_MOST_DIAGNOSED = 25
 _SHORT_FILE = 10
 CHANGED_SINCE_SEEN = "The file has changed since you saw it. Look at it again first."
 _NOT_SEEN_WHOLE = (
     "The file exists, and you have not seen all of it. Quote the lines that change, or view the "
     "whole file first."
 )
-_NOT_QUOTED = "The file may hold secrets, so it is not quoted."
 
 
 class Sighting(NamedTuple):
@@ -79,12 +72,8 @@ class Planner:
         self._counts: Counter[str] = Counter()
         self._applied: set[Edit] = set()
         self._siblings = Siblings(())
-        self._notes: list[str] = []
-        self._failures: list[Failure] = []
-        self._failed_paths: set[str] = set()
-        self._skipped: set[int] = set()
+        self._ledger = Ledger(self._overlay)
         self._doubts: dict[int, hunks.Doubt] = {}
-        self._edits_of: defaultdict[str, list[int]] = defaultdict(list)
 
     def run(self, edits: Sequence[Edit], notes: Sequence[str] = ()) -> Plan | list[Failure]:
         self._copies.update(edits)
@@ -96,21 +85,20 @@ class Planner:
             if not (path and self._apply_together(cast(list[Hunk], run), first)):
                 run = [self._attempt(edit, number) for number, edit in enumerate(run, first)]
             used += run
-        ended = self._skipped.union(*self._edits_of.values(), (f.number for f in self._failures))
-        assert len(ended) == len(edits), "An edit was neither written, skipped nor failed."
+        assert self._ledger.count_ended() == len(edits), "An edit was left with no outcome."
         changes = self._overlay.changes()
         for change in changes:
             self._review(change, edits)
-        if self._failures:
-            return sorted(self._failures, key=lambda failure: failure.number)
+        if self._ledger.failures:
+            return sorted(self._ledger.failures, key=lambda failure: failure.number)
         diff = self._overlay.diff(changes)
         return Plan(
-            tuple(changes), diff, tuple(map(printable, (*notes, *self._notes))), tuple(used)
+            tuple(changes), diff, tuple(map(printable, (*notes, *self._ledger.notes))), tuple(used)
         )
 
     def _apply_together(self, run: list[Hunk], first: int) -> bool:
         """Whether these plain hunks of one file went in at once. If not, nothing has changed."""
-        if len(run) < batch.FEWEST_HUNKS or self._skipped or self._siblings.stand_ins:
+        if len(run) < batch.FEWEST_HUNKS or self._ledger.skipped or self._siblings.stand_ins:
             return False
         try:
             _, path, remark = self.targets.of(run[0])
@@ -122,7 +110,7 @@ class Planner:
             return False
         debug("%s: edits %d to %d apply together", path, first, first + len(run) - 1)
         self._applied.update(run)
-        self._edits_of[path] += range(first, first + len(run))
+        self._ledger.written[path] += range(first, first + len(run))
         return True
 
     def _attempt(self, edit: Edit, number: int) -> Edit:
@@ -130,13 +118,13 @@ class Planner:
         path = edit.path
         try:
             if isinstance(edit, Hunk) and changes_nothing(edit) and not self._lost_its_marks(edit):
-                self._skip(edit, number, "was skipped: it changes nothing")
+                self._ledger.skip(edit, number, "was skipped: it changes nothing")
                 return edit
             _refuse_invalid_text(edit)
             if stand_in := self._siblings.stand_ins.get(number):
                 raise Refusal("placeholder", detail=stand_in)
             used, path, remark = self.targets.of(edit)
-            self._note(edit, number, remark)
+            self._ledger.note(edit, number, remark)
             self._apply(used, path, number)
             return used
         except Refusal as refusal:
@@ -148,34 +136,13 @@ class Planner:
             failure = Failure(
                 edit, "denied" if denied else "outside_root", number=number, detail=str(error)
             )
-        self._fail(failure, path)
+        self._ledger.fail(failure, path)
         return edit
 
     def _lost_its_marks(self, hunk: Hunk) -> bool:
         """A diff's context that is not in the file was meant as a change."""
         quotes = hunk.in_order and hunk.search.strip()
         return bool(quotes) and not self.targets.places(hunk.path, hunk.search)
-
-    def _fail(self, failure: Failure, path: str) -> None:
-        quotes_file = failure.excerpts or failure.difference or failure.cause == "check"
-        content, edit = self._overlay.get(path) if quotes_file else None, failure.edit
-        if quotes_file and any(map(is_secret, (path, failure.path, _origin(content, path)))):
-            failure = replace(failure, excerpts=(), difference=None, detail=_NOT_QUOTED)
-        elif content and content.cells and isinstance(edit, Hunk):
-            # A notebook's JSON holds its outputs, which are long and of no use to a model.
-            failure = failure if content.cells.are_meant_by(edit) else replace(failure, excerpts=())
-        debug("%s: edit %d fails: %s", path, failure.number, failure.cause)
-        self._failures.append(failure)
-        self._failed_paths.add(path)
-
-    def _note(self, edit: Edit, number: int, remark: str | None) -> None:
-        if remark:
-            self._notes.append(f"{edit.path}: edit {number} {remark}.")
-
-    def _skip(self, edit: Edit, number: int, remark: str) -> None:
-        self._note(edit, number, remark)
-        debug("%s: edit %d %s", edit.path, number, remark)
-        self._skipped.add(number)
 
     def _apply(self, edit: Edit, path: str, number: int) -> None:
         match edit:
@@ -191,12 +158,12 @@ class Planner:
     def _put(self, path: str, content: Content | None, number: int) -> None:
         debug("%s: edit %d applies", path, number)
         self._overlay.put(path, content)
-        self._edits_of[path].append(number)
+        self._ledger.written[path].append(number)
 
     def _existing(self, path: str) -> Content:
         content = self._overlay.get(path)
         if content is None:
-            hinted = len(self._failures) < _MOST_DIAGNOSED
+            hinted = self._ledger.wants_hints
             raise Refusal("missing_file", other_paths=self.targets.near(path) if hinted else ())
         return content
 
@@ -213,13 +180,15 @@ class Planner:
         if appends(hunk) and content.data:
             self._siblings.refuse_unplaced(hunk, number)
             if self._siblings.are_appended(hunk.path, content.document.original.body):
-                return self._skip(hunk, number, "was skipped: it is already applied at the end")
+                return self._ledger.skip(
+                    hunk, number, "was skipped: it is already applied at the end"
+                )
         if hunk.line and hunk.match == "literal":  # It has only a number to go by.
             self._refuse_unseen(content, must_have_seen=False)
         self._siblings.refuse_lost_move(hunk)
         applied = None if repeated else self._match_by_index(hunk, content, path, number)
         if applied is None:
-            if content.index and hunk.search and len(self._failures) >= _MOST_DIAGNOSED:
+            if content.index and hunk.search and not self._ledger.wants_hints:
                 raise Refusal("not_found")  # The reply has failed, and a closer look is slow.
             if content.index and hunk.search:
                 content.index.count_whole_read()
@@ -230,7 +199,7 @@ class Planner:
             if applied and not applied.skipped:
                 content.keep(document, number)
         if applied is None and repeated:
-            return self._skip(hunk, number, "was skipped: it repeats an earlier edit")
+            return self._ledger.skip(hunk, number, "was skipped: it repeats an earlier edit")
         if applied is None:
             raise self._miss(content.document_for(hunk, path), hunk, path)
         self._applied.add(hunk)
@@ -240,9 +209,9 @@ class Planner:
             self._doubts[number] = applied.doubt
         if applied.skipped:
             self._siblings.note_skip(hunk)
-            return self._skip(hunk, number, applied.note or "")
+            return self._ledger.skip(hunk, number, applied.note or "")
         self._put(path, content, number)
-        return self._note(hunk, number, applied.note)
+        return self._ledger.note(hunk, number, applied.note)
 
     def _match_by_index(
         self, hunk: Hunk, content: Content, path: str, number: int
@@ -274,7 +243,7 @@ class Planner:
         )
 
     def _miss(self, document: Document, hunk: Hunk, path: str) -> Refusal:
-        if len(self._failures) >= _MOST_DIAGNOSED:
+        if not self._ledger.wants_hints:
             return Refusal("not_found")
         refusal = diagnose.not_found(document, hunks.prepared(document, hunk))
         refusal.findings["other_paths"] = self.targets.holding(hunk.search, besides=path)
@@ -290,7 +259,7 @@ class Planner:
         document = content.document_for(edit, path)
         old, new = document.text.body, terminated(with_lf(edit.text)).removeprefix("\ufeff")
         if existing and old == new:
-            return self._skip(edit, number, "was skipped: it changes nothing")
+            return self._ledger.skip(edit, number, "was skipped: it changes nothing")
         self._refuse_unseen(content, must_have_seen=self._options.overwrite_only_seen)
         content.document.text.codec.encode(new)
         if is_no_listing(path, old, new):
@@ -303,7 +272,7 @@ class Planner:
         if not edit.verbatim and (doubt := hunks.vet(document, path, replaced, new)):
             self._doubts[number] = doubt
         if (had := old.count("\n")) > max(_SHORT_FILE, 2 * (left := new.count("\n"))):
-            self._note(edit, number, f"leaves {left} lines where the file had {had}")
+            self._ledger.note(edit, number, f"leaves {left} lines where the file had {had}")
         if existing:
             document.splice(0, len(old), new, number)
         else:
@@ -336,42 +305,44 @@ class Planner:
     def _move(self, edit: MoveFile, path: str, number: int) -> None:
         content, target = self._existing(path), self.targets.destination(edit, path)
         if target == path:
-            return self._skip(edit, number, "was skipped: it changes nothing")
+            return self._ledger.skip(edit, number, "was skipped: it changes nothing")
         if self._overlay.get(target):
             raise Refusal("file_exists", detail=target)
         self._put(target, content, number)
         self._overlay.put(path, None)
-        self._edits_of[target][-1:-1] = self._edits_of.pop(path, [])
+        self._ledger.written[target][-1:-1] = self._ledger.written.pop(path, [])
         return None
 
     def _review(self, change: FileChange, edits: Sequence[Edit]) -> None:
         path, content = change.path, self._overlay.get(change.path)
         # A file with a failed edit is half done, and would be blamed for that.
-        if content is None or not self._failed_paths.isdisjoint((path, content.source)):
+        if content is None or not self._ledger.failed_paths.isdisjoint((path, content.source)):
             return
-        numbers = self._edits_of[path]
+        numbers = self._ledger.written[path]
         doubted = {number: self._doubts[number] for number in numbers if number in self._doubts}
         parse = bool(doubted) or self._options.note_syntax
         objection, error = review(path, content, self._options.checks, parse=parse)
         if len(change.after or b"") > self._files.file_bytes:
             objection = f"The file would be over the limit of {self._files.file_bytes} bytes."
-        if error and (is_secret(path) or is_secret(_origin(content, path))):
+        if error and self._overlay.holds_secrets(path):
             error = "It would not parse."
         if objection:
             for n in numbers[:-1]:
-                self._fail(Failure(edits[n - 1], "released", number=n), path)
+                self._ledger.fail(Failure(edits[n - 1], "released", number=n), path)
             last = numbers[-1]
-            self._fail(Failure(edits[last - 1], "check", number=last, detail=objection), path)
+            self._ledger.fail(
+                Failure(edits[last - 1], "check", number=last, detail=objection), path
+            )
         elif error and (blamed := blamed_for_error(path, content, doubted)):
             for n in blamed:
                 detail = f"{doubted[n].reason} {error}"
-                self._fail(Failure(edits[n - 1], "unclear_fit", number=n, detail=detail), path)
+                self._ledger.fail(
+                    Failure(edits[n - 1], "unclear_fit", number=n, detail=detail), path
+                )
         elif error and self._options.note_syntax:
-            self._notes.append(f"{path}: {error.replace('It would not', 'it now does not', 1)}")
-
-
-def _origin(content: Content | None, path: str) -> str:
-    return (content and content.source) or path
+            self._ledger.notes.append(
+                f"{path}: {error.replace('It would not', 'it now does not', 1)}"
+            )
 
 
 def _differ_invisibly(hunk: Hunk) -> bool:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..text.lines import indent_of, nonblank_lines
+from ..text.lines import indent_of, nonblank_lines, normalized_lines
 from . import whitespace
 from .match import Match, Query
 
@@ -35,10 +35,19 @@ def find(query: Query) -> Iterator[Match]:
         places.append(found)
     earliest, latest = _chain(places, backwards=False), _chain(places, backwards=True)
     if earliest and not any(_leaves_block(text, *pair) for pair in pairwise(earliest)):
-        yield _spliced(text, earliest)
+        spliced = _spliced(text, earliest)
+        yield spliced._replace(replacement=None) if _moves_a_header(old, new) else spliced
         # Any other reading lies between these two, so if they change the same lines, all do.
         if others := [match for match in _changing(text, latest) if match not in earliest]:
             yield others[0]._replace(replacement=None)
+
+
+def _moves_a_header(old: list[str], new: list[str]) -> bool:
+    """The line above a gap goes elsewhere, and the lines of the gap were meant to go with it."""
+    sides = zip(old[:-1:2], new[:-1:2], strict=True)
+    headers = [[normalized_lines(segment)[-1:] for segment in pair] for pair in sides]
+    replaced = {line for before, after in headers if before != after for line in before}
+    return any(before != after and replaced.intersection(after) for before, after in headers)
 
 
 def _leaves_block(text: str, above: Match, below: Match) -> bool:

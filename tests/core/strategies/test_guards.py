@@ -21,7 +21,7 @@ STOPPED = {
     fragment._changes_an_end_that_goes_on: ("t = 30 * 60\n", "t = 30\n", "t = 45\n"),
     skipped._has_second_reading: ("aa\n# b\n# b\ndd\n", "aa\n# b\ndd\n", "aa\n# B\ndd\n"),
     skipped._inserts_at_an_edge: ("aa\nbb\ncc\n", "aa\ncc\n", "aa\nxx\ncc\n"),
-    skipped._changes_across_a_gap: ("aa\nbb\ncc\n", "aa\ncc\n", "xx\n"),
+    skipped._changes_across_a_gap: ("aa\n# b\ncc\n", "aa\ncc\n", "AA\nCC\n"),
     skipped._rewrites_a_skipped_line: ("aa\nbb\ncc\ndd\n", "aa\ncc\ndd\n", "aa\ncc\nbb\n"),
     skipped._changes_beside_skipped_code: ("aa\nbb\ncc\n", "aa\ncc\n", "aa\nCC\n"),
     skipped._grows_above_a_gap: ("aa\n# b\ncc\n", "aa\ncc\n", "AA\nxx\ncc\n"),

@@ -8,6 +8,7 @@ The lines in a gap stay. A place that any of the guards below objects to is not 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -83,7 +84,9 @@ def find(query: Query) -> Iterator[Match]:
         wide_start, end = whitespace.with_blank_edges(text, start, end, search)
         above = text.count("\n", wide_start, start)
         fitted = reindent(text, wide_start, end, search, replace, [above + at for at in quoted])
-        yield Match(wide_start, end, fitted.text, guess=True)
+        stay = Counter(line for gap in place.gaps.values() for line in gap)
+        is_whole = stay <= Counter(normalized_lines(fitted.text or ""))
+        yield Match(wide_start, end, fitted.text if is_whole else None, guess=True)
 
 
 def _in_order(wanted: list[str], found: list[str]) -> list[int] | None:

@@ -147,6 +147,7 @@ def _weave(
         return lines
 
     filled = [j for j, line in enumerate(new) if line.strip()] or [0]
+    added = {j for run in runs if not run.old for j in run.new}
     for run in runs:
         lines = new[run.new.start : run.new.stop]
         if not run.same:
@@ -158,9 +159,13 @@ def _weave(
                 if i in places:
                     out.append(found[taken] if run.same else lines[j - run.new.start])
                     taken += 1
-                # A blank line at SEARCH's edge may be a slip, but one inside REPLACE is meant.
-                elif not run.same or (filled[0] < j < filled[-1] and _at_edge(i, old)):
+                elif not run.same:
                     out.append(new[j])
+                # A blank line at SEARCH's edge may be a slip, but one inside REPLACE is meant.
+                # One after added lines is a diff's, and has lost its `+`.
+                elif filled[0] < j < filled[-1] and (_at_edge(i, old) or j - 1 in added):
+                    out.append(new[j])
+                    added.add(j)
             continue
         gap = left_out_before(run.old.start)
         if not any(map(str.strip, gap)):

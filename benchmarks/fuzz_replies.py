@@ -44,6 +44,7 @@ def mutated(rng: random.Random, text: str, stock: list[str]) -> str:
             [rng.choice(lines)],
             [spliced],
             [line.strip()],
+            [line[:column] + rng.choice(["", " ", " /"]) + rng.choice(stock)[-column:]],
         ]
         lines = lines[:at] + rng.choice(choices) + lines[at + 1 :] or [""]
     return "\n".join(lines)

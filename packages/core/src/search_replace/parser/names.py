@@ -132,7 +132,9 @@ def read_name(line: str, known: Sequence[str] = ()) -> str | None:
 def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
     if name.lower() in (*_LANGUAGES, *_LEAD_INS) or re.fullmatch(_BUTTON, name):
         return False
-    if re.search(r"[`<>|*\"=;\uff1a\uff0c\u3002]|://|: |[.,!?\uff01\uff1f]$|\(\)$", name):
+    if re.search(
+        r"[`<>|*\";\uff1a\uff0c\u3002]|^[^/]*=|=[^/]*$|://|: | /|[.,!?\uff01\uff1f]$|\(\)$", name
+    ):
         return False
     words = name.split()
     if len(words) > 1:
@@ -171,7 +173,8 @@ def may_be_new(name: str, text: str) -> bool:
 
 def _is_title(name: str) -> bool:
     """Documents are named in words, as in `Release Notes.txt`. Source files are not."""
-    first, *_, last = words = name.split()
+    words = name.split(" ")
+    first, last = words[0], words[-1]
     lead_in = (
         r"(?i)(cr[eéi]|erstell|neu|nuev|nouv|nov|arch|arqu|fich|datei|modif|a[cñjdt]|edit|en$)"
     )

@@ -33,6 +33,8 @@ def scopes(document: Document, anchors: tuple[str, ...]) -> list[Scope]:
     for depth, anchor in enumerate(anchors):
         within = [(line_end(body, start) if depth else 0, end) for start, end in found]
         starts = sorted({at for start, end in within for at in _lines(body, anchor, start, end)})
+        if not starts and len(anchors) == 1:
+            starts = _changed_lines(document, anchor)
         if not starts:
             raise Refusal("not_found", detail=f"Failed to find context `{anchor.strip()[:120]}`.")
         if len(starts) > _MOST_SCOPES:
@@ -48,6 +50,20 @@ def _lines(body: str, anchor: str, start: int, end: int) -> list[int]:
     whole = [at for at, _ in islice(whitespace.spans(part, anchor), most)]
     partial = (match.start for match in literal.find_words(Query("", part, anchor.strip(), "")))
     return [start + line_start(part, at) for at in whole or islice(partial, most)]
+
+
+def _changed_lines(document: Document, anchor: str) -> list[int]:
+    """The lines that were the anchor until an earlier edit rewrote them."""
+    old, now = document.original.body, document.text.body
+    were = set(_lines(old, anchor, 0, len(old))) if document.regions else set()
+    return [
+        region.start
+        for region in document.regions
+        if region.old_start in were
+        and region.start < region.end
+        and indent_of(old[region.old_start : region.old_end])
+        == indent_of(now[region.start : region.end])
+    ]
 
 
 def _end_of_block(body: str, start: int) -> int:

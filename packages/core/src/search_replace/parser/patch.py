@@ -139,7 +139,9 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
         pointer = before.search if before and before.search == before.replace else ""
         if past_anchor := bool(pointer.strip() and not anchors):
             # A chunk of context alone only says "below here".
-            anchors = (*hunks.pop().anchors, nonblank_lines(pointer)[-1])
+            # If it has several lines it stays, so that one which lost its mark is noticed.
+            *above, last = nonblank_lines(pointer)
+            anchors = (*(hunks[-1] if above else hunks.pop()).anchors, last)
         heading = chunk.heading or None
         hunks.append(
             Hunk(

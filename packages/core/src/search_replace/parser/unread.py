@@ -121,9 +121,10 @@ def _first_listing(text: str, edits: Sequence[Edit], project: Project) -> tuple[
     """A file's name and then code, which is neither a quote from it nor a summary of its edits."""
     for found in chain(re.finditer(_LISTING, text), re.finditer(_TAGGED_LISTING, text)):
         lead_in, fence, info, code = found.groups("")
-        name = read_name(lead_in) or _file_to_write(lead_in, code, edits, project)
+        name = name_above([fence + info]) or read_name(lead_in)
+        name = name or _file_to_write(lead_in, code, edits, project)
         if not name and edits and not re.search(LEADS_TO_A_SAMPLE, lead_in):
-            inside = name_above([fence + info]) or name_heading(code)
+            inside = name_heading(code)
             name = inside if inside and not project.has(inside) else None
         is_file = name and ("." in name or name.endswith("file")) and ":" not in name
         if not (name and is_file and may_be_new(name, "")) or info in SHELLS:

@@ -16,7 +16,10 @@ from enum import IntEnum
 from ..text.lexing import is_prose, without_strings
 from ..text.lines import align, has_word, normalized_lines, similarity
 
-_OPENS_COMMENT = r"#+|//+|--|;+|%+|!|\"{3}|'{3}|['\"]|\{?/\*+|<!--|[(@]\*|\{[#-]|<%#|REM|\.\.(?= )"
+_OPENS_COMMENT = (
+    r"#+|//+|--|;+|%+|!|\"{3}|'{3}|'(?!.*')|\"(?!.*\")|\{?/\*+|<!--|[(@]\*|\{[#-]"
+    r"|<%#|REM|\.\.(?= )"
+)
 _COMMENT = (
     rf"(?:pass )?(?:{_OPENS_COMMENT}|\* )(.*?)(?:\*+[/@)]\}}?|-->|[#-]\}}|%>|\"{{3}}|'{{3}})?"
     r"|[*_]*[(\[<](.*)[)\]>][*_]*|(\.\.\.(?: .*)?)"
@@ -46,7 +49,8 @@ _PERHAPS = (
     r"(?: (?:goes |go |continues )?(?:here|above|below)| remains?| continues| follows)?"
     r"|(?:existing|remaining) \w+s|etc|snip(?:ped)?"
     rf"|(?:{_WORD}{{0,2}}|{_WORD}{{0,4}}{_THINGS} {_WORD}{{0,2}})\(?{_STATE}"
-    rf"(?:,? {_STATE}| here| above| below| (?:in this |to this )?{_THINGS})?"
+    rf"(?:,? {_STATE}| here| above| below| (?:in|to) this {_THINGS})?"
+    rf"|{_LEAD}(?:other )?{_STATE} {_THINGS}"
 )
 # "Unchanged", "omitted" and "the rest", in the other languages in which models most often answer.
 _STAYS = (

@@ -23,6 +23,7 @@ from .unread import refuse_unread
 _RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
 _BULLET_OR_RULE = r"[-+] (?!\* )\S|-{2,}\s*$"
 _LINE_OF_CODE = r"[a-z_].*(?:[;{]|\):)|class \w+:|[a-z_][\w.]* = .*"
+_LEADS_TO_OUTPUT = r"(?i)\b(?:outputs?|prints?|logs?)\b[^.]*:$"
 _NOT_SHOWN = r"Only in \S.*: |Binary files .* differ$"
 
 
@@ -71,6 +72,9 @@ class _Reader:
         self.prose[self.at] = line
         self.at += 1
         if line.startswith("```") and (fence := read_fence(line)):
+            lead_in = "".join(self.prose[max(0, self.at - 3) : self.at - 1])
+            if not fence.info and re.search(_LEADS_TO_OUTPUT, lead_in[-200:]):
+                fence = fence._replace(info="text")
             self.fence = None if self.fence else fence
             return
         info = self.fence.info if self.fence else ""

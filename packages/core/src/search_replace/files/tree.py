@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from io import FileIO
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import SearchReplaceError
 from .ignore import FOREIGN_FOLDERS, Ignores
@@ -20,12 +21,20 @@ _FOREIGN_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 # These matter if a file is swapped for a link or a pipe after it was listed.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
-
 TICK_NS = 2_100_000_000
 """A file can change twice within one tick of its file system's clock, and FAT's tick is 2 s."""
 
-_Entries = dict[str, os.DirEntry[str]]
-_Listing = tuple[tuple[int, int, int], _Entries]
+_Wanted = Callable[[str], object]
+
+
+class _Listing(NamedTuple):
+    """What a walk takes from one folder, by paths from the root."""
+
+    stamp: tuple[object, ...]
+    has_ignore_file: bool
+    ignores: Ignores
+    folders: list[str]
+    files: list[str]
 
 
 def read(path: str | Path) -> bytes:
@@ -37,57 +46,43 @@ class Tree:
     def __init__(self, root: str | Path, rules: PathRules) -> None:
         self.root = Path(root)
         self._rules = rules
-        # Matching patterns costs more than the walk itself, so one walk's verdicts serve the next.
-        self._verdicts: dict[tuple[Ignores, str], bool] = {}
+        self._prefix = os.path.join(root, "")
+        # Listing and matching patterns cost most of a walk, so one walk's listings serve the next.
         self._listings: dict[str, _Listing] = {}
 
-    def _entries(self, location: str, listed: dict[str, _Listing], settled: int) -> _Entries:
-        """A folder whose times have not changed holds the same names."""
-        try:
-            status = os.stat(location)
-        except OSError:
-            return {}
-        stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-        known_stamp, entries = listed.get(location, (None, {}))
-        entries = entries if stamp == known_stamp else _entries(location)
-        if max(stamp[:2]) < settled:
-            self._listings[location] = stamp, entries
-        return entries
-
-    def paths(self, wanted: Callable[[str], object] = bool) -> Iterator[str]:
+    def paths(self, wanted: _Wanted = bool) -> Iterator[str]:
         """Each regular file whose name is `wanted`, by its path from the root, as it is found."""
-        known, self._verdicts = self._verdicts, {}
-        listed, self._listings, settled = self._listings, {}, time.time_ns() - TICK_NS
-        pending = [(str(self.root), "", self._inherited_ignores())]
+        known, self._listings = self._listings, {}
+        settled_before = time.time_ns() - TICK_NS
+        pending = [("", self._inherited_ignores())]
         while pending:
-            location, folder, ignores = pending.pop()
-            entries = self._entries(location, listed, settled)
-            if folder and entries.keys() & _FOREIGN_MARKERS:
-                continue
-            if ".gitignore" in entries:
-                ignores = ignores.adding(_text(Path(location, ".gitignore")), folder)
-            for name, entry in entries.items():
-                try:
-                    if entry.is_dir(follow_symlinks=False):
-                        path = f"{folder}{name}/"
-                        if self._admits(ignores, path, known) and not _is_junction(entry):
-                            pending.append((entry.path, path, ignores))
-                    elif (
-                        wanted(name)
-                        and entry.is_file(follow_symlinks=False)
-                        and self._admits(ignores, folder + name, known)
-                    ):
-                        yield folder + name
-                except OSError:
-                    continue  # removed since it was listed
+            folder, above = pending.pop()
+            try:
+                status = os.stat(self._prefix + folder)
+            except OSError:
+                continue  # removed since it was listed
+            # A folder whose times have not changed holds the same names.
+            stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_ino, wanted
+            listing = known.get(folder)
+            if not (
+                listing
+                and listing.stamp == stamp
+                and listing.ignores == self._ignores(folder, above, listing.has_ignore_file)
+            ):
+                listing = self._list(folder, above, wanted, stamp)
+            if max(status.st_mtime_ns, status.st_ctime_ns) < settled_before:
+                self._listings[folder] = listing
+            for below in listing.folders:
+                pending.append((below, listing.ignores))
+            yield from listing.files
 
-    def statuses(self, wanted: Callable[[str], object]) -> dict[str, os.stat_result]:
+    def statuses(self, wanted: _Wanted) -> dict[str, os.stat_result]:
         """The same files with their sizes and times, in sorted order."""
-        found, prefix = {}, os.path.join(self.root, "")
+        found = {}
         for path in sorted(self.paths(wanted)):
             try:
                 # Not the entry's own stat: on Windows, its size and time can lag behind a write.
-                found[path] = os.lstat(prefix + path)
+                found[path] = os.lstat(self._prefix + path)
             except OSError:
                 continue
         return found
@@ -99,14 +94,38 @@ class Tree:
         except (OSError, ValueError):
             return None
 
-    def _admits(self, ignores: Ignores, path: str, known: dict[tuple[Ignores, str], bool]) -> bool:
-        verdict = known.get((ignores, path))
-        if verdict is None:
-            verdict = not ignores.match(path) and self._permits(path)
-        self._verdicts[ignores, path] = verdict
-        return verdict
+    def _list(
+        self, folder: str, above: Ignores, wanted: _Wanted, stamp: tuple[object, ...]
+    ) -> _Listing:
+        entries = _entries(self._prefix + folder)
+        if folder and entries.keys() & _FOREIGN_MARKERS:
+            entries = {}
+        has_ignore_file = ".gitignore" in entries
+        ignores = self._ignores(folder, above, has_ignore_file)
+        folders, files = [], []
+        for name, entry in entries.items():
+            try:
+                if entry.is_dir(follow_symlinks=False):
+                    if self._admits(ignores, f"{folder}{name}/") and not _is_junction(entry):
+                        folders.append(f"{folder}{name}/")
+                elif (
+                    wanted(name)
+                    and entry.is_file(follow_symlinks=False)
+                    and self._admits(ignores, folder + name)
+                ):
+                    files.append(folder + name)
+            except OSError:
+                continue  # removed since it was listed
+        return _Listing(stamp, has_ignore_file, ignores, folders, files)
 
-    def _permits(self, path: str) -> bool:
+    def _ignores(self, folder: str, above: Ignores, has_ignore_file: bool) -> Ignores:
+        if not has_ignore_file:
+            return above
+        return above.adding(_text(self.root / folder / ".gitignore"), folder)
+
+    def _admits(self, ignores: Ignores, path: str) -> bool:
+        if ignores.match(path):
+            return False
         if path.endswith("/"):
             return _is_own_folder(path.split("/")[-2])
         try:

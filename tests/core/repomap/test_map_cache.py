@@ -55,6 +55,20 @@ def test_progress_counts_the_files_that_must_be_read(mapped):
     assert calls == [(1, 1)]
 
 
+@pytest.mark.usefixtures("settled")
+def test_a_reused_map_sees_each_change_to_a_settled_tree(mapped, write, root, monkeypatch):
+    monkeypatch.setattr("search_replace.files.tree.TICK_NS", -(10**10))
+    repo_map = mapped({".gitignore": "", "app/a.py": "def old(): ...", "app/b.py": "def b(): ..."})
+    assert repo_map.build(max_tokens=1).notes == repo_map.build(max_tokens=1).notes != ()
+    write({".gitignore": "b.py"})  # No folder's times change.
+    assert repo_map.build().files == ("app/a.py",)
+    write({"app/a.py": "def longer(): ..."})
+    assert "longer" in repo_map.build().text
+    write({"app/c.py": "def c(): ..."})
+    os.utime(root / "app", (0, 0))  # The clock may not have ticked.
+    assert set(repo_map.build().files) == {"app/a.py", "app/c.py"}
+
+
 def test_an_edit_that_keeps_the_size_and_every_time_is_seen(mapped, write, root, monkeypatch):
     repo_map = mapped({"a.py": "def old(): ..."})
     frozen, lstat = (root / "a.py").lstat(), os.lstat

@@ -100,8 +100,8 @@ class RepoMap:
         ranking = ranker.rank(request, in_focus) or overview(sources, in_focus)
         text, files = lay_out(ranking, sources, lambda text: count(text) <= budget)
         if ranking.paths and not files:
-            notes.append(f"No signature fits in {budget} tokens.")
-        return MapResult(text, files, tuple(notes))
+            notes += (f"No signature fits in {budget} tokens.",)
+        return MapResult(text, files, notes)
 
     def _read(self, path: str) -> bytes:
         try:

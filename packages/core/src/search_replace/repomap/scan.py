@@ -15,6 +15,7 @@ from .source import Source
 from .workers import parsed_ahead
 
 Progress = Callable[[int, int], object]
+_Scan = tuple[dict[str, Source], tuple[str, ...]]
 
 _HUGE_BYTES = 1 << 20
 
@@ -35,14 +36,23 @@ class Scanner:
         self._entries: dict[str, Entry] | None = None
         self._grammars: dict[Language, Grammar | None] = {}
         self._cache_trouble = ""
+        self._last: tuple[dict[str, str], _Scan] | None = None
 
-    def scan(self, progress: Progress | None) -> tuple[dict[str, Source], list[str]]:
+    def scan(self, progress: Progress | None) -> _Scan:
         """The files that can be mapped, in order of path, and notes on the rest."""
+        settled_before = time.time_ns() - TICK_NS
+        listing = self._tree.statuses(language_of)
+        stamps = {path: _stamp(status, settled_before) for path, status in listing.items()}
+        if self._last and self._last[0] == stamps:
+            return self._last[1]
+        return self._scan(listing, stamps, progress)
+
+    def _scan(
+        self, listing: dict[str, os.stat_result], stamps: dict[str, str], progress: Progress | None
+    ) -> _Scan:
         if self._entries is None:
             self._entries = self._cache.load()
         entries = self._entries
-        settled_before = time.time_ns() - TICK_NS
-        listing = self._tree.statuses(language_of)
         skipped: dict[str, list[str]] = defaultdict(list)
         unparsed: dict[Language, list[str]] = defaultdict(list)
         current, stale = [], []
@@ -56,8 +66,7 @@ class Scanner:
                 skipped["huge"].append(path)
             else:
                 current.append(path)
-                stamp = _stamp(status, settled_before)
-                entry = entries.get(path)
+                stamp, entry = stamps[path], entries.get(path)
                 if not (stamp and entry and entry[:2] == (grammar.fingerprint, stamp)):
                     stale.append(_Stale(path, stamp, status.st_size, grammar))
         self._update(entries, stale, [path for path in entries if path not in listing], progress)
@@ -71,7 +80,10 @@ class Scanner:
                 sources[path] = source
         notes = [_no_grammar_note(language, paths) for language, paths in unparsed.items()]
         notes += [f"Skipped as {why}: {_some(paths)}." for why, paths in sorted(skipped.items())]
-        return sources, [*notes, self._cache_trouble] if self._cache_trouble else notes
+        scan = sources, (*notes, self._cache_trouble) if self._cache_trouble else tuple(notes)
+        is_lasting = all(stamps.values()) and "unreadable" not in skipped
+        self._last = (stamps, scan) if is_lasting else None
+        return scan
 
     def _grammar(self, language: Language) -> Grammar | None:
         if language not in self._grammars:

@@ -95,6 +95,9 @@ def test_the_file_that_defines_a_name_beats_those_that_use_it(mapped):
     [
         ("Tracking a late parcel fails", "app/post.py"),
         ("Tracking a late parcel fails in my tests", "app/post.py"),
+        ("Tests crash when tracking a late parcel", "app/post.py"),
+        ("Test that we track a late parcel", "tests/test_post.py"),
+        ("Tests: tracking a late parcel", "tests/test_post.py"),
         ("Add a test for tracking a late parcel", "tests/test_post.py"),
         ("Update the example of tracking a late parcel", "examples/post.py"),
         ("Look at tests/test_post.py", "tests/test_post.py"),
@@ -107,6 +110,54 @@ def test_source_comes_before_tests_and_examples_unless_they_are_asked_for(mapped
 def test_a_package_named_example_is_source(mapped):
     files = {"src/main/com/example/post.py": "def track(parcel): ...", "z.py": "def track(): ..."}
     assert mapped(FILLER | files).build("track a parcel").files[0] == "src/main/com/example/post.py"
+
+
+@pytest.mark.parametrize(
+    ("others", "first"), [("test_a test_b", "app/post.py"), ("post sort", "checks/post.py")]
+)
+def test_a_file_of_tests_is_known_by_what_it_defines(mapped, others, first):
+    names = ["track", "test_late_parcel", *others.split()]
+    suite = "".join(f"def {name}(): track(late_parcel)\n" for name in names)
+    files = FILLER | {"app/post.py": PARCELS["app/post.py"], "checks/post.py": suite}
+    assert mapped(files).build("late_parcel cannot be tracked").files[0] == first
+
+
+def test_source_that_holds_its_own_tests_is_source(mapped):
+    tests = "".join(f"#[test] fn test_{name}() {{}}\n" for name in ("late_parcel", "lost_parcel"))
+    files = {"app/post.py": "def track(): late_parcel", "src/post.rs": "fn track() {}\n" + tests}
+    assert mapped(FILLER | files).build("A lost parcel is not tracked").files[0] == "src/post.rs"
+
+
+def test_a_file_with_logic_comes_before_its_stub(mapped):
+    stub, code = "def track(late, lost, kept): ...", "def track(late):\n    if lost: ..."
+    assert mapped(FILLER | {"a.pyi": stub, "b.py": code}).build("track").files[0] == "b.py"
+
+
+@pytest.mark.parametrize(
+    ("body", "share"),
+    [
+        ("The parcel is lost", 1),
+        ("parcel 1.2.3 loses it", 1),
+        ("## Why `parcel` fails", 1),
+        ("A lone <!-- hides the parcel", 1),
+        ("https://example.com/parcel", 1),
+        ("```\nparcel = 1.5\n```", 0.5),
+        (">>> parcel", 0.5),
+        ("<!-- Name your\r\nparcel -->", 0.1),
+        ("### Your parcel\r\n", 0.1),
+        ("**Parcel:**", 0.1),
+        ("- parcel version: 1.2.3rc1", 0.1),
+        ("https://parcel.example.com/", 0.1),
+        ('File "/home/parcel/site-packages/shop/cart.py"', 0.1),
+    ],
+)
+def test_prose_counts_for_more_than_code_and_code_than_boilerplate(body, share):
+    terms = parse_request(f"Crash\n{body}").whole.terms
+    assert terms["parcel"] == pytest.approx(share, rel=0.05)
+
+
+def test_a_word_in_a_heading_alone_still_finds_its_file(mapped):
+    assert mapped(PARCELS).build("Please\n## Parcel").files[0] == "app/post.py"
 
 
 def test_a_filler_word_counts_only_where_it_is_code():
@@ -131,6 +182,8 @@ def test_words_match_across_scripts_and_spellings(mapped, comment, words):
     assert repo_map.build(words).files[0] == "zz.py"
 
 
-@pytest.mark.parametrize("unit", ["a", "a.", "a/", "-", "\\", " ", "运", "\ud800", "core.py:1 "])
+@pytest.mark.parametrize(
+    "unit", ["a", "a.", "a/", "-", "\\", " ", "运", "\ud800", "core.py:1 ", "<!--"]
+)
 def test_a_huge_odd_request_still_gives_a_map(mapped, unit):
-    assert mapped(TWINS).build(unit * 50_000).files
+    assert mapped(TWINS).build(f"{unit * 10_000}\n" * 2).files

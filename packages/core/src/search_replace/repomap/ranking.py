@@ -24,15 +24,14 @@ from .words import is_compound
 # Round numbers, so as not to fit one project. map_reports.py and map_quality.py, in benchmarks/,
 # judge a change. Each of these signals is scaled so that the best file gets 1.
 _WEIGHTS = {
-    "request in text": 2.5,
-    "title in text": 1.0,
+    "request in text": 3.25,
+    "title in text": 0.75,
     "request in path": 1.0,
-    "title in path": 0.75,
-    "request in definitions": 0.5,
-    "title in definitions": 0.25,
+    "title in path": 0.5,
+    "request in definitions": 0.75,
     "request quotes a name": 0.5,
     "title quotes a name": 0.5,
-    "request names a definition": 0.75,
+    "request names a definition": 0.5,
     "title names a definition": 0.5,
     "used by the focus": 0.75,
     "uses the focus": 0.75,
@@ -41,7 +40,7 @@ _WEIGHTS = {
     "same subject": 2.0,
     "same folder": 0.75,
     "same language": 3.0,
-    "size": 1.5,
+    "size": 2.0,
     "best in its folder": 2.5,
 }
 # These are certainties, from 0 to 1, and are not scaled: the best of several doubts is a doubt.
@@ -81,7 +80,7 @@ class Ranker:
         self._read = read
         self._paths = list(sources)
         self._corpus = Corpus(sources)
-        self._sizes = [log(1 + file.defined_terms.total) for file in sources.values()]
+        self._sizes = list(map(_size, sources.values()))
         self._index = PathIndex(self._paths)
         self._last: _Evidence | None = None
 
@@ -117,7 +116,7 @@ class Ranker:
         if not any(scores):
             return None
         priors = [("best in its folder", _best_in_folder(places, scores))]
-        if not focus:  # With less to go on, the file that defines more is the better guess.
+        if not focus:  # With less to go on, the file that does more is the better guess.
             priors.append(("size", self._sizes))
         order = _best_first(_total(priors, shares, scores), shares)
         leaders = [files[index] for index in order[:_LEADERS]]
@@ -151,6 +150,11 @@ class Ranker:
 def scaled(weights: Mapping[str, float]) -> dict[str, float]:
     best = max(weights.values(), default=0) or 1
     return {key: weight / best for key, weight in weights.items()}
+
+
+def _size(file: Source) -> float:
+    """Bugs live in branches, so a stub or a table of constants is small, however long."""
+    return log((1 + file.defined_terms.total) * (1 + file.terms.among(["if"]).get("if", 0)))
 
 
 def _total(

@@ -10,7 +10,7 @@ from .words import WORD, is_name, terms_of
 
 # These are rare in code, so they would pass for telling words, and favour files with much prose.
 _FILLERS = re.compile(
-    r"""(?ix) (?<![\w.`]) (?:
+    r"""(?ix) (?=[a-z]) (?<![\w.`]) (?:
         a|about|above|actually|after|again|all|also|an|and|any|are|as|at|be|because|been|before
         |being|but|by|can|cannot|could|did|do|does|doesn|don|done|expected|for|from|get|gets|had
         |has|have|here|how|however|i|if|in|into|is|isn|it|its|just|like|may|maybe|me|might|more|my
@@ -21,11 +21,26 @@ _FILLERS = re.compile(
     ) (?![\w(`])"""
 )
 # A report ends in logs and lists of versions. This many words in, a new term counts for half.
-_HALF_WAY = 150
+_HALF_WAY = 250
 _TITLE_WORDS = 30
+# What an issue form or a tool adds to the reporter's words reads the same whatever the bug.
+_BOILERPLATE = re.compile(
+    r"""(?mx)
+        <!-- (?s:(?!<!--).)*? -->
+      | ^ (?:\#{2,6}|\*\*) (?:[ ]?[A-Za-z/]++){1,6} [*:? ]*+ $                  # a plain heading
+      | ^ [-* \t]*+ (?:[\w-]++[ \t:=]++){1,3} v?\d++\.\d++\.\d \S*+ [ ]*+ $     # a version
+      | https?://[^\s/]*+
+      | (?<![^\s"]) [^\s"]{0,200} site-packages
+    """
+)
+# An example names all that it needs to run, where the prose names what is wrong.
+_CODE = re.compile(r"(?m)```(?s:.*?)```|^(?:>>>|In \[|\t|    |  File ).*")
+# "Tests: cover the cart" and "Test the cart" ask for tests. "Tests run twice" reports a bug.
 _SUPPORT_ASKED = re.compile(
-    r"(?i)(?:^\W*|\b(?:add|write|fix|update|improve|missing|flaky|failing|broken)(?: \w+){0,2} )"
-    r"(test|doc|example|benchmark|vendor)(?:s|ed|umentation)?\b"
+    r"""(?ix)
+    (?: ^ \W*+ (?= \w++ (?: [:\]] | [ ](?:an?|for|of|that|the)\b ) )
+      | \b (?:add|write|fix|update|improve|missing|flaky|failing|broken) (?:[ ]\w+){0,2} [ ]
+    ) (test|doc|example|benchmark|vendor) (?:s|ed|umentation)? \b"""
 )
 
 
@@ -44,9 +59,18 @@ class Request(NamedTuple):
 
 
 def parse_request(text: str) -> Request:
-    title = " ".join(text.lstrip().partition("\n")[0].split()[:_TITLE_WORDS])
+    first_line, _, body = "\n".join(text.lstrip().splitlines()).partition("\n")
+    title = " ".join(first_line.split()[:_TITLE_WORDS])
     support = frozenset(map(str.lower, _SUPPORT_ASKED.findall(title)))
-    return Request(text, _query(text), _query(title), support)
+    body = _BOILERPLATE.sub("", body)
+    everything = _query(text)
+    own, prose = (_query(f"{first_line}\n{rest}") for rest in (body, _CODE.sub("", body)))
+    # So prose counts in full, code for half, and boilerplate for a tenth.
+    terms = {
+        term: 0.1 * weight + 0.4 * own.terms.get(term, 0) + 0.5 * prose.terms.get(term, 0)
+        for term, weight in everything.terms.items()
+    }
+    return Request(text, Query(own.names, terms), _query(title), support)
 
 
 def _query(text: str) -> Query:

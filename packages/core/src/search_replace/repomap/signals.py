@@ -60,7 +60,7 @@ class Corpus:
 
     def __init__(self, sources: Mapping[str, Source]) -> None:
         self.files = list(sources.values())
-        self.places = list(map(place_of, sources))
+        self.places = list(map(_place, sources, self.files))
 
     @cached_property
     def holders(self) -> _Index:
@@ -74,15 +74,16 @@ class Corpus:
 def request_signals(corpus: Corpus, request: Request) -> Iterator[Signal]:
     files, places = corpus.files, corpus.places
     whole, title = request.whole, request.title
-    text = _Field([file.terms for file in files], whole.terms | title.terms)
-    definitions = _Field([file.defined_terms for file in files], whole.terms | title.terms)
-    path = _Field([place.terms for place in places], whole.terms | title.terms)
+    text = _Field([file.terms for file in files], whole.terms)
+    definitions = _Field([file.defined_terms for file in files], whole.terms)
+    path = _Field([place.terms for place in places], whole.terms)
     # An everyday word is rare among paths and definitions too, so the text has a say in rarity.
     for field in definitions, path:
         field.rarity = {t: sqrt(r * text.rarity.get(t, r)) for t, r in field.rarity.items()}
     for name, field in [("text", text), ("definitions", definitions), ("path", path)]:
         yield f"request in {name}", field.bm25(whole.terms)
-        yield f"title in {name}", field.bm25(title.terms)
+    yield "title in text", text.bm25(title.terms)
+    yield "title in path", path.bm25(title.terms)
 
     holders, definers = corpus.holders, corpus.definers
     rarity = {name: _rarity(n, len(files)) for name, n in holders.counts(whole.names).items()}
@@ -140,8 +141,8 @@ class _Field:
     def __init__(self, bags: list[Bag], terms: Mapping[str, float]) -> None:
         self._hits = [bag.among(terms) for bag in bags]
         mean_total = sum(bag.total for bag in bags) / len(bags) or 1
-        # The count at which a term earns half of its weight, with k1 = 1.2 and b = 0.75.
-        self._halves = [0.3 + 0.9 * bag.total / mean_total for bag in bags]
+        # The count at which a term earns half of its weight, with k1 = 2 and b = 0.7.
+        self._halves = [0.6 + 1.4 * bag.total / mean_total for bag in bags]
         self.rarity = rarities(self._hits)
 
     def bm25(self, query: Mapping[str, float]) -> list[float]:
@@ -150,6 +151,14 @@ class _Field:
             sum([weights[term] * n / (n + half) for term, n in hit.items()]) if hit else 0
             for hit, half in zip(self._hits, self._halves, strict=True)
         ]
+
+
+def _place(path: str, file: Source) -> Place:
+    """A Python file that mostly defines tests is one. Rust keeps its tests inside the source."""
+    place = place_of(path)
+    if place.family == "python" and file.defined.count(" test_") * 2 > file.defined.count(" "):
+        return place._replace(support="test")
+    return place
 
 
 def _phrases(data: bytes) -> Iterator[tuple[bytes, ...]]:

@@ -17,9 +17,10 @@ from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
 from .reindent.merging import nesting_errors_in
 from .reindent.nesting import TAB, width
-from .words import follows_hyphen, splits_word, starts_inside_word
+from .words import follows_hyphen, splits_name, splits_word, starts_inside_word
 
 _LONGEST_INDENT = 200
+_END_OF_CODE = r"[;,]?\s*$|[;,]?\s+(?:#|//)"
 _INDENTED = "was indented to fit the file"
 _MODIFIER = r"\b(?:export|default|async|pub|public|private|protected|static|sudo) $"
 # Each occurrence costs its length to verify, which adds up inside a long run of one character.
@@ -34,15 +35,28 @@ def _substrings(query: Query) -> Iterator[Match]:
     for count, start in enumerate(occurrences(text, search)):
         if count > most:
             raise TargetError("the quoted text overlaps itself there too often to tell its place")
-        done = grows and any(_stands_at(text, start - inset, replace) for inset in insets)
+        done = grows and any(_stands_around(query, start, inset) for inset in insets)
         yield Match(start, start + size, replace, done)
 
 
-def _stands_at(text: str, start: int, part: str) -> bool:
-    return (
-        start >= 0
-        and text.startswith(part, start)
-        and not (splits_word(text, start) or splits_word(text, start + len(part)))
+def _stands_around(query: Query, start: int, inset: int) -> bool:
+    """Whether the new text stands around a match, and not just longer lines or names."""
+    _, text, search, replace = query
+    low, high = start - inset, start - inset + len(replace)
+    if low < 0 or not text.startswith(replace, low):
+        return False
+    above, below = replace[:inset], replace[inset + len(search) :]
+    before = text[max(0, low - _LONGEST_INDENT) : low].rpartition("\n")[2]
+    after = text[high : high + _LONGEST_INDENT].partition("\n")[0]
+    # An added line that starts or ends inside a line of the file is another line.
+    starts_inside = re.match(r".*\S.*\n", above) and before.strip()
+    ends_inside = re.search(r"\n.*\S.*\Z", below) and not re.match(_END_OF_CODE, after)
+    edges = [edge for edge, added in ((low, above), (high, below)) if added]
+    return not (
+        starts_inside
+        or ends_inside
+        or any(splits_word(text, edge) for edge in (low, high))
+        or any(splits_name(text, edge) for edge in edges)
     )
 
 
@@ -50,15 +64,17 @@ def find_words(query: Query) -> Iterator[Match]:
     """Never the middle of a word or a number. An underscore at an edge marks a prefix or suffix."""
     text, search = query.text, query.search
     is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
+    is_version = re.match(r"\d+\.\d", search)
     for match in _substrings(query):
-        if (is_suffix or not starts_inside_word(text, match.start)) and (
+        start = match.start - bool(is_version and text[match.start - 1 : match.start] == "v")
+        if (is_suffix or not starts_inside_word(text, start)) and (
             is_prefix or not splits_word(text, match.end)
         ):
             yield match
 
 
 def _is_affix(from_edge: str) -> bool:
-    return from_edge.startswith("_") and from_edge.strip("_").isalnum() and from_edge[1] != "_"
+    return re.match(r"_[^\W_]+_*(?: |$)", from_edge) is not None
 
 
 def find(query: Query) -> Iterator[Match]:

@@ -170,7 +170,8 @@ def _weave(
         gap = left_out_before(run.old.start)
         if not any(map(str.strip, gap)):
             gap = gap[_blank_edge(lines) :]
-        if not run.old and gap and out and not _introduces(lines, out[-1], found[taken]):
+        follows_code = out and out[-1].strip()
+        if not run.old and gap and follows_code and not _introduces(lines, out[-1], found[taken]):
             out += lines + gap
         else:
             out += gap + lines

@@ -30,7 +30,7 @@ _REAL_COMMENT = (
 _AFTER_CODE = r"\{ ?/\*(.*)\*/ ?\}[;,]?$| (?:#|//) (.*)|/\*( ?\.\.\..*?)\*/|\"\.\.\.\": \"(.*)\""
 _DOTS_ALONE = r"\u22ee|\. \. \.|\[\.\.\.\]|\{\{ \.\.\. \}\}|.*\) \{ \.\.\. \}"
 _THINGS = (
-    r"(?:code|file|function|method|class|body|content|implementation|logic|import|line|item|test"
+    r"(?:code|file\b|function|method|class|body|content|implementation|logic|import|line|item|test"
     r"|field|propert|case|route|style|component|config|setting|script|module|definition|entr"
     r"|section|document|rule|handler|option|step|helper|markup|key|everything)\w*"
 )

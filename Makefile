@@ -21,7 +21,9 @@ test: $(NEEDS_UV)
 	$(UV) run ruff format --check
 	$(UV) run mypy
 	$(UV) run lint-imports --no-logo
-	$(UV) run pytest -q -n auto --dist worksteal
+	@# Apart, because the core's tests fork, which is slow once the frameworks are loaded.
+	$(UV) run pytest -q -n auto --dist worksteal tests/core
+	$(UV) run pytest -q -n auto --dist worksteal --ignore tests/core
 
 coverage: $(NEEDS_UV)
 	$(UV) run pytest -q -n auto --cov --cov-report=term --cov-report=html

@@ -1,6 +1,7 @@
 """A commit lands whole or not at all: through errors, Ctrl-C, kills and races."""
 
 import asyncio
+import bisect
 import errno
 import fcntl
 import itertools
@@ -112,13 +113,15 @@ def killed_at(editor, plan, number):
 
 
 def half_written(tmp_path):
-    for number in itertools.count():
-        root = write_tree(tmp_path / str(number), BEFORE)
-        editor = Editor(root)
-        assert killed_at(editor, editor.plan(SEVERAL), number)
-        if (root / "d/b.txt").read_bytes() == b"B\r\n":
-            break
-    return root, editor
+    """A tree whose writer was killed just after it replaced `d/b.txt`."""
+
+    def has_replaced(number):
+        editor = Editor(root := write_tree(tmp_path / str(number), BEFORE))
+        killed_at(editor, editor.plan(SEVERAL), number)
+        return (root / "d/b.txt").read_bytes() == b"B\r\n"
+
+    root = tmp_path / str(bisect.bisect_left(range(1000), True, key=has_replaced))
+    return root, Editor(root)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

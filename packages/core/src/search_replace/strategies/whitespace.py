@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..text.lines import (
+    has_word,
     indent_of,
     line_end,
     line_start,
@@ -17,6 +18,7 @@ from ..text.lines import (
 from . import exact
 from .match import Match, Query, lies_inside, line_occurrences
 from .reindent.merging import reindent
+from .reindent.nesting import width
 
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64
@@ -35,6 +37,8 @@ def find(query: Query) -> Iterator[Match]:
 def fitted(query: Query, start: int, end: int) -> Match:
     """The match at a span whose non-blank lines are those of SEARCH."""
     _, text, search, replace = query
+    if _adds_at_a_false_break(query, start, end):
+        return Match(start, end, None)
     low, high = with_blank_edges(text, start, end, replace if replace.strip() else search)
     start, end = with_blank_edges(text, start, end, search)
     if text[min(low, start) : max(high, end)] == replace:
@@ -48,6 +52,36 @@ def fitted(query: Query, start: int, end: int) -> Match:
         new = None
     done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, new or "")
     return Match(start, end, new, done, guess)
+
+
+def _adds_at_a_false_break(query: Query, start: int, end: int) -> bool:
+    """SEARCH has a blank line at its edge, and a new paragraph goes there. The file has none.
+
+    The new lines would then come between a decorator and its function, or split a block.
+    """
+    _, text, search, replace = query
+    old = split(search)
+    if old[0].strip() and old[-1].strip():
+        return False
+    found, new = nonblank_lines(text[start:end]), [line.strip() for line in split(replace)]
+    above, below = (
+        text[line_start(text, max(0, start - 1)) : start],
+        text[end : line_end(text, end)],
+    )
+    is_held_above = above.lstrip().startswith(("@", "#", "//", "/*", "*", "["))
+    is_held_below = has_word(below) and width(below) >= width(found[-1])
+    return any(
+        is_held and not quoted[0].strip() and _has_paragraph_before(edge.strip(), lines)
+        for is_held, quoted, edge, lines in (
+            (is_held_above, old, found[0], new),
+            (is_held_below, old[::-1], found[-1], new[::-1]),
+        )
+    )
+
+
+def _has_paragraph_before(line: str, lines: list[str]) -> bool:
+    at = lines.index(line) if line in lines else 0
+    return at > 1 and not lines[at - 1] and any(lines[:at])
 
 
 def _shifts_literal_text(search: str, sent: str, fitted: str) -> bool:

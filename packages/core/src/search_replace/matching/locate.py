@@ -43,6 +43,7 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
             return None
         vetoes.refuse_second_application(document, hunk, strategy, matches[0])
         _refuse_other_block(document, hunk, matches[0])
+        vetoes.refuse_false_end(document, hunk, matches[0])
     elif chosen := _singled_out(document, hunk, strategy, matches):
         matches = [chosen]
     elif len(matches) != copies or any(a.end > b.start for a, b in pairwise(matches)):

@@ -16,6 +16,7 @@ from ..text.lines import (
     indent_of,
     line_end,
     line_start,
+    lines_down,
     nonblank_lines,
     normalized_lines,
     similarity,
@@ -97,6 +98,17 @@ def refuse_second_application(
             if here <= there:
                 continue
         raise diagnose.perhaps_applied(document, start, match)
+
+
+def refuse_false_end(document: Document, hunk: Hunk, match: Match) -> None:
+    """Lines for the file's end would split a block, because the file goes on after the context."""
+    if not (hunk.at_end and hunk.replace.startswith(hunk.search)) or match.done:
+        return
+    body = document.text.body
+    added = nonblank_lines(hunk.replace.removeprefix(hunk.search))
+    below = nonblank_lines(body[match.end : lines_down(body, match.end, 1)])
+    if added and below and len(indent_of(below[0])) > len(indent_of(added[0])):
+        raise diagnose.unclear_fit(document, match)
 
 
 def refuse_doubtful_skip(document: Document, hunk: Hunk, match: Match) -> None:

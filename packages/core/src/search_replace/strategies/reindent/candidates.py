@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from ...text.lines import Run, align, indent_of
-from ..match import shape
+from ..match import only_closes, shape
 from .nesting import TAB, leaves_open, nesting_errors, opens_block, usual_step, width
 
 Convert: TypeAlias = Callable[[str], str | None]
@@ -91,7 +91,8 @@ def candidates(quote: QuotedLines, style: Style) -> Iterator[Candidate]:
             return
     is_partly_right = any(left == right for left, right in quote.levels)
     confidence = Confidence.UNLIKELY if is_partly_right and _adds_block(quote) else Confidence.PLAIN
-    confidence = Confidence.OBJECTION if _would_wrap_in_nothing(quote) else confidence
+    if _would_wrap_in_nothing(quote) or _adds_after_another_closer(quote):
+        confidence = Confidence.OBJECTION
     for convert in _converters(quote, style):
         yield from (each._replace(confidence=confidence) for each in _converted(quote, convert))
 
@@ -130,6 +131,15 @@ def _adds_block(quote: QuotedLines) -> bool:
         opens_block(line) and line not in quote.old and below in quote.old
         for line, below in pairwise(quote.filled)
     )
+
+
+def _adds_after_another_closer(quote: QuotedLines) -> bool:
+    """The last bracket alone is too shallow, so the one that was meant comes later in the file."""
+    *others, (sent, actual) = quote.levels
+    last = quote.old[max(quote.pairs)]
+    are_right = any(left for left, _ in others) and all(left == right for left, right in others)
+    is_outer = only_closes(last) and width(sent) < width(actual)
+    return are_right and is_outer and last in quote.filled[:-1]
 
 
 def _is_off_only_inside(quote: QuotedLines) -> bool:

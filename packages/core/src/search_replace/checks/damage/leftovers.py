@@ -88,6 +88,10 @@ def diff_marks(text: NewText) -> Evidence:
     added = text.added_with(r"\S")
     if not added or is_prose(text.path) or text.path.endswith((".diff", ".patch")):
         return Evidence.NONE
+    at_margin = {f" {line}" for line in split(text.old) if line[:1].strip()}
+    marks = {line[0] for line in added}
+    if marks <= set(" +-") and len(marks) > 1 and not at_margin.isdisjoint(added):
+        return Evidence.PLAIN  # The file's own lines have the space of a diff's context.
     if all(line[0] == "+" for line in added) and text.file_lacks(r"(?m)^\+"):
         depths = set(map(indent_of, nonblank_lines(text.old))) - {""}
         return Evidence.PLAIN if indent_of(added[0][1:]) in depths else Evidence.SIGN

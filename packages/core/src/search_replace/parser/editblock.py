@@ -126,7 +126,10 @@ def _file_of_nameless(
         return previous[0]
     named = names.files_named(prose, previous, project)
     continues = bool(previous) and not names.others(named, previous)
-    if continues and _is_same_change_elsewhere(hunk, prose, edits[-1], project):
+    if continues and (
+        _is_same_change_elsewhere(hunk, prose, edits[-1], project)
+        or any(project.places(path, hunk.search) for path in names.modules_named(prose, *previous))
+    ):
         raise MissingFilenameError(_NO_NAME, line=line)
     if continues and hunk.search and project.places(previous[0], hunk.search):
         return previous[0]

@@ -8,6 +8,7 @@ its name must look like a path in any language, which a sentence or a command do
     Now update app.py          no name
 """
 
+import posixpath
 import re
 from collections.abc import Collection, Sequence
 
@@ -279,6 +280,14 @@ def files_named(prose: Sequence[str], paths: Collection[str], project: Project) 
         )
 
     return list(filter(is_file, names))
+
+
+def modules_named(prose: Sequence[str], beside: str) -> list[str]:
+    """The paths that `prose` may mean by a name with no extension, next to the file `beside`."""
+    text, (stem, extension) = "\n".join(prose)[-_LONGEST_PROSE:], posixpath.splitext(beside)
+    words = re.findall(r"(?a)`(\w+)`|\b(\w+) (?:module|file|component|class)\b", text)
+    stems = [posixpath.join(posixpath.dirname(beside), a or b) for a, b in words[-10:]]
+    return [] if stem in stems else [other + extension for other in stems]
 
 
 def others(names: Sequence[str], paths: Collection[str]) -> list[str]:

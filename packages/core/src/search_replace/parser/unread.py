@@ -58,7 +58,10 @@ _DIFF = (
 )
 # "You could create" is advice, and is not meant to be written.
 _ORDER = (
-    r"(?i)^(?!.*\b(?:you|if|optional\w*|example)\b).*?\b(?:(replace)|creat(?:e|ing)|new file)\b"
+    r"(?i)^(?!.*\b(?:you|if|optional\w*|example)\b)"
+    r".*?\b(?:(replace)|creat(?:e|ing)|new file|save)\b"
+    # In any language, a word or two before a file's name are its label.
+    r"|^\W*+(?!(?:in|from|see)\b)(?:[^\W\d]{1,12}[:\uff1a]? ?){1,2}`[^`]+`[*:\uff1a]*$"
 )
 # A bare fence with no line above it closes the edit before.
 _LISTING = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
@@ -139,9 +142,11 @@ def _first_listing(text: str, edits: Sequence[Edit], project: Project) -> tuple[
 
 def _file_to_write(lead_in: str, code: str, edits: Sequence[Edit], project: Project) -> str | None:
     """Beside real edits, the file of a sentence such as "Create `a.py`:"."""
-    verb = re.search(_ORDER, lead_in[:300]) if edits else None
+    is_sample = re.match(LEADS_TO_A_SAMPLE, lead_in.lstrip("#* "))
+    verb = re.search(_ORDER, lead_in[:300]) if edits and not is_sample else None
     named = files_named([lead_in], [edit.path for edit in edits], project) if verb else []
     if not verb or len(named) != 1 or others(named, [edit.path for edit in edits]) != named:
         return None
-    fits = project.places(named[0], code) if verb[1] else not project.has(named[0])
+    exists = project.has(named[0]) or project.has_namesake(named[0])
+    fits = project.places(named[0], code) if verb[1] else not exists
     return named[0] if fits else None

@@ -123,7 +123,8 @@ def vet(document: Document, path: str, old: str, new: str) -> Doubt | None:
         raise Refusal("unclear_fit", detail=damage.objection)
     if placeholder := placeholders.find(path, old, new):
         raise Refusal("placeholder", detail=placeholder)
-    document.text.codec.encode(new)
+    if not new.isascii():
+        document.text.codec.encode(new)
     return damage and Doubt(damage.objection, new, damage.undone_by_line(new))
 
 

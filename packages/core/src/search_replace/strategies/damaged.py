@@ -24,7 +24,7 @@ def _find_lines(query: Query) -> Iterator[Match]:
 
 
 def _undone(query: Query, *finders: Callable[[Query], Iterator[Match]]) -> Iterator[Match]:
-    for name, trace, _, undo, only_if_foreign in DAMAGES:
+    for name, trace, _, undo, only_if_foreign, _ in DAMAGES:
         if undo is None or not re.search(trace, query.search):
             continue
         if only_if_foreign and re.search(trace, query.text):

@@ -24,6 +24,10 @@ def is_prose(path: str) -> bool:
     return path.lower().endswith(_PROSE_SUFFIXES)
 
 
+def is_makefile(path: str) -> bool:
+    return path.lower().endswith(("makefile", ".mk"))
+
+
 def without_strings(line: str) -> str:
     return re.sub(rf"(\\.)|{STRING}", lambda found: found[1] or '""', line[:_LONGEST_LINE])
 

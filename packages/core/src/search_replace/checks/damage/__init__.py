@@ -14,6 +14,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from ...text.lexing import is_makefile
 from . import escapes, gutter, leftovers
 from .evidence import Evidence, NewText
 
@@ -31,6 +32,7 @@ class Damage(NamedTuple):
     """From a text, and the SEARCH that witnesses the damage, to the text as meant, or None."""
     only_if_foreign: bool = False
     """It is undone only for a file that has none like it."""
+    only_in_makefile: bool = False
 
     @property
     def objection(self) -> str:
@@ -53,12 +55,17 @@ DAMAGES = (
     Damage("no-break spaces as indentation", "\xa0", leftovers.no_break_indents),
     Damage(
         "the end mark of a call or an edit",
-        r"(?:>|Patch|REPLACE|file|File|EOF)\s*\Z",
+        leftovers.LAST_WORD,
         leftovers.call_ending,
     ),
     Damage("quotes or a diff's marks around it", r'\A\n(?:["+-]|<!\[CDATA)', leftovers.wrapping),
     Damage("a diff's marks", r"\n(?:\+| (?:  )*+[^\s*])", leftovers.diff_marks),
-    Damage("spaces where a recipe needs a tab", "\n ", leftovers.spaces_in_a_recipe),
+    Damage(
+        "spaces where a recipe needs a tab",
+        "\n ",
+        leftovers.spaces_in_a_recipe,
+        only_in_makefile=True,
+    ),
     Damage("a file reader's paging notice", r"\n[\[(<.Ll]", leftovers.paging_notice),
     Damage(
         "a control character, where a backslash was meant",
@@ -70,15 +77,24 @@ DAMAGES = (
 )
 
 
+_Finder = Callable[[str], object]
+
+
 @cache
-def _traces() -> list[tuple[Damage, Callable[[str], object]]]:
-    return [(damage, re.compile(damage.trace).search) for damage in DAMAGES]
+def _traces(*, in_makefile: bool) -> tuple[list[tuple[Damage, _Finder]], _Finder, _Finder]:
+    """Each row's finder, then one for all traces at a text's start, and one for all others."""
+    rows = [row for row in DAMAGES if in_makefile or not row.only_in_makefile]
+    at_start = "|".join(row.trace for row in rows if row.trace.startswith(r"\A"))
+    others = "|".join(row.trace for row in rows if not row.trace.startswith(r"\A"))
+    finders: list[tuple[Damage, _Finder]] = [(row, re.compile(row.trace).search) for row in rows]
+    return finders, re.compile(at_start).match, re.compile(others).search
 
 
 def worst_damage(text: NewText) -> tuple[Evidence, Damage | None]:
     """How strongly the new text shows a damage, and which one."""
+    finders, starts_with_trace, has_any_trace = _traces(in_makefile=is_makefile(text.path))
     strongest, worst, new = Evidence.NONE, None, "\n" + text.new
-    for damage, has_trace in _traces():
+    for damage, has_trace in finders if starts_with_trace(new) or has_any_trace(new) else ():
         if has_trace(new) and (evidence := damage.evidence(text)) > strongest:
             strongest, worst = evidence, damage
     return strongest, worst

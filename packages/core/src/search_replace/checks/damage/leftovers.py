@@ -22,6 +22,7 @@ _ENDINGS = (
     (r"(?m:^)>{7} REPLACE", "<{7} SEARCH"),
     (r"(?m:^)\\ No newline at end of file", "@@"),
 )
+LAST_WORD = "|".join(rf"{word}\s*\Z" for word in (">", "Patch", "REPLACE", "file", "File", "EOF"))
 # A rule or one of its commands, and then a line that is no assignment, directive or comment.
 _RECIPE_WITH_SPACES = (
     r"(?m)^(?:\t|[^\s#:=][^:=\n]*::?(?!=))(?:.*[^\\\n])?\n"
@@ -30,9 +31,9 @@ _RECIPE_WITH_SPACES = (
 # What JSON makes of a `\b` or an `\f` whose backslash was not doubled.
 CONTROL = r"\x08|\x0c\w"
 SAMPLE = (
-    r"(?i)\A\s*+(?:(?-i:REPLACE):?\n(?s:.*)|(?:every|each) line of the (?:new )?file"
+    r"\A\s*+(?:REPLACE:?\n(?s:.*)|(?i:(?:every|each) line of the (?:new )?file"
     r"|lines to put in their place"
-    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>])\s*\Z"
+    r"|[(<](?:empty|(?:delete|remove) (?:this|these) lines?)[)>]))\s*\Z"
 )
 _OF_A_PATCH = r"(?m)^\*\*\* (?:Add|Update|Delete) File: |\A@@$"
 _PAGING_NOTICE = (
@@ -118,8 +119,6 @@ def no_break_indents(text: NewText) -> Evidence:
 
 
 def spaces_in_a_recipe(text: NewText) -> Evidence:
-    if not text.path.lower().endswith(("makefile", ".mk")):
-        return Evidence.NONE
     is_plain = not re.search("RECIPEPREFIX|define ", text.file + text.new)
     lines = re.findall(_RECIPE_WITH_SPACES, text.new) if is_plain else ()
     return Evidence.PLAIN if any(line not in text.old for line in lines) else Evidence.NONE

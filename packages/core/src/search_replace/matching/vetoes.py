@@ -62,7 +62,7 @@ def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: 
 
 def _is_inert(hunk: Hunk, body: str, match: Match) -> bool:
     """Whether a lone line of code was found inside a comment or a string of several lines."""
-    is_code = len(nonblank_lines(hunk.search)) == 1 and re.search(r"[=;]|\w\(", hunk.search)
+    is_code = "\n" not in hunk.search.strip() and re.search(r"[=;]|\w\(", hunk.search)
     start = line_start(body, match.start)
     return bool(is_code) and not is_prose(hunk.path) and in_string_or_comment(body, start, start)
 

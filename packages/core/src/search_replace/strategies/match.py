@@ -94,7 +94,7 @@ def _nested_alike(found: list[str], new: list[str]) -> bool:
 def lies_inside(text: str, start: int, end: int, new: str) -> bool:
     """Whether `new` adds lines around `text[start:end]`, and the file has them already."""
     old = text[start:end]
-    if new.count("\n") <= len(nonblank_lines(old)):
+    if (count := new.count("\n")) <= 1 or count <= len(nonblank_lines(old)):
         return False
     old_keys, new_keys = squeeze(old), squeeze(new)
     if not old_keys or len(new_keys) <= len(old_keys):

@@ -39,6 +39,10 @@ def reindent(
     `quoted` says which lines of that span the non-blank SEARCH lines are; by default, all.
     """
     found, old, new = split(text[start:end]), split(search), split(replace)
+    if len(found) == len(old) == len(new) == 1 and new[0].strip():
+        sent, actual = indent_of(old[0]), indent_of(found[0])
+        if sent == indent_of(new[0]) and found[0] == actual + old[0].removeprefix(sent):
+            return Reindented(f"{actual}{new[0].removeprefix(sent)}\n")  # The commonest slip.
     if quoted is None:
         quoted = [index for index, line in enumerate(found) if line.strip()]
     places = _places(old, found, quoted)

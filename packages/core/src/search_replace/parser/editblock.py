@@ -28,6 +28,7 @@ from .scanner import ANY_DIALECT, Marker, scan
 from .unread import refuse_cut_at_name, refuse_unread
 
 _USUAL_WIDTH = 7
+_ESCAPE = r"(?m)^\\(?=<{7}|={7}|>{7}|-{7}|:(?:start|end)_line:)"
 _NO_NAME = "Bad/missing filename: this block does not say which file it is for. Put its path first."
 _IN_NO_FILE = " Also, its SEARCH lines are in none of the files that you were shown."
 
@@ -184,7 +185,7 @@ def _blocks(lines: list[str]) -> Iterator[tuple[Marker, list[Marker], Marker]]:
             continue
         dividers, depth = [], 0
         for marker in markers:
-            if not _counts(marker, opener):
+            if len(marker.rule) != _USUAL_WIDTH and not _counts(marker, opener):
                 continue
             if marker.kind == "divider":
                 dividers += [] if depth else [marker]
@@ -248,7 +249,9 @@ def _hunk(
     if line and new[:1] == ["-------"] != bare[:1] and "-------" in old[: -len(bare) or None]:
         new = new[1:]  # The header's rule, sent again under the divider.
     old = bare
-    search, replace = _unescaped(join(old)), _unescaped(join(new))
+    search, replace = join(old), join(new)
+    if "\\" in search or "\\" in replace:
+        search, replace = re.sub(_ESCAPE, "", search), re.sub(_ESCAPE, "", replace)
     if not search.strip() and (replace.strip() or len(dividers) > 1):
         if line is not None:
             raise _unfinished(opener, "lines under SEARCH: a number alone does not place an edit")
@@ -281,12 +284,6 @@ def _without_hints(old: list[str], new: list[str]) -> tuple[int | None, list[str
         own_row = len(old) == 1 or any(re.fullmatch(r"([^\w\s])\1{2,}\s*", line) for line in new)
         old = old[1:] if hints or not own_row else old
     return hints.get("start"), old
-
-
-def _unescaped(text: str) -> str:
-    if "\\" not in text:
-        return text
-    return re.sub(r"(?m)^\\(?=<{7}|={7}|>{7}|-{7}|:(?:start|end)_line:)", "", text)
 
 
 def _shell_notes(lines: Sequence[str]) -> list[str]:

@@ -192,6 +192,6 @@ class Document:
         # The places that are asked for mostly lie close, so the count goes on from the last one.
         known, above = self._counted if self._counted[0] <= 2 * old_offset else (0, 0)
         count = self.original.body.count
-        above += count("\n", known, old_offset) - count("\n", old_offset, known)
+        above += count("\n", known, old_offset) or -count("\n", old_offset, known)
         self._counted = old_offset, above
         return above

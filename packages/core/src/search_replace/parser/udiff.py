@@ -24,6 +24,7 @@ _RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
 _BULLET_OR_RULE = r"[-+] (?!\* )\S|-{2,}\s*$"
 _LINE_OF_CODE = r"[a-z_].*(?:[;{]|\):)|class \w+:|[a-z_][\w.]* = .*"
 _LEADS_TO_OUTPUT = r"(?i)\b(?:outputs?|prints?|logs?)\b[^.]*:$"
+_HEADING = r"(?:@@.*?@@|@@(?= +[A-Za-z_](?!.*@@))) +(\S.*)"
 _NOT_SHOWN = r"Only in \S.*: |Binary files .* differ$"
 
 
@@ -127,7 +128,7 @@ class _Reader:
             raise ParseError("every line of a new file must start with `+`.", line=self.at + 1)
         if body:
             first = int(ranges[1]) if ranges else None
-            heading = re.match(r"@@.*?@@ +(\S.*)", self.lines[start].rstrip())
+            heading = re.match(_HEADING, self.lines[start].rstrip())
             hunk = _hunk(header, body, first, exact=exact, number=start + 1)
             hunks.append(replace(hunk, heading=heading[1] if heading else None))
 

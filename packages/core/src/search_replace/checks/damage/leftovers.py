@@ -2,8 +2,8 @@
 
 import re
 
-from ...text.lexing import is_prose
-from ...text.lines import indent_of, nonblank_lines, split
+from ...text.lexing import in_string_or_comment, is_prose
+from ...text.lines import indent_of, nonblank_lines, normalized_lines, split, squeeze
 from .evidence import Evidence, NewText
 
 _ODD_INDENT = r"(?m)^ (?:  )*+[^\s*]"
@@ -60,7 +60,9 @@ def fence(text: NewText) -> Evidence:
     lines = nonblank_lines(text.new)
     wrapped = len(lines) > 1 and all(re.fullmatch(_FENCE, lines[edge]) for edge in (0, -1))
     dangles = text.new.count("```") == 1 and lines[-1] == "```" and "." in text.path
-    return Evidence.PLAIN if dangles or (wrapped and text.old == text.file) else Evidence.SIGN
+    at = text.file.find(text.old)
+    in_code = text.old == text.file or (text.old and not in_string_or_comment(text.file, at, at))
+    return Evidence.PLAIN if dangles or (wrapped and in_code) else Evidence.SIGN
 
 
 def call_ending(text: NewText) -> Evidence:
@@ -93,9 +95,14 @@ def diff_marks(text: NewText) -> Evidence:
     marks = {line[0] for line in added}
     if marks <= set(" +-") and len(marks) > 1 and not at_margin.isdisjoint(added):
         return Evidence.PLAIN  # The file's own lines have the space of a diff's context.
+    gone = set(normalized_lines(text.old)) - set(normalized_lines(text.new))
+    if marks == {"+", "-"} and any(x[0] == "-" and squeeze(x[1:])[:-1] in gone for x in added):
+        return Evidence.PLAIN
     if all(line[0] == "+" for line in added) and text.file_lacks(r"(?m)^\+"):
-        depths = set(map(indent_of, nonblank_lines(text.old))) - {""}
-        return Evidence.PLAIN if indent_of(added[0][1:]) in depths else Evidence.SIGN
+        fits = indent_of(added[0][1:]) in map(indent_of, nonblank_lines(text.old))
+        is_mixin = text.path.endswith((".pug", ".sass"))
+        is_code = re.match(r"\+\s*[A-Za-z]", added[0]) and not is_mixin
+        return Evidence.PLAIN if fits and is_code else Evidence.SIGN
     return Evidence(all(re.match(_ODD_INDENT, x) for x in added) and text.file_lacks(_ODD_INDENT))
 
 

@@ -90,7 +90,7 @@ _DECORATIONS = (
     r"\*\*(.+)",
     r"__(.+\.[A-Za-z]+)__",
     r"\[([^\[\]]+\.\w+)\]",
-    r"[\u2190-\u2bff\U0001f300-\U0001faff\ufe0f]+\s*(.+)",
+    r"[\u2190-\u24ff\u2580-\u2bff\U0001f300-\U0001faff\ufe0f]+\s*(.+)",
     r"<!--(.+)-->",
     r"/\*(.+)\*/",
     r"<(?:path|file|filename|parameter[^<>]*path\"?)>(.+)</\w+>",

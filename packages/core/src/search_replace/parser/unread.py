@@ -6,16 +6,15 @@ over it would report a success for work that was left undone.
 
 import re
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from ..errors import ParseError
 from ..text.lines import has_word, normalized_lines
 from ..types import Edit, as_block
 from .diff_lines import without_margin
-from .names import files_named, may_be_new, name_above, name_heading, others, read_name
+from .names import may_be_new, others, read_name
 from .project import Project
-from .scanner import SHELLS
+from .stray_listings import first_stray_listing
 
 _LESS, _MORE = r"(?:\\?<|&lt;)", r"(?:\\?>|&gt;)"
 _OPENER, _CLOSER = rf"{_LESS}{{4,9}} ?", rf"{_MORE}{{4,9}} ?"
@@ -56,17 +55,6 @@ _TELLTALES = (
 _DIFF = (
     r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"
 )
-# "You could create" is advice, and is not meant to be written.
-_ORDER = (
-    r"(?i)^(?!.*\b(?:you|if|optional\w*|example)\b)"
-    r".*?\b(?:(replace)|creat(?:e|ing)|new file|save)\b"
-    # In any language, a word or two before a file's name are its label.
-    r"|^\W*+(?!(?:in|from|see)\b)(?:[^\W\d]{1,12}[:\uff1a]? ?){1,2}`[^`]+`[*:\uff1a]*$"
-)
-# A bare fence with no line above it closes the edit before.
-_LISTING = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
-_TAGGED_LISTING = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</file>).*\n)++)</file>$"
-LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
 
 
 def refuse_unread(
@@ -80,7 +68,7 @@ def refuse_unread(
         unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
         text = "\n".join(without_margin(unquoted, "```", "```"))
     found = _first_sign(text, edits) if any(map(text.__contains__, _TELLTALES)) else None
-    found = found or (_first_listing(text, edits, project) if _has_listing(text) else None)
+    found = found or first_stray_listing(text, edits, project)
     if found:
         index, complaint = found
         raise ParseError(complaint.format(line=lines[index].strip()[:80]), line=offset + index + 1)
@@ -114,39 +102,3 @@ def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
             complaint = "a diff starts here, but it is not part of a well-formed edit."
             return text.count("\n", 0, found.start()), complaint
     return None
-
-
-def _has_listing(text: str) -> bool:
-    return text.count("```") > 1 or "~~~" in text or "</file>" in text
-
-
-def _first_listing(text: str, edits: Sequence[Edit], project: Project) -> tuple[int, str] | None:
-    """A file's name and then code, which is neither a quote from it nor a summary of its edits."""
-    for found in chain(re.finditer(_LISTING, text), re.finditer(_TAGGED_LISTING, text)):
-        lead_in, fence, info, code = found.groups("")
-        name = name_above([fence + info]) or read_name(lead_in)
-        name = name or _file_to_write(lead_in, code, edits, project)
-        if not name and edits and not re.search(LEADS_TO_A_SAMPLE, lead_in):
-            inside = name_heading(code)
-            name = inside if inside and not project.has(inside) else None
-        is_file = name and ("." in name or name.endswith("file")) and ":" not in name
-        if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
-            continue
-        is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
-        is_quote = project.places(name, found[4]) and not is_old_text
-        if all(edit.path != name for edit in edits) and not is_quote:
-            complaint = "the code under `{line}` is in no edit, so it would not be written."
-            return text.count("\n", 0, found.start()), complaint
-    return None
-
-
-def _file_to_write(lead_in: str, code: str, edits: Sequence[Edit], project: Project) -> str | None:
-    """Beside real edits, the file of a sentence such as "Create `a.py`:"."""
-    is_sample = re.match(LEADS_TO_A_SAMPLE, lead_in.lstrip("#* "))
-    verb = re.search(_ORDER, lead_in[:300]) if edits and not is_sample else None
-    named = files_named([lead_in], [edit.path for edit in edits], project) if verb else []
-    if not verb or len(named) != 1 or others(named, [edit.path for edit in edits]) != named:
-        return None
-    exists = project.has(named[0]) or project.has_namesake(named[0])
-    fits = project.places(named[0], code) if verb[1] else not exists
-    return named[0] if fits else None

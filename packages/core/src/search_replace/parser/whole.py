@@ -18,7 +18,8 @@ from .fences import FenceLine, read_fence, shell_note
 from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, scan
-from .unread import LEADS_TO_A_SAMPLE, refuse_cut_at_name, refuse_unread
+from .stray_listings import LEADS_TO_A_SAMPLE
+from .unread import refuse_cut_at_name, refuse_unread
 
 _LINES_ABOVE = 4
 _SPEAKS_OF_A_PART = (

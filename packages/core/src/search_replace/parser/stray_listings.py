@@ -1,0 +1,69 @@
+"""Code under a file's name, in a format that has no listings. It was meant to be written.
+
+Here is the new `util.py`:          You can use it like this in `demo.py`:
+```python                           ```python
+LIMIT = 3      is refused           import util      is passed over
+```                                 ```
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+from ..text.lines import nonblank_lines
+from ..types import Edit
+from .names import files_named, may_be_new, name_above, name_heading, others, read_name
+from .project import Project, Unknown
+from .scanner import SHELLS
+
+LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
+_IS_ADVICE = r"(?i)\b(?:you|if|optional\w*|example)\b"
+_ORDERS = r"(?i)\b(?:creat(?:e|ing)|new file|save|put)\b"
+_QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
+# A bare fence with no line above it closes the edit before.
+_FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
+_TAGGED = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</file>).*\n)++)</file>$"
+_COMPLAINT = "the code under `{line}` is in no edit, so it would not be written."
+_NEAR = 300
+
+
+def first_stray_listing(
+    text: str, edits: Sequence[Edit], project: Project
+) -> tuple[int, str] | None:
+    """The line of a listing that is neither a quote from its file nor a summary of its edits."""
+    if not (text.count("```") > 1 or "~~~" in text or "</file>" in text):
+        return None
+    paths = [edit.path for edit in edits]
+    for found in chain(re.finditer(_FENCED, text), re.finditer(_TAGGED, text)):
+        lead_in, fence, info, code = found.groups("")
+        name = name_above([fence + info]) or read_name(lead_in)
+        if edits and not name:
+            above = nonblank_lines(text[max(0, found.start() - _NEAR) : found.start()])[-1:]
+            name = _announced(lead_in[:_NEAR], "".join(above), code, paths, project)
+        is_file = name and ("." in name or name.endswith("file")) and ":" not in name
+        if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
+            continue
+        is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
+        if name not in paths and (is_old_text or not project.places(name, code)):
+            return text.count("\n", 0, found.start()), _COMPLAINT
+    return None
+
+
+def _announced(
+    lead_in: str, above: str, code: str, paths: list[str], project: Project
+) -> str | None:
+    """Beside real edits, the file that a sentence, a heading or the code's first line names."""
+    is_order = re.search(_ORDERS, lead_in)
+    if re.search(_IS_ADVICE, lead_in) or (re.search(LEADS_TO_A_SAMPLE, lead_in) and not is_order):
+        return None
+    named = [name for name in files_named([lead_in], paths, project) if name[0] != "/"]
+    if len(named) > 1 or others(named, paths) != named:
+        return None
+    if named and re.search(r"(?i)\breplace\b", lead_in):
+        return named[0] if project.places(named[0], code) else None
+    # Only a caller who has the files can tell a new one from one that is being quoted.
+    if not is_order and (isinstance(project, Unknown) or (named and re.search(_QUOTES, lead_in))):
+        return None
+    heading = read_name(above) if above.startswith(("#", "**")) else None
+    name = next(filter(None, [*named, name_heading(code), heading]), None)
+    return name if name and not (project.has(name) or project.has_namesake(name)) else None

@@ -33,7 +33,7 @@ UNSPACED = (
 )
 """The scripts that put no spaces between words, as the inside of a character class."""
 _ASCII_BLANKS = "\t\r\x0b\x0c\x1c\x1d\x1e\x1f"
-_CHUNK = 2**14
+_CHUNK = 2**13
 _LONGEST_COMPARED = 4000
 # The exact aligner keeps a bit for each pair of lines.
 _EXACT_ALIGNMENT_BITS = 2**24

@@ -190,6 +190,9 @@ def _stands_for_much_code(
 ) -> bool:
     """A lone comment or two. One that rewords a line that went, or heads new code, is honest."""
     worded = [line for line in put if has_word(line)]
+    end = next(filter(has_word, reversed(gone)), "")
+    if written == 1 and removed > 2 * _MUCH_CODE and similarity(end, worded[-1]) > 0.7:
+        worded, written = worded[:-1], 0  # That line only rewords the last one that went.
     if removed < _MUCH_CODE + 2 * written or not 0 < len(worded) - written <= 2:
         return False
     last = worded[-1]

@@ -70,8 +70,9 @@ def _is_code_quoted_in_text(place: _Place) -> bool:
     (path, text, search, _), first = place.query, place.first_lines()[0]
     is_code = re.match(_KEYWORD, first) or re.search(r"[=;]|\w\(|^\s*[\w-]+: \S+$", first)
     marked_off = re.fullmatch(r"\s*(#+|//+|--|;+|%+|/?\*+)\s*", place.before)
+    is_setting = marked_off and not is_prose(path) and re.match(r"[A-Z]{2,} |\w+ [\d\"'/-]", first)
     start = place.match.start + len(indent_of(search))
-    return bool(is_code) and (
+    return bool(is_code or is_setting) and (
         bool(marked_off)
         or (not is_prose(path) and in_string_or_comment(text, start, place.match.end))
     )

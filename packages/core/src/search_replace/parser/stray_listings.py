@@ -10,6 +10,7 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
+from ..checks.structure import is_version_of
 from ..text.lines import nonblank_lines
 from ..types import Edit
 from .names import files_named, may_be_new, name_above, name_heading, others, read_name
@@ -17,7 +18,7 @@ from .project import Project, Unknown
 from .scanner import SHELLS
 
 LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
-_IS_ADVICE = r"(?i)\b(?:you|if|optional\w*|example)\b"
+_IS_ADVICE = r"(?i)\b(?:you|if|optional\w*|example|(?:this|it) will)\b"
 _ORDERS = r"(?i)\b(?:creat(?:e|ing)|new file|save|put)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
@@ -41,6 +42,7 @@ def first_stray_listing(
             above = nonblank_lines(text[max(0, found.start() - _NEAR) : found.start()])[-1:]
             name = _announced(lead_in[:_NEAR], "".join(above), code, paths, project)
         is_file = name and ("." in name or name.endswith("file")) and ":" not in name
+        is_file = is_file and f"{name}(" not in code
         if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
             continue
         is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
@@ -59,6 +61,8 @@ def _announced(
     named = [name for name in files_named([lead_in], paths, project) if name[0] != "/"]
     if len(named) > 1 or others(named, paths) != named:
         return None
+    if named and (old := project.text(named[0])) and is_version_of(old, code):
+        return named[0]
     if named and re.search(r"(?i)\breplace\b", lead_in):
         return named[0] if project.places(named[0], code) else None
     # Only a caller who has the files can tell a new one from one that is being quoted.

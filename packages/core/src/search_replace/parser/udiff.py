@@ -80,7 +80,7 @@ class _Reader:
             return
         info = self.fence.info if self.fence else ""
         is_change = info in ("diff", "patch") or (
-            bool(self.files) and not info and not re.match(_BULLET_OR_RULE, line)
+            bool(self.files) and not info and not re.match(f"{_BULLET_OR_RULE}|--- [A-Z]+: ", line)
         )
         if line.startswith(("+", "-")) and is_change:
             raise ParseError(

@@ -3,7 +3,7 @@
 import re
 
 from ..text.document import Document
-from ..text.lexing import is_prose
+from ..text.lexing import code_of, is_prose
 from ..text.lines import has_word, nonblank_lines, normalized_lines, similarity
 
 _DEFINITION = r"(?:[a-z]+ )*(?:def|class|function|func|fn|interface|struct) "
@@ -11,7 +11,7 @@ _MARKERS = ("<{7} (?!SEARCH)", ">{7} (?!REPLACE)", "={7}$")
 _MOST_OF_THE_FILE = 0.6
 _MUCH_ALIKE, _TWINS = 0.75, 0.9
 _NAME_IN_COMMENT = r"(?:#|//|--|/\*|<!--) ?(?i:file: )?([\w./-]+\.\w+) ?(?:\*/|-->)?\n"
-_ORDER_TO_DELETE = r"(?=.*\bfile\b).*\b(?:delet|remov)\w+.*"
+_LONE_COMMENT = r"(?:#(?!!)|//|/\*|<!--|-- )(?!.*(?i:\bmoved|intention|empty|package|deprecat)).*"
 
 
 def repeats_file(file: str, appended: str) -> bool:
@@ -43,7 +43,9 @@ def is_no_listing(path: str, file: str, text: str) -> bool:
     lines = nonblank_lines(text)
     if not lines or not file.strip() or is_prose(path):
         return False
-    remark = rf"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\.|(?=#|//|/\*|<!--|--)(?i:{_ORDER_TO_DELETE})"
+    remark = r"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\."
+    if lines[0] not in file and any(map(has_word, map(code_of, nonblank_lines(file)))):
+        remark += f"|{_LONE_COMMENT}"
     indented = [line[0].isspace() for line in lines]
     starts_inside = all(indented) or (indented[0] and 2 * len(text) < len(file))
     return (starts_inside and not file.lstrip("\n")[0].isspace()) or (

@@ -26,7 +26,10 @@ _SPEAKS_OF_A_PART = (
     r"(?im)\b(?:(?:rest|others?)\b.{0,40}\b(?:stay|remain|unchanged|the same)|append\b"
     r"|add (?:this|these|the following))|\.\w+:\d+-\d+`?$"
 )
-_SPEAKS_OF_REMOVAL = r"(?i)\b(?:remov|delet|drop|mov|split|extract|strip|only|rewr|simplif|empt)"
+_SPEAKS_OF_REMOVAL = (
+    r"(?i)\b(?:remov|delet|dropp?|mov|extract)(?:e[sd]?|ing)? [^.\n]{0,30}"
+    r"\b(?:rest|other|everything|functions|classes|contents)\b|\b(?:split|empt(?:y|ied))\b"
+)
 _GOES_ON = r"(?i)\b(?:continued|cont'd|part \d|other file)\b|\(deleted\)"
 _LEADS_TO_A_FILE = r"(?i)\b(?:file|module|script|the same|(?:change|replace) it)\b[^.]*:\s*$"
 _NO_NAME = "No filename provided before this listing. Put the path alone on the line above it."
@@ -108,7 +111,7 @@ def _refuse_part(
     is_unexplained = not may_remove and (not edit.text or starts_in_the_middle(old, edit.text))
     if is_unexplained or re.search(_SPEAKS_OF_A_PART, "\n".join(above)):
         message = f"this looks like a part of {edit.path}. Send its complete text."
-        way_out = " If you mean to remove the rest, say so in your reply." * is_unexplained
+        way_out = ' If you mean to remove the rest, write "I removed the rest".' * is_unexplained
         raise ParseError(message + way_out, line=line)
 
 

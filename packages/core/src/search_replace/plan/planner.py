@@ -36,6 +36,7 @@ from .siblings import Siblings, appends
 from .targets import Targets
 
 _SHORT_FILE = 10
+_PERHAPS_A_PART = hunks.Doubt("It is much shorter than the file, whose whole text it replaces.")
 CHANGED_SINCE_SEEN = "The file has changed since you saw it. Look at it again first."
 _NOT_SEEN_WHOLE = (
     "The file exists, and you have not seen all of it. Quote the lines that change, or view the "
@@ -271,7 +272,10 @@ class Planner:
         replaced = old or self._overlay.deleted_text(path)
         if not edit.verbatim and (doubt := hunks.vet(document, path, replaced, new)):
             self._doubts[number] = doubt
-        if (had := old.count("\n")) > max(_SHORT_FILE, 2 * (left := new.count("\n"))):
+        had, left = old.count("\n"), new.count("\n")
+        if had > 2 * left:
+            self._doubts.setdefault(number, _PERHAPS_A_PART)
+        if had > max(_SHORT_FILE, 2 * left):
             self._ledger.note(edit, number, f"leaves {left} lines where the file had {had}")
         if existing:
             document.splice(0, len(old), new, number)

@@ -73,6 +73,7 @@ DAMAGES = (
         leftovers.control_character,
     ),
     Damage("a description in the place of the lines", leftovers.SAMPLE, lambda _: Evidence.PLAIN),
+    Damage("the file's name in a comment", r"\A\n(?:#|//|/\*)", leftovers.own_name),
     Damage("a patch's own lines", r"\*\*\* |@@", leftovers.patch_lines),
 )
 

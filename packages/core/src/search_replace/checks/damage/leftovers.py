@@ -120,6 +120,12 @@ def paging_notice(text: NewText) -> Evidence:
     return Evidence.PLAIN if plain else Evidence(bool(notices))
 
 
+def own_name(text: NewText) -> Evidence:
+    """It is harmless where there are comments, and JSON has none."""
+    first, name = text.new.partition("\n")[0], text.path.rpartition("/")[2]
+    return Evidence(name.endswith(".json") and name in first)
+
+
 def no_break_indents(text: NewText) -> Evidence:
     foreign = not is_prose(text.path) and text.file_lacks("(?m)^[ \t]*\xa0")
     return Evidence.PLAIN if foreign and text.added_with("^[ \t]*\xa0") else Evidence.NONE

@@ -8,12 +8,11 @@ LIMIT = 3      is refused           import util      is passed over
 
 import re
 from collections.abc import Sequence
-from itertools import chain
 
 from ..checks.structure import is_version_of
 from ..text.lines import nonblank_lines
 from ..types import Edit
-from .names import files_named, may_be_new, name_above, name_heading, others, read_name
+from .names import files_named, may_be_new, name_above, name_heading, read_name
 from .project import Project, Unknown
 from .scanner import SHELLS
 
@@ -23,9 +22,10 @@ _ORDERS = r"(?i)\b(?:creat(?:e|ing)|new file|save|put)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
 _FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
-_TAGGED = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</file>).*\n)++)</file>$"
+_TAGGED = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</?file\b).*\n)++)</file>$"
 _COMPLAINT = "the code under `{line}` is in no edit, so it would not be written."
 _NEAR = 300
+_MOST_SAMPLES = 20
 
 
 def first_stray_listing(
@@ -34,19 +34,20 @@ def first_stray_listing(
     """The line of a listing that is neither a quote from its file nor a summary of its edits."""
     if not (text.count("```") > 1 or "~~~" in text or "</file>" in text):
         return None
-    paths = [edit.path for edit in edits]
-    for found in chain(re.finditer(_FENCED, text), re.finditer(_TAGGED, text)):
+    for found in [*re.finditer(_FENCED, text), *re.finditer(_TAGGED, text)]:
         lead_in, fence, info, code = found.groups("")
         name = name_above([fence + info]) or read_name(lead_in)
         if edits and not name:
             above = nonblank_lines(text[max(0, found.start() - _NEAR) : found.start()])[-1:]
-            name = _announced(lead_in[:_NEAR], "".join(above), code, paths, project)
+            samples = [edit.path for edit in edits[:_MOST_SAMPLES]]
+            name = _announced(lead_in[:_NEAR], "".join(above), code, samples, project)
         is_file = name and ("." in name or name.endswith("file")) and ":" not in name
         is_file = is_file and f"{name}(" not in code
         if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
             continue
         is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
-        if name not in paths and (is_old_text or not project.places(name, code)):
+        is_quote = project.places(name, code) and not is_old_text
+        if not (is_quote or any(f"/{edit.path}".endswith(f"/{name}") for edit in edits)):
             return text.count("\n", 0, found.start()), _COMPLAINT
     return None
 
@@ -59,7 +60,7 @@ def _announced(
     if re.search(_IS_ADVICE, lead_in) or (re.search(LEADS_TO_A_SAMPLE, lead_in) and not is_order):
         return None
     named = [name for name in files_named([lead_in], paths, project) if name[0] != "/"]
-    if len(named) > 1 or others(named, paths) != named:
+    if len(named) > 1:
         return None
     if named and (old := project.text(named[0])) and is_version_of(old, code):
         return named[0]

@@ -98,7 +98,8 @@ class Targets:
 
         A listing does not say that its file is new, so any file may be meant by it.
         """
-        known = self._all_files if edit.overwrite else self.shown
+        base = posixpath.basename(path).lower()
+        known = self._by_base_name.get(base, ()) if edit.overwrite else self.shown
         namesakes = [name for name in known if f"/{name}".lower().endswith(f"/{path}".lower())]
         if len(namesakes) != 1 or not (edit.overwrite or namesakes[0].endswith(f"/{path}")):
             return None
@@ -117,8 +118,12 @@ class Targets:
         return sorted({*self.shown, *islice(self._files.names(), _MOST_NAMES)})
 
     @cached_property
-    def _base_names(self) -> set[str]:
-        return set(map(posixpath.basename, self._all_files))
+    def _by_base_name(self) -> dict[str, list[str]]:
+        """All the files, by their base names in lower case."""
+        paths: dict[str, list[str]] = {}
+        for path in self._all_files:
+            paths.setdefault(posixpath.basename(path).lower(), []).append(path)
+        return paths
 
     def has(self, path: str) -> bool:
         try:
@@ -127,7 +132,7 @@ class Targets:
             return False
 
     def has_namesake(self, name: str) -> bool:
-        return name in self._base_names
+        return name in map(posixpath.basename, self._by_base_name.get(name.lower(), ()))
 
     def text(self, path: str) -> str | None:
         with suppress(PathEscapeError, TargetError):

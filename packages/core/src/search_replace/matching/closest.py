@@ -59,8 +59,9 @@ def closest(body: str, search: str) -> tuple[int, int] | None:
 
 def _likely_part(body: str, sent: list[str]) -> tuple[int, int]:
     """In a large file, the lines around one that stands once, if most of `sent` is among them."""
-    worded = set(filter(has_word, sent)) if len(body) > _LARGE_FILE else set()
-    for line in sorted(worded, key=lambda line: (-len(line), line))[:_MOST_PROBES]:
+    probes = list(filter(has_word, sent)) if len(body) > _LARGE_FILE else []
+    worded = set(probes)
+    for line in probes[:_MOST_PROBES]:
         if (at := body.find(line)) >= 0 and body.find(line, at + 1) < 0:
             at, reach = line_start(body, at), 2 * len(sent)
             low, high = lines_up(body, at, reach), lines_down(body, at, reach)

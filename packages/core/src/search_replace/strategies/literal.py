@@ -212,7 +212,7 @@ def _adds_sibling(query: Query, start: int, end: int) -> bool:
 def _joins_next_line(query: Query, match: Match) -> bool:
     """Whole lines were quoted with their line break, and the new text forgot its own."""
     following = query.text[match.end : match.end + 1]
-    return query.search.endswith("\n") and following != "\n"
+    return query.search.endswith("\n") and following != "\n" and not query.replace.endswith(" ")
 
 
 def _breaks_nesting(text: str, start: int, end: int, new: str, unlike: str | None = None) -> bool:

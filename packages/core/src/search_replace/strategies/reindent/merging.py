@@ -172,6 +172,12 @@ def _weave(
                     added.add(j)
             continue
         gap = left_out_before(run.old.start)
+        if not (run.old or "".join(gap).strip()) and bool(lines[0].strip()) != bool(
+            lines[-1].strip()
+        ):
+            # The new lines bring a blank line for one side, and the file's is for the other.
+            out += gap + lines if lines[0].strip() else lines + gap
+            continue
         if not any(map(str.strip, gap)):
             gap = gap[_blank_edge(lines) :]
         follows_code = out and out[-1].strip()

@@ -54,7 +54,7 @@ def undo(text: str, witness: str) -> str | None:
         return text
     # `7|    x` has no space of its own after the bar, which a line such as `8|y` gives away.
     padded = not re.search(r"(?m)^ *\d+ *[|\u2502:]\S", witness + "\n" + text)
-    tight = re.match(r"\s*\d+[|\u2502:](?:  )*(?:\t|\S)", witness)
+    tight = re.match(r"\s*\d+[|\u2502:](?:  )*(?:\t|[^\s*])", witness)
     form = found[0] if padded and not tight else found[min(1, len(found) - 1)]
     form = found[0] if form.pattern.endswith("(?: |$)") else form
     if _has_far_number(text, witness, form) or _has_padded_line(text, witness, form):

@@ -72,11 +72,14 @@ def _has_sibling(query: Query, start: int, end: int) -> bool:
 
 
 def _is_spaced_otherwise(query: Query, start: int, end: int) -> bool:
-    """The spacing inside a new line may be all that the edit is about."""
+    """The spacing of a new line may be all that the edit is about."""
     old, new, found = (
         {line.strip() for line in nonblank_lines(text) if line.isascii()}
         for text in (query.search, query.replace, query.text[start:end])
     )
+    has_tabs = ["\t" in text for text in (query.text[start:end], query.search, query.replace)]
+    if has_tabs[0] == has_tabs[1] != has_tabs[2]:
+        return True
     return not new - old <= found and query.text[start:end].isascii()
 
 

@@ -114,6 +114,9 @@ def refuse_false_end(document: Document, hunk: Hunk, match: Match) -> None:
 def refuse_doubtful_skip(document: Document, hunk: Hunk, match: Match) -> None:
     """The lines beside the match may be others than the edit adds, if such lines often repeat."""
     before, found, after = hunk.replace.partition(hunk.search.strip() or "\0")
+    if match.note:  # Both sides were damaged, and the match has them mended.
+        quoted = document.text.body[match.start : match.end].strip()
+        before, found, after = (match.replacement or "").partition(quoted or "\0")
     added = nonblank_lines(f"{before}\n{after}")
     worded = [line for line in added if not only_closes(line)]
     is_short = len("".join(map(str.strip, worded))) <= _FEW_CHARACTERS

@@ -237,7 +237,8 @@ def _is_filler(line: str, below: str) -> bool:
 
 def name_heading(code: str) -> str | None:
     """The path that is all of the first line of `code`, bare or in a comment."""
-    found = re.match(r"(?:(?:#|//|--|/\*|<!--) ?(?i:file: )?)?([\w./-]+) ?(?:\*/|-->)?\n", code)
+    comment = r"(?:#|//|--|/\*|<!--) ?(?i:(?:file ?(?:path|name)?|path): )?"
+    found = re.match(rf"(?:{comment})?([\w./-]+) ?(?:\*/|-->)?\n", code)
     is_path = found and re.search(r"\w" + _EXTENSION, found[1])
     return (
         found[1] if found and is_path and (found[0] != found[1] + "\n" or "/" in found[1]) else None

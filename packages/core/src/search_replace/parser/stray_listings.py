@@ -17,8 +17,8 @@ from .project import Project, Unknown
 from .scanner import SHELLS
 
 LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
-_IS_ADVICE = r"(?i)\b(?:you|if|optional\w*|example|(?:this|it) will)\b"
-_ORDERS = r"(?i)\b(?:creat(?:e|ing)|new file|save|put)\b"
+_IS_ADVICE = r"(?i)\b(?:you (?:could|can|may|might)|if|optional\w*|example|(?:this|it) will)\b"
+_ORDERS = r"(?i)\b(?:creat(?:e|ing)|a new|new file|save|put|add th(?:is|e following)|need a)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
 _FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
@@ -62,13 +62,14 @@ def _announced(
     named = [name for name in files_named([lead_in], paths, project) if name[0] != "/"]
     if len(named) > 1:
         return None
-    if named and (old := project.text(named[0])) and is_version_of(old, code):
-        return named[0]
+    heading = read_name(above) if above.startswith(("#", "**")) else None
+    name = next(filter(None, [*named, name_heading(code), heading]), None)
+    if name and (old := project.text(name)) and is_version_of(old, code):
+        is_quote = not named and project.places(name, code.partition("\n")[2])  # Below its name.
+        return None if is_quote else name
     if named and re.search(r"(?i)\breplace\b", lead_in):
         return named[0] if project.places(named[0], code) else None
     # Only a caller who has the files can tell a new one from one that is being quoted.
     if not is_order and (isinstance(project, Unknown) or (named and re.search(_QUOTES, lead_in))):
         return None
-    heading = read_name(above) if above.startswith(("#", "**")) else None
-    name = next(filter(None, [*named, name_heading(code), heading]), None)
     return name if name and not (project.has(name) or project.has_namesake(name)) else None

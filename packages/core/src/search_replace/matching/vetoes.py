@@ -29,7 +29,7 @@ from .closest import closest
 _CLOSE_ENOUGH = 0.7
 _ALIKE = 0.6
 _MOST_PLACES = 10
-_NAMES_A_BLOCK = r"\w\(.*[:{]$|^class "
+_NAMES_A_BLOCK = r"[^(]*\w\(.*[:{]$|class "
 _FEW_CHARACTERS = 40
 # A call with no string in it, a step of a counter, a row of numbers, or a bare tag.
 _MAY_STAND_TWICE = (
@@ -48,7 +48,7 @@ def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: 
     kept = set(filter(has_word, normalized_lines(hunk.search))).intersection(
         normalized_lines(found)
     )
-    if match.done and any(re.search(_NAMES_A_BLOCK, x) and x not in rest for x in kept):
+    if match.done and any(re.match(_NAMES_A_BLOCK, x) and x not in rest for x in kept):
         return False  # No other place has this header.
     other = closest(rest, terminated(hunk.search))
     likeness = similarity(hunk.search, rest[slice(*other)]) if other else 0

@@ -22,6 +22,7 @@ from .stray_listings import LEADS_TO_A_SAMPLE
 from .unread import refuse_cut_at_name, refuse_unread
 
 _LINES_ABOVE = 4
+_LONGEST_LEAD_IN = 500
 _SPEAKS_OF_A_PART = (
     r"(?im)\b(?:(?:rest|others?)\b.{0,40}\b(?:stay|remain|unchanged|the same)|append\b"
     r"|add (?:this|these|the following))|\.\w+:\d+-\d+`?$"
@@ -156,7 +157,7 @@ def _passed_over(
     known = [*files, *project.shown]
     named = names.others(names.files_named(above, known, project), files)
     texts = [project.text(path) or "" for path in (*named, *known)]
-    text, lead_in = join(body), "\n".join(prose[-_LINES_ABOVE:-1])
+    text, lead_in = join(body), "\n".join(prose[-_LINES_ABOVE:-1])[-_LONGEST_LEAD_IN:]
     is_quote = any(text.strip() in x for x in (*texts, *(edit.text for edit in files.values())))
     is_version = any(is_version_of(whole, text) for whole in texts)
     is_command = listing.fence.is_shell and not text.startswith("#!")

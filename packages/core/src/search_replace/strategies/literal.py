@@ -49,8 +49,9 @@ def _stands_around(query: Query, start: int, inset: int) -> bool:
     before = text[max(0, low - _LONGEST_INDENT) : low].rpartition("\n")[2]
     after = text[high : high + _LONGEST_INDENT].partition("\n")[0]
     # An added line that starts or ends inside a line of the file is another line.
-    starts_inside = re.match(r".*\S.*\n", above) and before.strip()
-    ends_inside = re.search(r"\n.*\S.*\Z", below) and not re.match(_END_OF_CODE, after)
+    first, last = above.partition("\n")[0].strip(), below.rpartition("\n")[2].strip()
+    starts_inside = "\n" in above and first and before.strip()
+    ends_inside = "\n" in below and last and not re.match(_END_OF_CODE, after)
     edges = [edge for edge, added in ((low, above), (high, below)) if added]
     return not (
         starts_inside

@@ -134,7 +134,7 @@ def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
     if name.lower() in (*_LANGUAGES, *_LEAD_INS) or re.fullmatch(_BUTTON, name):
         return False
     if re.search(
-        r"[`<>|*\";\uff1a\uff0c\u3002]|^[^/]*=|=[^/]*$|://|: | /|[.,!?\uff01\uff1f]$|\(\)$", name
+        r"[`<>|*\";\uff1a\uff0c\u3002]|^[^/\[]*=|^\d+:|://|: | /|[.,!?\uff01\uff1f]$|\(\)$", name
     ):
         return False
     words = name.split()
@@ -203,6 +203,8 @@ def _name_on_fence(info: str, known: Sequence[str]) -> str | None:
     if info.isalnum():
         return None
     labelled = re.search(r"\b(?:title|file|filename|path)=(\"[^\"]+\"|\S+)", info)
+    if re.search(r"\b\d+:\d+:", info):  # It cites some lines of a file, as Cursor does.
+        return None
     after_language = re.fullmatch(r"[\w+#-]{2,}[: ]\s*(.+)", info)
     name = read_name(found[1] if (found := labelled or after_language) else info, known)
     return name if name and (labelled or re.search(r"\.[A-Za-z]|/", name)) else None

@@ -153,7 +153,8 @@ def _passed_over(
 ) -> str:
     """The note on a block with no name, which is an error if it may be meant as a file."""
     refuse_unread(body, listing.start + 1, list(files.values()), project)
-    above = [*prose[-_LINES_ABOVE:], *filter(names.read_name, body[:1])]
+    cited = listing.fence.info.split(":")[2:]
+    above = [*prose[-_LINES_ABOVE:], *filter(names.read_name, body[:1]), *cited]
     known = [*files, *project.shown]
     named = names.others(names.files_named(above, known, project), files)
     texts = [project.text(path) or "" for path in (*named, *known)]

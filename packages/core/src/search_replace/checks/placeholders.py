@@ -123,7 +123,7 @@ def find(path: str, old: str, new: str) -> str | None:
             _Sign.BESIDE_CODE: len(removed) >= _MUCH_CODE + 2 * written,
             _Sign.WEAK: len(removed) > written,
             _Sign.DOTS: removed or any(not has_word(line) for line in gone),
-            _Sign.PLAIN: removes_code or len(gone) >= _MUCH_CODE,
+            _Sign.PLAIN: removes_code or len(gone) >= len(put) + 2,
         }
         was_empty = path.endswith(".py") and all(map(_is_empty_body, removed))
         were_parameters = path.lower().endswith(_HAS_VARIADIC_DOTS) and all(

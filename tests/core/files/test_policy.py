@@ -52,7 +52,7 @@ def test_a_linked_worktree_has_its_repositorys_excludes_and_letter_case(tmp_path
     write_tree(main, {".git/info/exclude": "scratch/\n"})
     git(main, "worktree", "add", "-q", linked)
     write_tree(linked, {"Scratch/x.py": ""})
-    assert list(Tree(linked, PathRules()).paths(lambda name: name.endswith(".py"))) == ["a.py"]
+    assert list(Tree(linked, PathRules(), lambda name: name.endswith(".py")).paths()) == ["a.py"]
 
 
 def test_near_names_are_sought_in_a_tree_of_any_depth(tmp_path):

@@ -33,6 +33,7 @@ def parsed(monkeypatch):
 def settled(monkeypatch):
     """As if every file had been written long ago."""
     monkeypatch.setattr(scan, "TICK_NS", -(10**10))
+    monkeypatch.setattr("search_replace.files.tree.TICK_NS", -(10**10))
 
 
 def test_only_what_changed_is_parsed_again(mapped, root, parsed):
@@ -56,17 +57,30 @@ def test_progress_counts_the_files_that_must_be_read(mapped):
 
 
 @pytest.mark.usefixtures("settled")
-def test_a_reused_map_sees_each_change_to_a_settled_tree(mapped, write, root, monkeypatch):
-    monkeypatch.setattr("search_replace.files.tree.TICK_NS", -(10**10))
-    repo_map = mapped({".gitignore": "", "app/a.py": "def old(): ...", "app/b.py": "def b(): ..."})
-    assert repo_map.build(max_tokens=1).notes == repo_map.build(max_tokens=1).notes != ()
+@pytest.mark.parametrize("is_reused", [True, False])
+def test_each_change_to_a_settled_tree_is_seen(mapped, write, root, is_reused):
+    first = mapped({".gitignore": "", "app/a.py": "def old(): ...", "app/b.py": "def b(): ..."})
+    build = first.build if is_reused else lambda **options: mapped().build(**options)
+    assert build(max_tokens=1).notes == build(max_tokens=1).notes != ()
     write({".gitignore": "b.py"})  # No folder's times change.
-    assert repo_map.build().files == ("app/a.py",)
+    assert build().files == ("app/a.py",)
     write({"app/a.py": "def longer(): ..."})
-    assert "longer" in repo_map.build().text
+    assert "longer" in build().text
     write({"app/c.py": "def c(): ..."})
     os.utime(root / "app", (0, 0))  # The clock may not have ticked.
-    assert set(repo_map.build().files) == {"app/a.py", "app/c.py"}
+    assert set(build().files) == {"app/a.py", "app/c.py"}
+    assert mapped(deny=["c.py"]).build().files == ("app/a.py",)
+
+
+@pytest.mark.usefixtures("settled")
+@pytest.mark.skipif(sys.platform == "win32", reason="Folders' times are not trusted there.")
+def test_a_new_map_lists_only_the_folders_that_changed(mapped, root, monkeypatch):
+    mapped({"app/a.py": "def a(): ...", "lib/b.py": "def b(): ..."}).build()
+    os.utime(root / "lib", (0, 0))
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
+    assert len(mapped().build().files) == 2
+    assert listed == [os.path.join(root, "lib/")]
 
 
 def test_an_edit_that_keeps_the_size_and_every_time_is_seen(mapped, write, root, monkeypatch):

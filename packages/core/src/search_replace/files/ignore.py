@@ -12,6 +12,7 @@ pathspec applies a folder's pattern to each path below it instead, and so gets t
 import fnmatch
 import glob
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -87,12 +88,15 @@ class Ignores(NamedTuple):
 
     files: tuple[_IgnoreFile, ...] = ()
     ignore_case: bool = False
+    checksum: int = 0
+    """Of the files and their places. It is the same in every process."""
 
     def adding(self, text: str, folder: str = "", *, way_down: str = "") -> "Ignores":
         if not text:
             return self
         file = _IgnoreFile(_of_file(text.lower() if self.ignore_case else text), folder, way_down)
-        return self._replace(files=(file, *self.files))
+        checksum = zlib.crc32(ascii((text, folder, way_down)).encode(), self.checksum)
+        return Ignores((file, *self.files), self.ignore_case, checksum)
 
     def match(self, path: str) -> bool:
         """Whether this entry is ignored. A folder's path ends in a slash; the root's is empty."""

@@ -24,15 +24,15 @@ _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 TICK_NS = 2_100_000_000
 """A file can change twice within one tick of its file system's clock, and FAT's tick is 2 s."""
 
-_Wanted = Callable[[str], object]
+# Windows does not move a folder's times on FAT or exFAT, and it lists a folder quickly anyway.
+_TRUSTS_FOLDER_TIMES = sys.platform != "win32"
 
 
-class _Listing(NamedTuple):
+class Listing(NamedTuple):
     """What a walk takes from one folder, by paths from the root."""
 
-    stamp: tuple[object, ...]
+    stamp: str
     has_ignore_file: bool
-    ignores: Ignores
     folders: list[str]
     files: list[str]
 
@@ -43,43 +43,38 @@ def read(path: str | Path) -> bytes:
 
 
 class Tree:
-    def __init__(self, root: str | Path, rules: PathRules) -> None:
+    def __init__(
+        self, root: str | Path, rules: PathRules, wanted: Callable[[str], object] = bool
+    ) -> None:
         self.root = Path(root)
+        self.listings: dict[str, Listing] = {}
+        """Listing and matching cost most of a walk, so one walk's listings serve the next."""
         self._rules = rules
+        self._wanted = wanted
         self._prefix = os.path.join(root, "")
-        # Listing and matching patterns cost most of a walk, so one walk's listings serve the next.
-        self._listings: dict[str, _Listing] = {}
 
-    def paths(self, wanted: _Wanted = bool) -> Iterator[str]:
+    def paths(self) -> Iterator[str]:
         """Each regular file whose name is `wanted`, by its path from the root, as it is found."""
-        known, self._listings = self._listings, {}
+        known, self.listings = self.listings, {}
         settled_before = time.time_ns() - TICK_NS
         pending = [("", self._inherited_ignores())]
         while pending:
             folder, above = pending.pop()
             try:
                 status = os.stat(self._prefix + folder)
+                listing, ignores = self._listing(folder, status, above, known.get(folder))
             except OSError:
-                continue  # removed since it was listed
-            # A folder whose times have not changed holds the same names.
-            stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_ino, wanted
-            listing = known.get(folder)
-            if not (
-                listing
-                and listing.stamp == stamp
-                and listing.ignores == self._ignores(folder, above, listing.has_ignore_file)
-            ):
-                listing = self._list(folder, above, wanted, stamp)
-            if max(status.st_mtime_ns, status.st_ctime_ns) < settled_before:
-                self._listings[folder] = listing
+                continue  # removed since it was listed, or not ours to read
+            if _TRUSTS_FOLDER_TIMES and status.st_mtime_ns < settled_before > status.st_ctime_ns:
+                self.listings[folder] = listing
             for below in listing.folders:
-                pending.append((below, listing.ignores))
+                pending.append((below, ignores))
             yield from listing.files
 
-    def statuses(self, wanted: _Wanted) -> dict[str, os.stat_result]:
+    def statuses(self) -> dict[str, os.stat_result]:
         """The same files with their sizes and times, in sorted order."""
         found = {}
-        for path in sorted(self.paths(wanted)):
+        for path in sorted(self.paths()):
             try:
                 # Not the entry's own stat: on Windows, its size and time can lag behind a write.
                 found[path] = os.lstat(self._prefix + path)
@@ -94,10 +89,15 @@ class Tree:
         except (OSError, ValueError):
             return None
 
-    def _list(
-        self, folder: str, above: Ignores, wanted: _Wanted, stamp: tuple[object, ...]
-    ) -> _Listing:
-        entries = _entries(self._prefix + folder)
+    def _listing(
+        self, folder: str, status: os.stat_result, above: Ignores, known: Listing | None
+    ) -> tuple[Listing, Ignores]:
+        if known:
+            ignores = self._ignores(folder, above, known.has_ignore_file)
+            if known.stamp == _stamp(status, ignores):
+                return known, ignores
+        with os.scandir(self._prefix + folder) as found:
+            entries = {entry.name: entry for entry in found}
         if folder and entries.keys() & _FOREIGN_MARKERS:
             entries = {}
         has_ignore_file = ".gitignore" in entries
@@ -109,14 +109,14 @@ class Tree:
                     if self._admits(ignores, f"{folder}{name}/") and not _is_junction(entry):
                         folders.append(f"{folder}{name}/")
                 elif (
-                    wanted(name)
+                    self._wanted(name)
                     and entry.is_file(follow_symlinks=False)
                     and self._admits(ignores, folder + name)
                 ):
                     files.append(folder + name)
             except OSError:
                 continue  # removed since it was listed
-        return _Listing(stamp, has_ignore_file, ignores, folders, files)
+        return Listing(_stamp(status, ignores), has_ignore_file, folders, files), ignores
 
     def _ignores(self, folder: str, above: Ignores, has_ignore_file: bool) -> Ignores:
         if not has_ignore_file:
@@ -163,12 +163,10 @@ def _ignores_case(config: str) -> bool:
     return bool(values) and values[-1].lower() in ("", "true", "yes", "on", "1")
 
 
-def _entries(location: str) -> dict[str, os.DirEntry[str]]:
-    try:
-        with os.scandir(location) as entries:
-            return {entry.name: entry for entry in entries}
-    except OSError:
-        return {}
+def _stamp(folder: os.stat_result, ignores: Ignores) -> str:
+    """While this stays the same, the folder holds the same names and git ignores the same ones."""
+    times = f"{folder.st_mtime_ns} {folder.st_ctime_ns} {folder.st_ino}"
+    return f"{times} {ignores.checksum} {ignores.ignore_case:d}"
 
 
 @lru_cache(maxsize=4096)

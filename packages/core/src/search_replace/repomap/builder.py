@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks.languages import BINDING, LANGUAGES, install_advice
+from ..checks.languages import BINDING, LANGUAGES, install_advice, language_of
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES, PathRules
 from ..files.tree import Tree, read
@@ -56,8 +56,8 @@ class RepoMap:
     def _open(self, root: _Path, rules: PathRules, cache_dir: _Path | None) -> None:
         _require_binding()
         folder = _folder(root)
-        self._tree = Tree(folder, rules)
-        key = hashlib.sha256(ascii((FORMAT, str(folder), rules)).encode()).hexdigest()
+        self._tree = Tree(folder, rules, language_of)
+        key = hashlib.sha256(ascii((FORMAT, LANGUAGES, str(folder), rules)).encode()).hexdigest()
         self._scanner = Scanner(self._tree, Cache(_cache_home(cache_dir) / key[:24]))
         self._ranker = Ranker({}, self._read)
         self._lock = threading.RLock()

@@ -41,11 +41,20 @@ class Scanner:
     def scan(self, progress: Progress | None) -> _Scan:
         """The files that can be mapped, in order of path, and notes on the rest."""
         settled_before = time.time_ns() - TICK_NS
-        listing = self._tree.statuses(language_of)
+        listing = self._walk()
         stamps = {path: _stamp(status, settled_before) for path, status in listing.items()}
         if self._last and self._last[0] == stamps:
             return self._last[1]
         return self._scan(listing, stamps, progress)
+
+    def _walk(self) -> dict[str, os.stat_result]:
+        if self._entries is None:
+            self._tree.listings = self._cache.load_listings()
+        known = self._tree.listings
+        statuses = self._tree.statuses()
+        if self._tree.listings != known:
+            self._cache.save_listings(self._tree.listings)
+        return statuses
 
     def _scan(
         self, listing: dict[str, os.stat_result], stamps: dict[str, str], progress: Progress | None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..files.tree import read
 from .outline import Grammar
+from .path_traits import Place
 from .source import Source, summarise
 from .words import Bag
 
@@ -33,6 +34,6 @@ def read_entry(
 
 
 def entry_from_json(grammar: int, stamp: str, digest: str, source: list[Any]) -> Entry:
-    skipped, outline, names, defined, terms, defined_terms = source
-    bags = Bag(*terms), Bag(*defined_terms)
-    return Entry(grammar, stamp, digest, Source(skipped, outline, names, defined, *bags))
+    skipped, outline, names, defined, terms, defined_terms, (folder, subject, bag, *kinds) = source
+    rest = Bag(*terms), Bag(*defined_terms), Place(folder, subject, Bag(*bag), *kinds)
+    return Entry(grammar, stamp, digest, Source(skipped, outline, names, defined, *rest))

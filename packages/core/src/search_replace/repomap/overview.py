@@ -9,7 +9,6 @@ from collections.abc import Collection, Mapping
 from itertools import chain
 from math import fsum, sqrt
 
-from .path_traits import place_of
 from .ranking import Ranking, scaled
 from .source import Source
 from .words import is_compound
@@ -21,7 +20,7 @@ _ROUNDS = 15
 def overview(sources: Mapping[str, Source], focus: Collection[str]) -> Ranking:
     families: dict[str, dict[str, Source]] = {}
     for path, source in sources.items():
-        families.setdefault(place_of(path).family, {})[path] = source
+        families.setdefault(source.place.family, {})[path] = source
     ranks: dict[str, float] = {}
     flows: dict[str, float] = {}
     for family in families.values():
@@ -38,7 +37,7 @@ def _page_rank(sources: Mapping[str, Source]) -> tuple[dict[str, float], dict[st
     files = list(sources.values())
     # A test's fixtures share their names with real code, but nothing depends on them.
     defined = [file.defined.split() for file in files]
-    offers = [[] if place_of(p).is_test else own for p, own in zip(sources, defined, strict=True)]
+    offers = [[] if file.place.is_test else own for file, own in zip(files, defined, strict=True)]
     definers = Counter(chain.from_iterable(offers))
     offered = set(definers)
     uses = [

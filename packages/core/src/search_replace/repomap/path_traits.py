@@ -1,7 +1,6 @@
 """What a file's path says about it."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from ..checks.languages import language_of
@@ -24,13 +23,13 @@ ROLE_STEMS = frozenset({"__init__", "index", "mod", "main", "lib", "init", "test
 
 
 class Place(NamedTuple):
-    folder: str
-    subject: str
+    folder: str = ""
+    subject: str = ""
     """`parser`, for `parser.c`, `test_parser.py`, `ParserTest.java` and `parser/index.js`."""
-    terms: Bag
-    support: str
+    terms: Bag = Bag()
+    support: str = ""
     """`test`, `doc`, `example`, `benchmark` or `vendor`, and "" for the project's own code."""
-    family: str
+    family: str = ""
     """Shared by languages whose files refer to each other, such as C and C++."""
 
     @property
@@ -38,7 +37,6 @@ class Place(NamedTuple):
         return self.support == "test"
 
 
-@lru_cache(maxsize=1 << 17)
 def place_of(path: str) -> Place:
     *folders, name = path.split("/")
     stem = name.rpartition(".")[0] or name

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import chain
 from math import fsum, log, sqrt
 
-from .path_traits import Place, place_of
+from .path_traits import Place
 from .request import Request
 from .source import Source
 from .words import Bag, is_compound, terms_of, without_punctuation
@@ -60,7 +60,7 @@ class Corpus:
 
     def __init__(self, sources: Mapping[str, Source]) -> None:
         self.files = list(sources.values())
-        self.places = list(map(_place, sources, self.files))
+        self.places = [file.place for file in self.files]
 
     @cached_property
     def holders(self) -> _Index:
@@ -151,14 +151,6 @@ class _Field:
             sum([weights[term] * n / (n + half) for term, n in hit.items()]) if hit else 0
             for hit, half in zip(self._hits, self._halves, strict=True)
         ]
-
-
-def _place(path: str, file: Source) -> Place:
-    """A Python file that mostly defines tests is one. Rust keeps its tests inside the source."""
-    place = place_of(path)
-    if place.family == "python" and file.defined.count(" test_") * 2 > file.defined.count(" "):
-        return place._replace(support="test")
-    return place
 
 
 def _phrases(data: bytes) -> Iterator[tuple[bytes, ...]]:

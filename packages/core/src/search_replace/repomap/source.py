@@ -1,6 +1,5 @@
 """What the map keeps of one file, and which files are not worth keeping."""
 
-import json
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from ..errors import TargetError
 from ..text.codec import decode
 from .outline import Definition, Grammar
+from .path_traits import Place, place_of
 from .words import Bag, bag_of, count_names
 
 _MINIFIED_NAME = re.compile(r"[.-]min\.\w+$")
@@ -27,13 +27,14 @@ class Source(NamedTuple):
     skipped: str = ""
     """Why the file is left out, if it is."""
     outline: str = ""
-    """The definitions as JSON, or "" for none. Only those of the files shown are ever unpacked."""
+    """A line for each definition. Only those of the files shown are ever unpacked."""
     names: str = ""
     """Each word in the file, once, with spaces between. These are its references."""
     defined: str = ""
     """The names that it gives other files to refer to, likewise."""
     terms: Bag = Bag()
     defined_terms: Bag = Bag()
+    place: Place = Place()
 
     def definitions(self) -> tuple[Definition, ...]:
         return _unpacked(self.outline)
@@ -41,7 +42,8 @@ class Source(NamedTuple):
 
 @lru_cache(maxsize=256)  # One map shows much the same files as the last.
 def _unpacked(outline: str) -> tuple[Definition, ...]:
-    return tuple(map(Definition._make, json.loads(outline or "[]")))
+    rows = (line.split("\t") for line in outline.split("\n") if line)
+    return tuple(Definition(name, kind, text, int(parent)) for name, kind, text, parent in rows)
 
 
 def summarise(path: str, data: bytes, grammar: Grammar) -> Source:
@@ -58,13 +60,25 @@ def summarise(path: str, data: bytes, grammar: Grammar) -> Source:
     names = count_names(text)
     definitions = grammar.outline(text)
     referable = (each.name for each in definitions if each.kind in ("type", "function", "value"))
+    defined = " ".join(dict.fromkeys(name for name in referable if name in names))
     return Source(
-        outline=json.dumps(definitions, separators=(",", ":")) if definitions else "",
+        outline="\n".join(
+            [f"{name}\t{kind}\t{text}\t{up}" for name, kind, text, up in definitions]
+        ),
         names=" ".join(names),
-        defined=" ".join(dict.fromkeys(name for name in referable if name in names)),
+        defined=defined,
         terms=bag_of(names),
         defined_terms=bag_of(count_names(" ".join(each.name for each in definitions))),
+        place=_place(path, defined),
     )
+
+
+def _place(path: str, defined: str) -> Place:
+    """A Python file that mostly defines tests is one. Rust keeps its tests inside the source."""
+    place = place_of(path)
+    if place.family == "python" and defined.count(" test_") * 2 > defined.count(" "):
+        return place._replace(support="test")
+    return place
 
 
 def _is_minified(path: str, text: str) -> bool:

@@ -89,13 +89,15 @@ class Ranker:
         sources, files, places = self.sources, self._corpus.files, self._corpus.places
         if not sources:
             return None
+        in_focus = [sources[path] for path in focus if path in sources]
+        self._corpus.holders.expect(name for file in in_focus for name in file.names.split())
         evidence = self._last
         if evidence is None or evidence.request.text != text:
             evidence = self._last = self._gather(text)
         request, signals = evidence.request, list(evidence.signals)
         if focus:
             signals += focus_signals(self._corpus, list(map(place_of, focus)))
-        if in_focus := [sources[path] for path in focus if path in sources]:
+        if in_focus:
             signals += reference_signals(self._corpus, in_focus)
 
         # Beside a file that is about to change, its tests are as likely to change as anything.

@@ -28,10 +28,16 @@ class _Index:
     def __init__(self, names_by_file: list[str]) -> None:
         self._names = [tuple(names.split()) for names in names_by_file]
         self._files: dict[str, list[int]] = {}
+        self._expected: frozenset[str] = frozenset()
+
+    def expect(self, names: Iterable[str]) -> None:
+        """These will be asked for soon, so the next pass over the files learns them too."""
+        self._expected = frozenset(names)
 
     def counts(self, names: Set[str]) -> dict[str, int]:
         """How many files have each of the names that any has. Only these can be given weights."""
         if unknown := set(names).difference(self._files):
+            unknown |= self._expected.difference(self._files)
             found: dict[str, list[int]] = {name: [] for name in unknown}
             for file, held in enumerate(map(unknown.intersection, self._names)):
                 for name in held:

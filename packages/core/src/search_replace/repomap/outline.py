@@ -168,6 +168,8 @@ def _without_exports(definitions: list[Definition]) -> tuple[Definition, ...]:
 
 
 def _name(node: "Node", source: bytes) -> str:
+    if node.type == "identifier":
+        return source[node.start_byte : node.end_byte].decode(errors="replace")[:_SIGNATURE_LENGTH]
     # C and C++ wrap a name in its pointers, parameters and scopes.
     while node.type.endswith(("_declarator", "qualified_identifier")) and node.named_children:
         node = node.child_by_field_name("declarator") or node.named_children[-1]

@@ -18,6 +18,7 @@ _FUNCTION_OR_OPAQUE = re.compile(
     )
     [^\n]*+
     (?: \n (?P=indent)[ \t] (?:[^\n"'\#\\]++|{_OPAQUE})*+ | \n [ \t]*+ (?:{_COMMENT})? (?=\n) )*+
+    | \n (?: from[ ]\w[\w.]*+[ ] )? import[ ] [\w., ]++ (?=\n)
     | {_OPAQUE}
     """.encode(),
     re.VERBOSE | re.DOTALL,
@@ -28,9 +29,16 @@ _HARMLESS_COMMENTS = 100
 
 def without_bodies(source: bytes) -> bytes:
     """Goes by indentation, so a bracket that closes left of its `def` leaves a syntax error."""
-    return _FUNCTION_OR_OPAQUE.sub(
-        lambda found: found["header"] + b" ..." if found["header"] else found[0], b"\n" + source
-    )
+    return _FUNCTION_OR_OPAQUE.sub(_shortened, b"\n" + source)
+
+
+def _shortened(found: re.Match[bytes]) -> bytes:
+    if header := found["header"]:
+        return header + b" ..."
+    text = found[0]
+    if text.startswith((b"#", b"\n")):  # A comment, or an import that is no export.
+        return b""
+    return b'""' if text.startswith((b'"""', b"'''")) else text
 
 
 def without_many_comments(source: bytes) -> bytes:

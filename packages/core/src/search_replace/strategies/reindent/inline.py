@@ -9,7 +9,7 @@ import re
 
 from ...text.lines import align, indent_of, similarity
 
-_TOKEN = r"[A-Za-z0-9_]+|\s+|."
+_TOKEN = r"[A-Za-z0-9_]+|\s+|-+|."
 _SAME_LINE_REWORDED = 0.5
 _MOST_PAIRS = 2500
 
@@ -32,6 +32,9 @@ def _merged(sent: str, actual: str, new: str) -> str:
     base, theirs, ours = (re.findall(_TOKEN, line) for line in (sent, actual, new))
     kept = [run for run in align(base, ours) if run.same]
     for slip in reversed([run for run in align(base, theirs) if not run.same]):
+        own = "".join(theirs[slip.new.start : slip.new.stop])
+        if own.strip() and own not in sent and own in new:
+            continue  # The model can write this character, so its look-alike is meant too.
         for run in kept:
             # Where the file has more than was sent, both neighbours must have been kept.
             margin = 0 if slip.old else 1

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ..text.lexing import is_prose
 from ..text.lines import (
+    align,
     has_word,
     indent_of,
+    join,
     line_end,
     line_start,
     lines_down,
@@ -22,6 +25,7 @@ from .reindent.nesting import width
 
 _NARROW_ENOUGH = 4096
 _MOST_TOKENS = 64
+_HARD_BREAK = "  \n"
 _REAL_LINE = re.compile(r"(?m)^[^\S\n]*\S")
 _LONG_STRING = re.compile(
     r'(?m)^(?P<indent>[ \t]++)[^\n`"]*+(?<=[=(, ])(?P<mark>`|""")\\?'
@@ -47,11 +51,36 @@ def fitted(query: Query, start: int, end: int) -> Match:
         return Match(start, end, None) if indents else Match(start, end, replace, done=True)
     if "\t" in replace and "\t" not in search and squeeze(search) == squeeze(replace):
         return Match(start, end, None)  # It is about whitespace, and misquotes just that.
+    if _misquotes_columns(text, text[start:end], search, replace):
+        return Match(start, end, None)
     new, guess = reindent(text, start, end, search, replace)
+    if new and is_prose(query.path) and _HARD_BREAK not in search:
+        new = _with_hard_breaks(text[start:end], new)
     if new and _shifts_literal_text(search, replace, new):
         new = None
     done = lies_inside(text, start, end, replace) or lies_inside(text, start, end, new or "")
     return Match(start, end, new, done, guess)
+
+
+def _misquotes_columns(text: str, found: str, search: str, replace: str) -> bool:
+    """In a table, tabs are what parts the fields. New fields would be parted as SEARCH is."""
+    if "\t" not in found or found.strip().count("\t") == search.strip().count("\t"):
+        return False
+    rows = nonblank_lines(text[: lines_down(text, 0, 2)] + found)
+    is_table = len({row.count("\t") for row in rows}) == 1 and not indent_of(rows[0])
+    return is_table and len(search.split()) < len(replace.split())
+
+
+def _with_hard_breaks(found: str, new: str) -> str:
+    """Two spaces end a line in Markdown. A model that does not quote them has not seen them."""
+    if _HARD_BREAK not in found:
+        return new
+    old, lines = split(found), split(new)
+    for run in align(old, lines):
+        for i, j in zip(run.old, run.new, strict=True) if len(run.old) == len(run.new) else ():
+            if old[i].strip() and old[i].endswith("  ") and lines[j][-1:].strip():
+                lines[j] += "  "
+    return join(lines)
 
 
 def _adds_at_a_false_break(query: Query, start: int, end: int) -> bool:

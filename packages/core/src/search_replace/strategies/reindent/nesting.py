@@ -12,6 +12,7 @@ _HEADER = re.compile(r"(if|else|for|while|def|class|function|case|begin)\b[^;]*$
 _CLOSER = re.compile(r"</|[)\]}]|(end|endif|fi|done|esac)\b")
 _NEXT_BRANCH = re.compile(r"(else|elif|except|finally)\b")
 _AT_THE_MARGIN = r"[\w-]+:|(?!# |// )\W"
+_METHOD = re.compile(r"(async )?def \w+\((self|cls)\b")
 _EXIT = re.compile(r"(return|raise|throw|break|continue)\b")
 
 
@@ -40,6 +41,7 @@ def nesting_errors(lines: list[str], step: int) -> int:
             left += enclosing.pop() > depth
         off_grid = depth != before and depth % step > 0 and not leaves_open(above)
         abrupt = next_index == index + 1 and depth == 0 < before and _starts_statement(line)
+        count += _METHOD.match(line) is not None  # At the margin, it is in no class.
         count += off_grid + abrupt + _odd(_code(above), _code(line), depth - before, step, left)
     return count
 

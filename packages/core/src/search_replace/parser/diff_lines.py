@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from ..errors import ParseError
 from ..text.lines import join
@@ -21,6 +22,12 @@ def sides(body: Iterable[str], number: int) -> tuple[str, str]:
     if old == new and any(re.match(r"\s*(?:\+|-(?![- ]))", line) for line in old):
         raise ParseError("this hunk changes nothing: `-` and `+` must start a line.", line=number)
     return join(old), join(new)
+
+
+def lack_final_newline(body: Iterable[str]) -> tuple[bool, bool]:
+    """Whether a `\\ No newline` line says so of the old text, and of the new."""
+    marks = [above[:1] for above, line in pairwise(body) if line.startswith("\\ ")]
+    return any(mark != "+" for mark in marks), any(mark != "-" for mark in marks)
 
 
 def without_trailing_empties(body: list[str]) -> list[str]:

@@ -14,7 +14,13 @@ from dataclasses import dataclass, field
 from ..errors import MissingFilenameError, ParseError
 from ..text.lines import join, nonblank_lines, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
-from .diff_lines import marked_lines, sides, without_margin, without_trailing_empties
+from .diff_lines import (
+    lack_final_newline,
+    marked_lines,
+    sides,
+    without_margin,
+    without_trailing_empties,
+)
 from .names import bare_path
 from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
@@ -124,7 +130,7 @@ def _read_chunks(body: list[str], number: int) -> list[_Chunk]:
             chunk.at_end = True
         elif line.startswith("*** "):
             raise ParseError(f"`{line[:80]}` does not belong in an update.", line=index)
-        elif not line.startswith("\\ No newline"):
+        else:
             chunk.lines.append(line)
     return [chunk for chunk in chunks if chunk.anchors or any(chunk.lines)]
 
@@ -132,7 +138,12 @@ def _read_chunks(body: list[str], number: int) -> list[_Chunk]:
 def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
     hunks: list[Hunk] = []
     for chunk in _read_chunks(body, number):
-        search, replace = sides(without_trailing_empties(chunk.lines), chunk.number)
+        lines = [line for line in chunk.lines if not line.startswith("\\ No newline")]
+        search, replace = sides(without_trailing_empties(lines), chunk.number)
+        adds_newline = len(lines) < len(chunk.lines) and lack_final_newline(chunk.lines) == (
+            True,
+            False,
+        )
         if not search and (not replace or chunk.heading is not None):
             raise ParseError("this chunk needs lines that show its place.", line=chunk.number)
         anchors, before = tuple(chunk.anchors), hunks[-1] if hunks else None
@@ -151,6 +162,7 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
                 anchors=anchors,
                 heading=heading,
                 at_end=chunk.at_end,
+                final_newline=adds_newline or None,
                 in_order=True,
                 past_anchor=past_anchor,
             )

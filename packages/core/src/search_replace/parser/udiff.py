@@ -6,13 +6,19 @@ counts only tell a bare diff from the prose after it, and a whole one from one t
 
 import re
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 from ..errors import MissingFilenameError, ParseError
 from ..text.codec import has_git_id
 from ..text.lines import join, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
-from .diff_lines import MARKS, marked_lines, sides, without_margin, without_trailing_empties
+from .diff_lines import (
+    MARKS,
+    lack_final_newline,
+    marked_lines,
+    sides,
+    without_margin,
+    without_trailing_empties,
+)
 from .fences import FenceLine, read_fence
 from .names import files_named, name_above, others
 from .project import UNKNOWN, Project
@@ -218,11 +224,7 @@ class _Reader:
 
 
 def _hunk(header: Header, body: list[str], first: int | None, *, exact: bool, number: int) -> Hunk:
-    bare_old = bare_new = False
-    for above, line in pairwise(body):
-        if line.startswith("\\ "):
-            bare_old |= not above.startswith("+")
-            bare_new |= not above.startswith("-")
+    bare_old, bare_new = lack_final_newline(body)
     body = [line for line in body if not line.startswith("\\ ")]
     search, new = sides(body, number)
     if header.old is None:

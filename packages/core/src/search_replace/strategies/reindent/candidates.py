@@ -243,7 +243,8 @@ def _converters(quote: QuotedLines, style: Style) -> list[Convert]:
         seen.setdefault(sent, set()).add(actual)
     known = {sent: min(actuals) for sent, actuals in seen.items() if len(actuals) == 1}
     if len(known) < len(seen):
-        return [known.get]
+        # Context lines with no mark lose a column, and new lines beside them do not.
+        return [{sent: actual for sent, actual in known.items() if actual != sent + " "}.get]
     tabs = "\t" in "".join(known.values()) if any(known.values()) else style.tabs
     if not tabs and _a_column_off(known, style.step):
         shift = partial(_scaled, known, Fraction(1), tabs)

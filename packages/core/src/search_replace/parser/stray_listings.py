@@ -18,11 +18,15 @@ from .scanner import SHELLS
 
 LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
 _IS_ADVICE = r"(?i)\b(?:you (?:could|can|may|might)|if|optional\w*|example|(?:this|it) will)\b"
-_ORDERS = r"(?i)\b(?:creat(?:e|ing)|a new|new file|save|put|add th(?:is|e following)|need a)\b"
+_ORDERS = r"\b(?i:creat(?:e|ing)|a new|new file|save|put|add th(?:is|e following)|need a)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
 _FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
 _TAGGED = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</?file\b).*\n)++)</file>$"
+_UNFENCED = (
+    rf"(?m)^((?=.*?{_ORDERS}).*:|\S+\.\w+)\n\n?()()"
+    r"((?:(?<=:\n\n)(?: {4}|\t)\w|#!|(?:import|from|package|def|class|const|export) \w).*\n?)"
+)
 _COMPLAINT = "the code under `{line}` is in no edit, so it would not be written."
 _NEAR = 300
 _MOST_SAMPLES = 20
@@ -32,9 +36,9 @@ def first_stray_listing(
     text: str, edits: Sequence[Edit], project: Project
 ) -> tuple[int, str] | None:
     """The line of a listing that is neither a quote from its file nor a summary of its edits."""
-    if not (text.count("```") > 1 or "~~~" in text or "</file>" in text):
-        return None
-    for found in [*re.finditer(_FENCED, text), *re.finditer(_TAGGED, text)]:
+    has_fence = text.count("```") > 1 or "~~~" in text or "</file>" in text
+    forms = [_FENCED, _TAGGED] * has_fence + [_UNFENCED] * ("\n" in text.strip())
+    for found in (found for form in forms for found in re.finditer(form, text)):
         lead_in, fence, info, code = found.groups("")
         name = name_above([fence + info]) or read_name(lead_in)
         if edits and not name:

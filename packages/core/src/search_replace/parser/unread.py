@@ -55,6 +55,8 @@ _TELLTALES = (
 _DIFF = (
     r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"
 )
+_MARKED_CODE = r"(?m)^```\w*\n(?:@@.*\n)?((?:(?:[-+ ].*)?\n)++)```$"
+_MOST_FILES = 20
 
 
 def refuse_unread(
@@ -67,7 +69,7 @@ def refuse_unread(
     ):  # It may stand in a list item or a quotation.
         unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
         text = "\n".join(without_margin(unquoted, "```", "```"))
-    found = _first_sign(text, edits) if any(map(text.__contains__, _TELLTALES)) else None
+    found = _first_sign(text, edits, project) if any(map(text.__contains__, _TELLTALES)) else None
     found = found or first_stray_listing(text, edits, project)
     if found:
         index, complaint = found
@@ -84,13 +86,14 @@ def refuse_cut_at_name(tail: Sequence[str], line: int, edits: Sequence[Edit]) ->
         raise ParseError("the reply is cut off after this name.", line=line, incomplete=True)
 
 
-def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
+def _first_sign(text: str, edits: Sequence[Edit], project: Project) -> tuple[int, str] | None:
     # What stands between backticks on one line is being talked about.
     bare = re.sub(r"(?<!`)`[^`\n]+`(?!`)", "'\u2026'", text)
     for pattern, complaint in _SIGNS:
         if found := re.search(pattern, bare, re.MULTILINE):
             return bare.count("\n", 0, found.start()), complaint
     diffs = list(re.finditer(_DIFF, text))
+    diffs += [x for x in re.finditer(_MARKED_CODE, text) if _changes_a_file(x[1], edits, project)]
     blocks = map(as_block, edits if diffs else ())
     known = {line for b in blocks for line in normalized_lines(f"{b.original}\n{b.updated}")}
     for found in diffs:
@@ -102,3 +105,11 @@ def _first_sign(text: str, edits: Sequence[Edit]) -> tuple[int, str] | None:
             complaint = "a diff starts here, but it is not part of a well-formed edit."
             return text.count("\n", 0, found.start()), complaint
     return None
+
+
+def _changes_a_file(body: str, edits: Sequence[Edit], project: Project) -> bool:
+    """Its `-` lines are an edited file's and it has `+` lines, so it is no list or test report."""
+    removed = re.search(r"(?m)^-(.*\w.*\n)", body)
+    paths = list(dict.fromkeys(edit.path for edit in edits))[:_MOST_FILES]
+    adds = re.search(r"(?m)^\+", body)
+    return bool(removed and adds and any(project.places(path, removed[1]) for path in paths))

@@ -80,7 +80,7 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
         _refuse_part(edit, prose[-_LINES_ABOVE:], project, line, may_remove=may_remove)
         if files.setdefault(path, edit) != edit:
             raise ParseError(f"{path} is listed twice. List each file once.", line=line)
-    refuse_unread(lines[done:], done, (), project)
+    refuse_unread(lines[done:], done, list(files.values()), project)
     refuse_cut_at_name(lines[done:], len(lines), list(files.values()))
     notes = tuple(_passed_over(*each, files, project) for each in nameless)
     return Parsed(list(files.values()), notes, "whole")

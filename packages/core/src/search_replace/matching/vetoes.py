@@ -28,6 +28,8 @@ from .closest import closest
 
 _CLOSE_ENOUGH = 0.7
 _ALIKE = 0.6
+_CLEAR_LEAD = 0.05
+_MANY_CHARACTERS = 120
 _MOST_PLACES = 10
 _NAMES_A_BLOCK = r"[^(]*\w\(.*[:{]$|class "
 _FEW_CHARACTERS = 40
@@ -56,8 +58,16 @@ def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: 
         return likeness > _ALIKE
     if match.done and not kept and found.count("\n") == 1:
         return likeness > _CLOSE_ENOUGH
+
     here = max(similarity(hunk.search, text) for text in (found, re.sub(LONG_STRING, "", found)))
+    if match.done and found == hunk.replace and _adds_much(hunk):
+        here += _CLEAR_LEAD
     return likeness > max(_CLOSE_ENOUGH, here)
+
+
+def _adds_much(hunk: Hunk) -> bool:
+    """So much new text does not stand in a file by chance, to the last character."""
+    return sum(map(len, added_lines(hunk.search, hunk.replace))) > _MANY_CHARACTERS
 
 
 def _is_inert(hunk: Hunk, body: str, match: Match) -> bool:

@@ -52,12 +52,13 @@ def _is_nested_otherwise(query: Query, start: int, end: int) -> bool:
 def _has_removed_line_beside_it(query: Query, start: int, end: int) -> bool:
     """A line that was to go is still there, or one that SEARCH may have misquoted."""
     text, new = query.text, set(normalized_lines(query.replace))
-    removed = [x for x in normalized_lines(query.search) if has_word(x) and x not in new]
-    around = text[lines_up(text, start, 1) : start] + text[end : lines_down(text, end, 1)]
-    edges = removed[:1] + removed[-1:]
+    old = list(filter(has_word, normalized_lines(query.search)))
+    removed = [line for line in old if line not in new]
+    above, below = text[lines_up(text, start, 1) : start], text[end : lines_down(text, end, 1)]
     return any(
-        line in removed or any(similarity(line, edge) >= _REWORDED for edge in edges)
-        for line in normalized_lines(around)
+        line in removed or (edge in removed and similarity(line, edge) >= _REWORDED)
+        for beside, edges in ((above, old[:1]), (below, old[-1:]))
+        for line, edge in zip(normalized_lines(beside), edges, strict=False)
     )
 
 

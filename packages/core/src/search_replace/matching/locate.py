@@ -18,6 +18,10 @@ from .anchors import Scope, scopes
 from .refusal import Refusal
 
 _MOST_REPORTED = 10
+_ALSO_IN_NEW_TEXT = (
+    "It would also change text that an earlier edit of this reply writes. "
+    "Put it before that edit, and give that edit's text as it is to end up."
+)
 
 
 class Located(NamedTuple):
@@ -30,7 +34,7 @@ class Located(NamedTuple):
 def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
     """Where `hunk` goes, or None. The reply holds `copies` of it, or 0 if one has applied."""
     if hunk.match == "all":
-        return _everywhere(document.text.body, hunk)
+        return _everywhere(document, hunk)
     most = max(copies, _MOST_REPORTED) + 1
     located = _first_found(document, hunk, most)
     if located is None:
@@ -43,6 +47,7 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
             return None
         vetoes.refuse_second_application(document, hunk, strategy, matches[0])
         _refuse_other_block(document, hunk, matches[0])
+        _refuse_own_copy(document, hunk, matches[0])
         vetoes.refuse_false_end(document, hunk, matches[0])
     elif chosen := _singled_out(document, hunk, strategy, matches):
         matches = [chosen]
@@ -77,12 +82,39 @@ def _first_found(document: Document, hunk: Hunk, most: int) -> Located | None:
     return None
 
 
-def _everywhere(body: str, hunk: Hunk) -> Located | None:
-    [strategy], matches = LADDERS["all"], list[Match]()
-    for match in _find(strategy, body, hunk):
-        if not matches or match.start >= matches[-1].end:
-            matches.append(match)
+def _everywhere(document: Document, hunk: Hunk) -> Located | None:
+    [strategy] = LADDERS["all"]
+
+    def places(body: str) -> list[Match]:
+        matches = list[Match]()
+        for match in _find(strategy, body, hunk):
+            if not matches or match.start >= matches[-1].end:
+                matches.append(match)
+        return matches
+
+    matches = places(document.text.body)
+    # Edit 1 adds `URL = "x"`, and edit 2 replaces each `"x"` with `URL`.
+    if document.regions and len(matches) > len(places(document.original.body)) > 0:
+        raise Refusal("unclear_fit", detail=_ALSO_IN_NEW_TEXT)
     return Located(strategy, matches) if matches else None
+
+
+def _refuse_own_copy(document: Document, hunk: Hunk, match: Match) -> None:
+    """The match is in lines that this reply added, but SEARCH may quote the file as it was."""
+    if match.done or hunk.anchors or not document.is_changed(match.start, match.end):
+        return
+    for strategy in LADDERS[hunk.match]:
+        if not (strategy.as_sent or strategy.same_lines):
+            return
+        if found := list(islice(_find(strategy, document.original.body, hunk), _MOST_REPORTED)):
+            if any(document.was_changed(old.start, old.end) for old in found):
+                return
+            start = document.now_at(found[0].start)
+            twin = Match(start, start + found[0].end - found[0].start, None)
+            places = sorted([match, twin], key=lambda place: place.start)
+            refusal = diagnose.ambiguous(document, places, more=False)
+            refusal.findings["detail"] = "One of them is in lines that an earlier edit adds."
+            raise refusal
 
 
 def _in_scopes(strategy: Strategy, body: str, hunk: Hunk, within: list[Scope]) -> list[Match]:

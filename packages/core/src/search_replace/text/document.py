@@ -170,6 +170,16 @@ class Document:
         """How far the first `count` regions have moved the text that follows them."""
         return self.regions[count - 1].end - self.regions[count - 1].old_end if count else 0
 
+    def is_changed(self, start: int, end: int) -> bool:
+        """Whether all of this span lies in lines that an edit has written."""
+        count = bisect_right(self.regions, start, key=lambda region: region.start)
+        return bool(count) and end <= self.regions[count - 1].end
+
+    def was_changed(self, old_start: int, old_end: int) -> bool:
+        """Whether an edit has touched this span of the original."""
+        count = bisect_left(self.regions, old_end, key=lambda region: region.old_start)
+        return bool(count) and old_start < self.regions[count - 1].old_end
+
     def now_at(self, old_offset: int) -> int:
         """Where an offset of the original is now. One inside a change goes to its start."""
         count = bisect_right(self.regions, old_offset, key=lambda region: region.old_end)

@@ -8,7 +8,7 @@ import re
 import threading
 from collections.abc import Callable
 
-from ..text.notebook import is_notebook, python_cells
+from ..text.notebook import count_unended_lines, is_notebook, python_cells
 from .languages import YAML, Language, language_of, load_grammar
 
 __all__ = ["check_syntax"]
@@ -16,6 +16,9 @@ __all__ = ["check_syntax"]
 _MOST_YAML_LINES = 2**15 - 1  # Its grammar counts lines in 16 bits.
 # By convention these may hold comments, which `json` does not read.
 _JSON_WITH_COMMENTS = r"(^|/)([tj]sconfig[^/]*|\.vscode/[^/]*|\.?devcontainer|\.eslintrc)\.json$"
+_GLUED_LINES = (
+    "Two lines of a cell would become one. End each `source` string but the last with \\n."
+)
 _warnings_lock = threading.Lock()
 
 
@@ -46,7 +49,10 @@ def check_file(path: str, old: str | None, new: str) -> str | None:
     if re.search(_JSON_WITH_COMMENTS, path) and re.search(r"(?m)(?:^|\s)/[/*]|,\s*[}\]]", new):
         return None
     problem = _problem(parse, new)
-    return problem if problem and (old is None or not _problem(parse, old)) else None
+    if problem and (old is None or not _problem(parse, old)):
+        return problem
+    is_glued = is_notebook(path) and count_unended_lines(new) > count_unended_lines(old or "")
+    return _GLUED_LINES if is_glued else None
 
 
 def may_be_wrong(path: str) -> bool:

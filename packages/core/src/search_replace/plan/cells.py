@@ -37,6 +37,8 @@ class Cells:
             is_json = edit.replace.lstrip().startswith(("{", '"'))
             return not (is_json and (by_a_diff or not self._base))
         found = [_holds(text.body, edit.search) for text in (self.document.text, self._raw.text)]
+        if found == [True, True]:
+            return not _is_json_text(edit.replace) or _is_json_text(edit.search)
         return found != [False, True] or not re.search(_SHAPE_OF_JSON, edit.search)
 
     def guard_markers(self, hunk: Hunk) -> None:
@@ -49,6 +51,11 @@ class Cells:
     def write_back(self, edit: int) -> None:
         self._written = terminated(notebook.with_text(self._base, self.document.text.body))
         self._raw.splice(0, len(self._raw.text.body), self._written, edit)
+
+
+def _is_json_text(text: str) -> bool:
+    """It ends one string of a source and starts the next, or it escapes every quote."""
+    return bool(re.search(r'\\n",\n\s*"', text)) or text.count('"') == text.count('\\"') > 1
 
 
 def _holds(body: str, search: str) -> bool:

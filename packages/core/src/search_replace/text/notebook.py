@@ -77,6 +77,16 @@ def python_cells(raw: str) -> list[tuple[int, str]]:
         return []
 
 
+def count_unended_lines(raw: str) -> int:
+    """The strings of a source that have no line break, although another string follows."""
+    try:
+        sources = [cell["source"] for cell in json.loads(raw)["cells"]]
+        lists = (source[:-1] for source in sources if isinstance(source, list))
+        return sum(not line.endswith("\n") for lines in lists for line in lines)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return 0
+
+
 def with_text(raw: str, text: str) -> str:
     """The notebook `raw`, changed as little as it takes to have the cells of `text`."""
     raw = raw or _EMPTY

@@ -46,6 +46,8 @@ def is_no_listing(path: str, file: str, text: str) -> bool:
     remark = r"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\."
     if lines[0] not in file and any(map(has_word, map(code_of, nonblank_lines(file)))):
         remark += f"|{_LONE_COMMENT}"
+    if lines[0] not in nonblank_lines(file) and re.search(r"[({=;<]|: ", file):
+        remark += r"|[A-Za-z]+(?: [a-z]+d| changes?)?"  # As in `DELETE` and `no changes`.
     indented = [line[0].isspace() for line in lines]
     starts_inside = all(indented) or (indented[0] and 2 * len(text) < len(file))
     return (starts_inside and not file.lstrip("\n")[0].isspace()) or (

@@ -110,7 +110,7 @@ def check_name(path: str) -> None:
         _check_windows_name(path)
     elif re.match(r"[A-Za-z]:[/\\]", path):
         raise outside_root(path)
-    if path.startswith("~/"):
+    if path.startswith("~/") or path == "/dev/null":
         raise outside_root(path)
 
 

@@ -138,7 +138,7 @@ def _name(text: str) -> str | None:
         raw = re.sub(escape, lambda m: codecs.decode(m[0], "unicode_escape").encode("latin-1"), raw)
         return raw.decode(errors="surrogateescape")
     name = re.split(r"\t| \d{4}-\d\d-\d\d \d\d:\d\d", text)[0].strip()
-    return None if name in ("/dev/null", "dev/null", "a/dev/null", "") else bare_path(name)
+    return None if re.fullmatch(r"(?:(?:[ab]?/+)?dev/null)?", name) else bare_path(name)
 
 
 def _unprefixed(old: str | None, new: str | None) -> tuple[str | None, str | None]:

@@ -21,7 +21,7 @@ _IS_ADVICE = r"(?i)\b(?:you (?:could|can|may|might)|if|optional\w*|example|(?:th
 _ORDERS = r"\b(?i:creat(?:e|ing)|a new|new file|save|put|add th(?:is|e following)|need a)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
-_FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)++)\2$"
+_FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)*+)\2$"
 _TAGGED = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</?file\b).*\n)++)</file>$"
 _UNFENCED = (
     rf"(?m)^((?=.*?{_ORDERS}).*:|\S+\.\w+)\n\n?()()"

@@ -37,7 +37,8 @@ _SIGNS = (
         "Each marker stands alone on its line, with nothing escaped.",
     ),
     _Sign(
-        r"^[ \t\"]*\\?\*\\?\*\\?\* ?(?:Begin Patch|(?:Add|Update|Delete) File:)|^\*\* Begin Patch$",
+        r"^[ \t\"]*\\?\*\\?\*\\?\* ?(?:Begin Patch|(?:Add|Update|Delete) File:)|^\*\* Begin Patch$"
+        r"|^(?:deleted file mode \d+|rename from .+\nrename to .+|--- .+\n\+\+\+ /dev/null)$",
         "`{line}` is not part of a well-formed edit.",
     ),
     _Sign(
@@ -45,12 +46,14 @@ _SIGNS = (
         rf"|(?:to=functions\.|<tool_call>\s*|\[TOOL_CALLS\]){_TOOL}"
         rf"|\b{_TOOL}\(\s*(?:[{{\[]|edits ?=)"
         rf"|\"(?:file_)?path\": ?\"[^\"\n]+\",\s*\"{_OLD_FIELD}\": ?\"|^<write_to_file>"
+        r"|\"edits\": ?\[\s*\{\s*\"path\": ?\""
         rf"|<parameter(?:=| name=\"){_OLD_FIELD}\"?>",
         "a tool call is written out as text here, so nothing ran it.",
     ),
 )
 _TELLTALES = (
     *("<<", ">>", "\\<", "&lt;", "\uff1c", "SEARCH", "search", "* ", "*Begin", "_", "\n+", "\n-"),
+    *("\nrename ", "\ndeleted ", '"edits"'),
 )
 _DIFF = (
     r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"

@@ -187,3 +187,12 @@ def test_words_match_across_scripts_and_spellings(mapped, comment, words):
 )
 def test_a_huge_odd_request_still_gives_a_map(mapped, unit):
     assert mapped(TWINS).build(f"{unit * 10_000}\n" * 2).files
+
+
+def test_a_helper_of_the_likeliest_file_comes_before_files_that_only_share_a_word(mapped):
+    files = {f"app/note_{n:02}.py": f"def note_{n}(total): ...\n" for n in range(20)}
+    files["app/cart.py"] = "def cart_total(cart):\n    return round_half(cart)\n"
+    files["app/money.py"] = "def round_half(value): ...\n"
+    found = mapped(files).build("The cart total is a cent short").files
+    assert found[0] == "app/cart.py"
+    assert found.index("app/money.py") < found.index("app/note_15.py")

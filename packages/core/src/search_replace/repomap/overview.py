@@ -11,7 +11,7 @@ from math import fsum, sqrt
 
 from .ranking import Ranking, scaled
 from .source import Source
-from .words import is_compound
+from .words import credibility
 
 _DAMPING = 0.85
 _ROUNDS = 15
@@ -48,7 +48,7 @@ def _page_rank(sources: Mapping[str, Source]) -> tuple[dict[str, float], dict[st
     for index, names in enumerate(uses):
         for name in names:
             users.setdefault(name, []).append(index)
-    weights = {name: _credibility(name) / definers[name] for name in users}
+    weights = {name: credibility(name) / definers[name] for name in users}
     # The 1 stands for references that leave the tree, so that a lone weak link carries little.
     outflows = [1 + fsum(map(weights.__getitem__, names)) for names in uses]
 
@@ -60,12 +60,3 @@ def _page_rank(sources: Mapping[str, Source]) -> tuple[dict[str, float], dict[st
             flow[name] = weights[name] / definers[name] * sum(map(shares.__getitem__, indexes))
         ranks = [1 - _DAMPING + _DAMPING * sum(map(flow.__getitem__, names)) for names in offers]
     return dict(zip(sources, ranks, strict=True)), flow
-
-
-def _credibility(name: str) -> float:
-    """How likely it is that a word spelled like this definition refers to it."""
-    if name.startswith("_"):
-        return 0.1
-    if is_compound(name):
-        return 1.0
-    return 0.5 if name[0].isupper() and len(name) > 1 else 0.02

@@ -17,6 +17,7 @@ from .signals import (
     rarities,
     reference_signals,
     request_signals,
+    used_by,
 )
 from .source import Source
 from .words import is_compound
@@ -42,6 +43,7 @@ _WEIGHTS = {
     "same language": 3.0,
     "size": 2.0,
     "best in its folder": 2.5,
+    "used by the best": 4.0,
 }
 # These are certainties, from 0 to 1, and are not scaled: the best of several doubts is a doubt.
 _PATH_WEIGHT = 2.5
@@ -52,6 +54,7 @@ _QUOTATION_WEIGHT = 1.0
 _SUPPORT_SHARE = 0.4
 _FILES_TO_REREAD = 20
 _LEADERS = 300
+_SUSPECTS, _SURE_FILES = 3, 10
 
 
 class Ranking(NamedTuple):
@@ -120,13 +123,24 @@ class Ranker:
         priors = [("best in its folder", _best_in_folder(places, scores))]
         if not focus:  # With less to go on, the file that does more is the better guess.
             priors.append(("size", self._sizes))
-        order = _best_first(_total(priors, shares, scores), shares)
+        scores = _total(priors, shares, scores)
+        order = _best_first(scores, shares)
+        if not focus:
+            order[_SURE_FILES:] = self._with_causes_first(order, scores, shares)
         leaders = [files[index] for index in order[:_LEADERS]]
         return Ranking(
             [self._paths[index] for index in order],
             _name_weights(request, in_focus),
             _term_weights(request, leaders),
         )
+
+    def _with_causes_first(
+        self, order: list[int], scores: list[float], shares: list[float]
+    ) -> list[int]:
+        """The rest of the order. A report names its symptom, and the cause may lie in a helper."""
+        suspects = [self._corpus.files[index] for index in order[:_SUSPECTS]]
+        scores = _total([("used by the best", used_by(self._corpus, suspects))], shares, scores)
+        return sorted(order[_SURE_FILES:], key=scores.__getitem__, reverse=True)
 
     def _gather(self, text: str) -> _Evidence:
         request = parse_request(text)

@@ -13,7 +13,7 @@ from math import fsum, log, sqrt
 from .path_traits import Place
 from .request import Request
 from .source import Source
-from .words import Bag, is_compound, terms_of, without_punctuation
+from .words import Bag, credibility, is_compound, terms_of, without_punctuation
 
 Signal = tuple[str, Sequence[float]]
 
@@ -126,6 +126,16 @@ def reference_signals(corpus: Corpus, focus: list[Source]) -> Iterator[Signal]:
     yield "used by the focus", list(map(sqrt, corpus.definers.sums(links)))
     yield "uses the focus", list(map(sqrt, corpus.holders.sums(_only(defined, links))))
     yield "shares rare names", list(map(sqrt, corpus.holders.sums(shares)))
+
+
+def used_by(corpus: Corpus, users: list[Source]) -> list[float]:
+    """How much these files lean on each file's definitions."""
+    totals = [0.0] * len(corpus.files)
+    for user in users:
+        definers = corpus.definers.counts({*user.names.split()}.difference(user.defined.split()))
+        sums = corpus.definers.sums({name: credibility(name) / n for name, n in definers.items()})
+        totals = [total + sqrt(each) for total, each in zip(totals, sums, strict=True)]
+    return totals
 
 
 def quotations(request: str, contents: Iterable[bytes]) -> list[float]:

@@ -94,6 +94,15 @@ def is_compound(name: str) -> bool:
     return len(name) > 1 and not (name.isalpha() and name[1:].islower())
 
 
+def credibility(name: str) -> float:
+    """How likely it is that a word spelled like this definition refers to it."""
+    if name.startswith("_"):
+        return 0.1
+    if is_compound(name):
+        return 1.0
+    return 0.5 if name[0].isupper() and len(name) > 1 else 0.02
+
+
 @lru_cache(maxsize=1 << 16)
 def terms_of(name: str) -> tuple[str, ...]:
     """`parseHeaders` and `parse_header` both give `pars`, `head` and `parsehead`."""

@@ -134,7 +134,11 @@ def _file_of_nameless(
         raise MissingFilenameError(_NO_NAME, line=line)
     if continues and hunk.search and project.places(previous[0], hunk.search):
         return previous[0]
-    alone = [name for name in named if name in map(str.strip, prose) and not previous]
+    alone = (
+        named
+        if len(named) == 1
+        else [x for x in named if x in map(str.strip, prose) and not previous]
+    )
     places = {
         path: n for path in project.shown or alone if (n := project.places(path, hunk.search))
     }

@@ -16,8 +16,14 @@ from .names import files_named, may_be_new, name_above, name_heading, read_name
 from .project import Project, Unknown
 from .scanner import SHELLS
 
-LEADS_TO_A_SAMPLE = r"(?i)\b(?:output|prints|usage|using|use|example|run|like|e\.g)\b"
-_IS_ADVICE = r"(?i)\b(?:you (?:could|can|may|might)|if|optional\w*|example|(?:this|it) will)\b"
+LEADS_TO_A_SAMPLE = (
+    r"(?i)\b(?:output|prints|usage|using|use|example|sample|run|like|e\.g|(?:re)?install"
+    r"|(?:file|folder|project|directory) (?:structure|layout|tree)"
+    r"|(?:this|it) (?:will write|creates)|your `?\.env)\b"
+)
+_IS_ADVICE = (
+    r"(?i)\b(?:you (?:could|can|may|might)|if|optional\w*|example|(?:this|it) will|your `?\.env)\b"
+)
 _ORDERS = r"\b(?i:creat(?:e|ing)|a new|new file|save|put|add th(?:is|e following)|need a)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
@@ -67,7 +73,8 @@ def _announced(
     if len(named) > 1:
         return None
     heading = read_name(above) if above.startswith(("#", "**")) else None
-    name = next(filter(None, [*named, name_heading(code), heading]), None)
+    lists_names = name_heading(code.partition("\n")[2])
+    name = next(filter(None, [*named, None if lists_names else name_heading(code), heading]), None)
     if name and (old := project.text(name)) and is_version_of(old, code):
         is_quote = not named and project.places(name, code.partition("\n")[2])  # Below its name.
         return None if is_quote else name

@@ -28,6 +28,8 @@ from .unread import refuse_unread
 
 _RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
 _BULLET_OR_RULE = r"[-+] (?!\* )\S|-{2,}\s*$"
+# A test's verdict, a table's rule, a tree's branch, an option, or a file's mode.
+_OUTPUT = r"--- [A-Z]+: |\+[-=]{2}|--[a-z]+[-a-z]*(?:[ =]|$)|-r[-w][-xs][-r]"
 _LINE_OF_CODE = r"[a-z_].*(?:[;{]|\):)|class \w+:|[a-z_][\w.]* = .*"
 _LEADS_TO_OUTPUT = r"(?i)\b(?:outputs?|prints?|logs?)\b[^.]*:$"
 _HEADING = r"(?:@@.*?@@|@@(?= +[A-Za-z_](?!.*@@))) +(\S.*)"
@@ -86,7 +88,7 @@ class _Reader:
             return
         info = self.fence.info if self.fence else ""
         is_change = info in ("diff", "patch") or (
-            bool(self.files) and not info and not re.match(f"{_BULLET_OR_RULE}|--- [A-Z]+: ", line)
+            bool(self.files) and not info and not re.match(f"{_BULLET_OR_RULE}|{_OUTPUT}", line)
         )
         if line.startswith(("+", "-")) and is_change:
             raise ParseError(

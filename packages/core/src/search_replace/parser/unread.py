@@ -58,6 +58,7 @@ _TELLTALES = (
 _DIFF = (
     r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"
 )
+_TEST_REPORT = r"(?i)\+\+\+ (?:actual|received|got|expected|want)\s"
 _MARKED_CODE = r"(?m)^```\w*\n(?:@@.*\n)?((?:(?:[-+ ].*)?\n)++)```$"
 _MOST_FILES = 20
 
@@ -100,6 +101,8 @@ def _first_sign(text: str, edits: Sequence[Edit], project: Project) -> tuple[int
     blocks = map(as_block, edits if diffs else ())
     known = {line for b in blocks for line in normalized_lines(f"{b.original}\n{b.updated}")}
     for found in diffs:
+        if re.match(_TEST_REPORT, found[0]):
+            continue
         changed = "\n".join(line[1:] for line in found[1].split("\n") if line[:1] in ("+", "-"))
         # A diff that only shows the reply's own edits again is a summary.
         header = re.search(r"(?m)^\+\+\+ (?:b/)?(\S+\.\w+)$", found[0])

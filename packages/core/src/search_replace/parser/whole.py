@@ -87,9 +87,11 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
 
 
 def _is_heading(name: str, listing: _Listing, body: list[str]) -> bool:
-    """As "Node.js" is above a command, and `Editor.apply` above code that defines or calls it."""
+    """As "Node.js" and "macOS/Linux" are above a command, and `Editor.apply` above its code."""
     code, member = join(body), name.rpartition(".")[2]
-    if listing.fence.is_shell and re.search(r"\.(?:js|ts|py|rb|go|rs|net)$", name):
+    if listing.fence.is_shell and re.search(
+        r"\.(?:js|ts|py|rb|go|rs|net)$|^\w*[A-Z]\w*/\w+$", name
+    ):
         return "#!" not in code
     used = rf"\b{re.escape(name)}\(|\b(?:def|function|fn|func) {re.escape(member)}\("
     is_dotted = re.fullmatch(r"\w+(?:\.\w+)+", name) and not listing.fence.info.startswith(member)
@@ -97,9 +99,10 @@ def _is_heading(name: str, listing: _Listing, body: list[str]) -> bool:
 
 
 def _may_create(edit: WriteFile, listing: _Listing) -> bool:
-    """Data under a name with no extension, such as `api/users`, is what a route answers."""
-    is_route = listing.fence.info in ("json", "http") and "." not in edit.path
-    return names.may_be_new(edit.path, edit.text) and not is_route
+    """`api/users` above data is a route, and `npm/yarn` above a command is a label."""
+    is_command = listing.fence.is_shell and "/" in edit.path and not edit.text.startswith("#!")
+    is_label = (listing.fence.info in ("json", "http") or is_command) and "." not in edit.path
+    return names.may_be_new(edit.path, edit.text) and not is_label
 
 
 def _refuse_part(

@@ -21,6 +21,7 @@ from .refusal import Refusal
 
 _BOM = "\ufeff"
 _MOST_LEFT_NAMED = 10
+_UNDOES_A_HUNK = "It would only undo an earlier hunk. Each hunk quotes the file as it is now."
 
 
 class Doubt(NamedTuple):
@@ -84,6 +85,8 @@ def apply(
             span, f"was skipped: it is already applied at line {line}", places, None, True
         )
     start, end, new = _spliced(document, pending)
+    if hunk.in_order and document.is_undone_by(start, end, terminated(new)):
+        raise Refusal("unclear_fit", detail=_UNDOES_A_HUNK)
     # Every place gets the same new text, so the first stands for all.
     low, high, sample = (start, end, new) if places == 1 else _spliced(document, pending[:1])
     doubt = vet(document, hunk.path, body[low:high], sample)

@@ -154,17 +154,30 @@ class Document:
 
     def _record(self, start: int, end: int, length: int, edit: int) -> None:
         regions, growth = self.regions, length - (end - start)
-        first = bisect_left(regions, start, key=lambda region: region.end)
-        last = bisect_right(regions, end, key=lambda region: region.start)
-        low, high = start, end
-        if first < last:
-            low, high = min(start, regions[first].start), max(end, regions[last - 1].end)
+        first, last, low, high = self._touched(start, end)
         old_low, old_high = low - self._shift_after(first), high - self._shift_after(last)
         for region in regions[last:]:
             region.start += growth
             region.end += growth
         regions[first:last] = [Region(low, high + growth, old_low, old_high, edit)]
         self.cursor = start + length
+
+    def _touched(self, start: int, end: int) -> tuple[int, int, int, int]:
+        """The range of the regions that touch a span, and the span widened over them."""
+        regions = self.regions
+        first = bisect_left(regions, start, key=lambda region: region.end)
+        last = bisect_right(regions, end, key=lambda region: region.start)
+        if first < last:
+            return first, last, min(start, regions[first].start), max(end, regions[last - 1].end)
+        return first, last, start, end
+
+    def is_undone_by(self, start: int, end: int, new: str) -> bool:
+        """Whether this splice would give changed lines their old text back."""
+        first, last, low, high = self._touched(start, end)
+        if first == last:
+            return False
+        old = self.original.body[low - self._shift_after(first) : high - self._shift_after(last)]
+        return old == self.text.body[low:start] + new + self.text.body[end:high]
 
     def _shift_after(self, count: int) -> int:
         """How far the first `count` regions have moved the text that follows them."""

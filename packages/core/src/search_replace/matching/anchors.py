@@ -33,8 +33,8 @@ def scopes(document: Document, anchors: tuple[str, ...]) -> list[Scope]:
     for depth, anchor in enumerate(anchors):
         within = [(line_end(body, start) if depth else 0, end) for start, end in found]
         starts = sorted({at for start, end in within for at in _lines(body, anchor, start, end)})
-        if not starts and len(anchors) == 1:
-            starts = _changed_lines(document, anchor)
+        if len(anchors) == 1 and all(document.is_changed(at, at + 1) for at in starts):
+            starts = sorted({*starts, *_changed_lines(document, anchor)})
         if not starts:
             raise Refusal("not_found", detail=f"Failed to find context `{anchor.strip()[:120]}`.")
         if len(starts) > _MOST_SCOPES:

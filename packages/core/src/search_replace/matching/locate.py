@@ -50,6 +50,7 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
         _refuse_own_copy(document, hunk, matches[0])
         vetoes.refuse_false_end(document, hunk, matches[0])
     elif chosen := _singled_out(document, hunk, strategy, matches):
+        vetoes.refuse_second_application(document, hunk, strategy, chosen)
         matches = [chosen]
     elif len(matches) != copies or any(a.end > b.start for a, b in pairwise(matches)):
         if not take_first:
@@ -121,9 +122,12 @@ def _in_scopes(strategy: Strategy, body: str, hunk: Hunk, within: list[Scope]) -
     """The matches that start in an anchor's block or on the line after it, or span the anchor."""
     matches: set[Match] = set()
     for scope in within:
-        above = lines_up(body, scope.start, hunk.search.count("\n") - 1)
-        found = islice(_find(strategy, body, hunk, above), 2 * _MOST_REPORTED)
+        above = lines_up(body, scope.start, hunk.search.count("\n"))
+        found = list(islice(_find(strategy, body, hunk, above), 2 * _MOST_REPORTED))
         inside = [match for match in found if _is_in(scope, match)]
+        if body[above : scope.start].lstrip().startswith(("@", "#[")):
+            # The anchor's own decorator may be meant, as well as the next function's.
+            matches.update(match for match in found if match.end == scope.start)
         at_anchor = [match for match in inside if match.start <= line_end(body, scope.start)]
         matches.update(at_anchor if len(at_anchor) == 1 else inside)
     return sorted(matches, key=lambda match: match.start)
@@ -175,7 +179,9 @@ def _singled_out(
     if hunk.at_end:
         for match in first_two(lines_up(body, len(body), hunk.search.count("\n"))):
             if not body[match.end :].strip():
-                return match
+                # The added lines may end as their context does, with a brace.
+                adds = hunk.replace.startswith(hunk.search) and hunk.replace != hunk.search
+                return match._replace(done=True) if adds and body.endswith(hunk.replace) else match
     if len(under) == 1:
         return under[0]
     if hunk.in_order and document.cursor and len(later := first_two(document.cursor)) == 1:

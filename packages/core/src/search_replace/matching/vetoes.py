@@ -92,7 +92,10 @@ def refuse_second_application(
     if strategy.same_lines and hunk.replace not in body:
         return
     adds = any(map(has_word, added_lines(hunk.search, hunk.replace)))
-    if not adds and (strategy.as_sent or same_depth or only_closes(hunk.replace)):
+    deletes = not adds and hunk.replace.count("\n") < hunk.search.count("\n")
+    if deletes and (strategy.as_sent or same_depth):
+        return
+    if not adds and only_closes(hunk.replace):
         return
     if strategy.same_lines or not adds:
         places = line_occurrences(body, terminated(hunk.replace))

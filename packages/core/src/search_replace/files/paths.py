@@ -66,7 +66,9 @@ _UNQUOTED = (
 )
 
 _RESERVED = re.compile(rf"/(?:(?:\.(?:git|hg|svn)|(?:git|hg|svn)~\d+)/|{re.escape(OWN_PREFIX)})")
-_PLAIN = re.compile(r"(?:[\w/-]|\.(?=\w))*", re.ASCII)
+_PLAIN = re.compile(r"[\w/-]*+(?:\.\w[\w/-]*+)*", re.ASCII)
+_CANONICAL = re.compile(r"(?:\w[\w.-]{0,80}+/){0,30}\w[\w.-]{0,80}+", re.ASCII)
+"""The usual path, which needs no closer look: short, relative, and with nothing to normalize."""
 # HFS+ ignores these in a name.
 _INVISIBLE = dict.fromkeys(
     [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
@@ -92,6 +94,8 @@ def is_reserved(path: str) -> bool:
 
 def check_name(path: str) -> None:
     """Refuse what cannot be a file's name, before any system call sees it."""
+    if sys.platform != "win32" and _CANONICAL.fullmatch(path):
+        return
     try:
         encoded = path.encode()
     except UnicodeEncodeError:
@@ -137,6 +141,8 @@ def folders_of(path: str) -> list[str]:
 
 def confine(path: str, root: str = "/") -> str:
     """`path` relative to `root` and without `.` or `..`, for a store that has no links."""
+    if _CANONICAL.fullmatch(path):
+        return path
     normal = normalized(path)
     if posixpath.isabs(normal):
         prefix = normalized(root).rstrip("/") + "/"

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from io import StringIO
 
 from ..errors import TargetError
 from ..types import FileChange, printable
@@ -99,7 +100,7 @@ def _hunks(document: Document) -> Iterator[str]:
                 continue
         start, end = first.start - (first.old_start - low), last.end + (high - last.old_end)
         old, new = _lines(before, low, high, index), _lines(after, start, end, index + growth)
-        yield from _window_hunks(old, new, index, index + growth)
+        yield "".join(_window_hunks(old, new, index, index + growth))
         growth += len(new) - len(old)
 
 
@@ -121,9 +122,10 @@ def _lines(text: Text, start: int, end: int, index: int) -> list[str]:
     raw = text.restored(start, end, index, "\n" if text.newline == "\r" else text.newline)
     if start == 0 and text.codec.bom == codecs.BOM_UTF8:
         raw = "\ufeff" + raw
-    *whole, rest = raw.split("\n")
-    lines = [line + "\n" for line in whole]
-    return [*lines, rest + "\n\\ No newline at end of file\n"] if rest else lines
+    lines = StringIO(raw, newline="\n").readlines()
+    if lines and not raw.endswith("\n"):
+        lines[-1] += "\n\\ No newline at end of file\n"
+    return lines
 
 
 def _window_hunks(old: list[str], new: list[str], old_index: int, new_index: int) -> Iterator[str]:
@@ -138,8 +140,8 @@ def _window_hunks(old: list[str], new: list[str], old_index: int, new_index: int
         yield f"@@ -{old_range} +{new_range} @@\n"
         at = old_start - lead
         for a, a_end, b, b_end in changes[start:stop]:
-            kept, gone, come = ["", *old[at:a]], ["", *old[a:a_end]], ["", *new[b:b_end]]
-            yield " ".join(kept) + "-".join(gone) + "+".join(come)
+            kept, gone, come = " ".join(old[at:a]), "-".join(old[a:a_end]), "+".join(new[b:b_end])
+            yield f"{kept and ' '}{kept}{gone and '-'}{gone}{come and '+'}{come}"
             at = a_end
         yield " ".join(["", *old[at : at + trail]])
         start = stop

@@ -20,6 +20,8 @@ from .reindent.nesting import TAB, width
 from .words import follows_hyphen, splits_name, splits_word, starts_inside_word
 
 _LONGEST_INDENT = 200
+_GAPS = frozenset(" \t\n()[]{},;\"'")
+"""No word or number goes on across one of these."""
 _END_OF_CODE = r"[;,]?\s*$|[;,]?\s+(?:#|//)"
 _INDENTED = "was indented to fit the file"
 _MODIFIER = r"\b(?:export|default|async|pub|public|private|protected|static|sudo) $"
@@ -67,6 +69,12 @@ def find_words(query: Query) -> Iterator[Match]:
     is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
     is_version = re.match(r"\d+\.\d", search)
     for match in _substrings(query):
+        if (
+            text[match.start - 1 : match.start] in _GAPS
+            and text[match.end : match.end + 1] in _GAPS
+        ):
+            yield match
+            continue
         start = match.start - bool(is_version and text[match.start - 1 : match.start] == "v")
         if (is_suffix or not starts_inside_word(text, start)) and (
             is_prefix or not splits_word(text, match.end)

@@ -23,7 +23,7 @@ from .match import Match, Query, lies_inside, line_occurrences
 from .reindent.merging import reindent
 from .reindent.nesting import width
 
-_NARROW_ENOUGH = 4096
+_SMALL, _NARROW_ENOUGH = 512, 4096
 _MOST_TOKENS = 64
 _HARD_BREAK = "  \n"
 _REAL_LINE = re.compile(r"(?m)^[^\S\n]*\S")
@@ -141,7 +141,7 @@ def spans(text: str, search: str) -> Iterator[tuple[int, int]]:
     if not wanted:
         return
     count = wanted.count("\n")
-    low, high = narrow(text, wanted, count)
+    low, high = narrow(text, wanted, count) if len(text) > _SMALL else (0, len(text))
     squeezed = squeeze(text[low:high])
     real_lines = _REAL_LINE.finditer(text, low, high)
     passed = 0

@@ -22,6 +22,8 @@ from .words import follows_hyphen, splits_name, splits_word, starts_inside_word
 _LONGEST_INDENT = 200
 _GAPS = frozenset(" \t\n()[]{},;\"'")
 """No word or number goes on across one of these."""
+# Elsewhere, `$name` is a use of `name`.
+_HAS_DOLLARS_IN_NAMES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".html", ".java")
 _END_OF_CODE = r"[;,]?\s*$|[;,]?\s+(?:#|//)"
 _INDENTED = "was indented to fit the file"
 _MODIFIER = r"\b(?:export|default|async|pub|public|private|protected|static|sudo) $"
@@ -68,16 +70,14 @@ def find_words(query: Query) -> Iterator[Match]:
     text, search = query.text, query.search
     is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
     is_version = re.match(r"\d+\.\d", search)
+    gaps = _GAPS if query.path.endswith(_HAS_DOLLARS_IN_NAMES) else _GAPS | {"$"}
+    is_open_below = is_prefix or search[-1:] in gaps
+    is_open_above = is_suffix or search[:1] in gaps
     for match in _substrings(query):
-        if (
-            text[match.start - 1 : match.start] in _GAPS
-            and text[match.end : match.end + 1] in _GAPS
-        ):
-            yield match
-            continue
-        start = match.start - bool(is_version and text[match.start - 1 : match.start] == "v")
-        if (is_suffix or not starts_inside_word(text, start)) and (
-            is_prefix or not splits_word(text, match.end)
+        before, after = text[match.start - 1 : match.start], text[match.end : match.end + 1]
+        start = match.start - bool(is_version and before == "v")
+        if (is_open_above or before in gaps or not starts_inside_word(text, start)) and (
+            is_open_below or after in gaps or not splits_word(text, match.end)
         ):
             yield match
 

@@ -10,6 +10,9 @@ from .evidence import Evidence, NewText
 ENTITY = r"&(?:lt|gt|amp|quot|apos|#39|#x27|#34);"
 MARKDOWN_ESCAPE = r"\\([_*#<>\[\]`|~=+!().{}-])"
 JSON_ESCAPE = r'\\(u[0-9a-fA-F]{4}|[nrt"\\/])'
+_TEX = (".tex", ".sty", ".cls")
+# As in `<p class=\"lead\">` and `image: \"nginx\"`.
+_OPENS_A_VALUE = r"""^\s*+(?:<\w+ [^"'<>]*=|(?:- )?[\w-]+: )\\"[^"]*\\\""""
 _HAS_UNQUOTED_STRINGS = r"\.(?:properties|ini|cfg|conf|env(?:\.\w+)?|xml|resx|csv|tsv)$"
 
 
@@ -36,7 +39,9 @@ def undo_json_escapes(text: str, witness: str) -> str | None:
 
 def json_escapes(text: NewText) -> Evidence:
     lines = [line for line in text.added_with(r"\\n") if "\\n" in without_strings(line)]
-    if not lines:
+    if _escapes_layout(text):
+        return Evidence.PLAIN
+    if not lines or text.path.endswith(_TEX):
         return Evidence(any("\\u" in code_of(line) for line in text.added_with(r"\\u")))
     bare = without_strings(lines[0]).replace("\\\\", "")
     pieces = [piece.strip() for piece in lines[0].split("\\n")]
@@ -53,6 +58,15 @@ def json_escapes(text: NewText) -> Evidence:
     return Evidence.SIGN
 
 
+def _escapes_layout(text: NewText) -> bool:
+    """A line starts with `\\t` where the file has tabs, or a tag has `\\u003c` for its bracket."""
+    if is_prose(text.path) or text.path.endswith(_TEX) or not text.file_lacks(r"\\[tu]"):
+        return False
+    tags = [code_of(line) for line in text.added_with(r"\\u003c")]
+    is_indent = text.added_with(r"^\\t") and re.search(r"(?m)^\t", text.file)
+    return bool(is_indent) or any(re.match(r"\s*\\u003c.*\\u003e", line) for line in tags)
+
+
 def undo_escaped_quotes(text: str, witness: str) -> str | None:
     for quote in "\"'":
         if "\\" + quote in witness and "\\" + quote in text:
@@ -64,6 +78,9 @@ def undo_escaped_quotes(text: str, witness: str) -> str | None:
 
 def escaped_quotes(text: NewText) -> Evidence:
     if _spoils_a_kept_line(text, undo_escaped_quotes(text.new, '\\"')):
+        return Evidence.PLAIN
+    is_markup = re.search(r"\.(?:html?|xml|svg|vue|s?css|ya?ml)$", text.path)
+    if is_markup and text.added_with(_OPENS_A_VALUE) and text.file_lacks(r'\\"'):
         return Evidence.PLAIN
     return Evidence(any(re.search(r"\\[\"']", code_of(x)) for x in text.added_with(r"\\[\"']")))
 
@@ -79,10 +96,21 @@ def entities(text: NewText) -> Evidence:
     code = "\n".join(map(code_of, text.added_with(ENTITY)))
     if not re.search(ENTITY, code):
         return Evidence.NONE
+    if _escapes_every_tag(text):
+        return Evidence.PLAIN
     is_markup = is_prose(text.path) or re.search(r"</\w|/>", text.new + text.file)
     operator = re.search(r"&amp;&amp;|[=-]&gt;|&[lg]t;=| &[lg]t; |&quot;.*&quot;", code)
     plain = operator and not is_markup and text.file_lacks(ENTITY)
     return Evidence.PLAIN if plain else Evidence.SIGN
+
+
+def _escapes_every_tag(text: NewText) -> bool:
+    """A tag comes back escaped beside another change, or a whole file starts with one."""
+    tag = re.match(r"\s*&lt;([?!]?\w+)", text.new)
+    if tag is None or "<" in text.new or is_prose(text.path):
+        return False
+    is_changed = normalized_lines(html.unescape(text.new)) != normalized_lines(text.old)
+    return text.old == text.file or (f"<{tag[1]}" in text.old and is_changed)
 
 
 def undo_markdown(text: str, witness: str) -> str | None:

@@ -21,8 +21,11 @@ _ENDINGS = (
     (r"(?m:^)\*\*\* End (?:Patch|of File)", "Begin Patch"),
     (r"(?m:^)>{7} REPLACE", "<{7} SEARCH"),
     (r"(?m:^)\\ No newline at end of file", "@@"),
+    (r'(?m:^)[^"\n]*"\}\]\}', r'\[\s*\{\s*"'),
 )
-LAST_WORD = "|".join(rf"{word}\s*\Z" for word in (">", "Patch", "REPLACE", "file", "File", "EOF"))
+LAST_WORD = "|".join(
+    rf"{word}\s*\Z" for word in (">", "Patch", "REPLACE", "file", "File", "EOF", r"\]\}")
+)
 # A rule or one of its commands, and then a line that is no assignment, directive or comment.
 _RECIPE_WITH_SPACES = (
     r"(?m)^(?:\t|[^\s#:=][^:=\n]*::?(?!=))(?:.*[^\\\n])?\n"
@@ -62,6 +65,7 @@ def fence(text: NewText) -> Evidence:
     dangles = text.new.count("```") == 1 and lines[-1] == "```" and "." in text.path
     at = text.file.find(text.old)
     in_code = text.old == text.file or (text.old and not in_string_or_comment(text.file, at, at))
+    in_code = in_code or text.file_lacks("\"\"\"|'''|`|<<|/\\*|: [|>]")
     return Evidence.PLAIN if dangles or (wrapped and in_code) else Evidence.SIGN
 
 
@@ -99,7 +103,7 @@ def diff_marks(text: NewText) -> Evidence:
     if marks == {"+", "-"} and any(x[0] == "-" and squeeze(x[1:])[:-1] in gone for x in added):
         return Evidence.PLAIN
     if all(line[0] == "+" for line in added) and text.file_lacks(r"(?m)^\+"):
-        fits = indent_of(added[0][1:]) in map(indent_of, nonblank_lines(text.old))
+        fits = indent_of(added[0][1:]) in map(indent_of, nonblank_lines(text.old or text.file))
         is_mixin = text.path.endswith((".pug", ".sass"))
         is_code = re.match(r"\+\s*[A-Za-z]", added[0]) and not is_mixin
         return Evidence.PLAIN if fits and is_code else Evidence.SIGN

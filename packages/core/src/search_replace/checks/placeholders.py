@@ -50,7 +50,7 @@ _PERHAPS = (
     r"|(?:existing|remaining) \w+s|etc|snip(?:ped)?"
     rf"|(?:{_WORD}{{0,2}}|{_WORD}{{0,4}}{_THINGS} {_WORD}{{0,2}})\(?{_STATE}"
     rf"(?:,? {_STATE}| here| above| below| (?:in|to) this {_THINGS})?"
-    rf"|{_LEAD}(?:other )?{_STATE} {_THINGS}"
+    rf"|{_LEAD}(?:other )?{_STATE} {_THINGS}|(?:unchanged|omitted|not shown): .*"
 )
 # "Unchanged", "omitted" and "the rest", in the other languages in which models most often answer.
 _STAYS = (
@@ -222,7 +222,7 @@ def _sign(line: str, path: str) -> _Sign:
     if comment is None:
         return _Sign.NONE
     text = comment[comment.lastindex or 0].strip(" ()[]<>").lower()
-    words = text.strip(" .()[]<>#/")
+    words = text.strip(" .()[]<>#/=*-")
     leads, trails = text.startswith("..."), text.endswith("...")
     hint = rf"\b({_WHICH}|other|{_STATE}|same|more {_THINGS})\b"
     if re.match(_ABOUT_CODE, words.removeprefix("todo: ")) or (leads and re.search(hint, words)):
@@ -230,7 +230,7 @@ def _sign(line: str, path: str) -> _Sign:
     if trails and (re.match(_LEAD + hint, words) or re.search(_STATE + "$", words)):
         return _Sign.PLAIN
     if not alone and comment.lastindex != 1:
-        return _Sign.BESIDE_CODE if re.fullmatch(_STATE, words) else _Sign.NONE
+        return _Sign.BESIDE_CODE if re.fullmatch(rf"(?:{_THINGS} )?{_STATE}", words) else _Sign.NONE
     is_heading_or_item = is_prose(path) and line[0] in "#*-!\"'"
     is_comment = re.match(_REAL_COMMENT + r"|\* ", line) and not is_heading_or_item
     if leads and (trails or re.search(_STAYS, words)) and not line.startswith(("(", "[")):

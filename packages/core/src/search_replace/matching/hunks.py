@@ -124,7 +124,8 @@ def vet(document: Document, path: str, old: str, new: str) -> Doubt | None:
     evidence, damage = worst_damage(NewText(path, document.text.body, old, new))
     if damage and evidence is Evidence.PLAIN:
         raise Refusal("unclear_fit", detail=damage.objection)
-    if placeholder := placeholders.find(path, old, new):
+    # A line break stands for what an insertion replaces. A new file can hold no placeholder.
+    if placeholder := placeholders.find(path, old or document.text.body[-1:], new):
         raise Refusal("placeholder", detail=placeholder)
     if not new.isascii():
         document.text.codec.encode(new)

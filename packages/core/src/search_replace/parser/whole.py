@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..checks.structure import is_version_of, starts_in_the_middle
 from ..errors import MissingFilenameError, ParseError
 from ..text.lexing import is_prose
-from ..text.lines import join, split, with_lf
+from ..text.lines import join, nonblank_lines, split, with_lf
 from ..types import DEFAULT_FENCE, Fence, Parsed, WriteFile
 from . import names
 from .fences import FenceLine, read_fence, shell_note
@@ -22,6 +22,7 @@ from .stray_listings import LEADS_TO_A_SAMPLE
 from .unread import refuse_cut_at_name, refuse_unread
 
 _LINES_ABOVE = 4
+_FEW_LINES = 3
 _LONGEST_LEAD_IN = 500
 _SPEAKS_OF_A_PART = (
     r"(?im)\b(?:(?:rest|others?)\b.{0,40}\b(?:stay|remain|unchanged|the same)|append\b"
@@ -112,11 +113,22 @@ def _refuse_part(
     old = project.text(edit.path) or ""
     if not old.strip() or edit.text.count("\n") * 2 > old.count("\n"):
         return
-    is_unexplained = not may_remove and (not edit.text or starts_in_the_middle(old, edit.text))
+    is_part = not edit.text or starts_in_the_middle(old, edit.text)
+    is_part = is_part or _is_remark_or_addition(old, edit.text, "\n".join(above))
+    is_unexplained = is_part and not may_remove
     if is_unexplained or re.search(_SPEAKS_OF_A_PART, "\n".join(above)):
         message = f"this looks like a part of {edit.path}. Send its complete text."
         way_out = ' If you mean to remove the rest, write "I removed the rest".' * is_unexplained
         raise ParseError(message + way_out, line=line)
+
+
+def _is_remark_or_addition(file: str, text: str, lead_in: str) -> bool:
+    """It has nothing of the file, and is a few words or is said to be added."""
+    old = nonblank_lines(file)
+    if len(old) < _FEW_LINES or not set(old).isdisjoint(nonblank_lines(text)):
+        return False
+    is_words = re.fullmatch(r"\s*+[(\[]?\w[\w ,'-]*+[.!\u3002]?[)\]]?\s*", text)
+    return bool(is_words or re.search(r"(?i)\badd\b", lead_in))
 
 
 def _name_in_own_fence(

@@ -1,5 +1,6 @@
 """What only the reply as a whole can show about one of its hunks."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -11,6 +12,15 @@ from ..types import DeleteFile, Edit, Hunk, WriteFile
 
 _UNPLACED = "It has no context lines, and another hunk shows that it is not meant for the end."
 _MOST_COMPARED = 50
+# A function, or a value on one line.
+_DEFINES = (
+    r"\A\s*+(?:(?:[a-z]+ )*(?:def|function|func|fn) \w+\("
+    r"""|(?:\w+ )?[\w."'-]+ ?[=:] (?=.*\s*\Z))"""
+)
+_SECOND_DRAFT = (
+    "An earlier edit of this reply adds the same name at the same place. Send only the one that "
+    "you mean, or both in one edit."
+)
 _SENT_AGAIN = (
     "Its old text stands only in lines that another edit of this reply adds, and which are there "
     "already. If both are applied, withdraw them."
@@ -49,6 +59,7 @@ class Siblings:
         self._last_in_order: dict[str, int] = {}
         self._found_there: defaultdict[str, set[str]] = defaultdict(set)
         self._pointed_at: set[int] = set()
+        self._drafts: dict[tuple[object, ...], Hunk] = {}
         self._hunks: defaultdict[str, list[Hunk]] = defaultdict(list)
         self.stand_ins = _stand_ins(edits)
         """By an edit's number, its placeholder for code that another edit removes."""
@@ -87,6 +98,16 @@ class Siblings:
             are_in = other.replace.strip() in body and hunk.replace.strip() in body
             if are_in and body.count(old) <= other.replace.count(old):
                 raise Refusal("unclear_fit", detail=_SENT_AGAIN)
+
+    def refuse_second_draft(self, hunk: Hunk) -> None:
+        """Two edits add the same name at one place, so the second corrects the first."""
+        old = hunk.search.strip()
+        if not old or old not in hunk.replace:
+            return
+        if name := re.search(_DEFINES, hunk.replace.replace(old, "", 1)):
+            earlier = self._drafts.setdefault((hunk.path, old, hunk.anchors, name[0]), hunk)
+            if earlier.replace != hunk.replace and not earlier.line:
+                raise Refusal("unclear_fit", detail=_SECOND_DRAFT)
 
     def note_skip(self, hunk: Hunk) -> None:
         if not added_lines(hunk.replace, hunk.search):

@@ -23,6 +23,8 @@ from .overlay import Overlay
 _MOST_SUGGESTED = 3
 _MOST_SEARCHED = 50
 _MOST_NAMES = 10_000
+# What cannot be seen, a mention's `@`, a link's line number, or italics.
+_MARKS_AROUND = r"^[@\u200b\u2060\ufeff]+|(?:[\u200b\u2060\ufeff]{1,9}|#L[\dL-]+)$|^_(.+)_$"
 _SAMPLE_FOLDER = r"(?:full/|relative/|your/)?path/to/(?:your/)?"
 
 
@@ -86,8 +88,8 @@ class Targets:
             prefix = re.match(_SAMPLE_FOLDER + f"|{re.escape(root)}/" * ("/" in root), path)
             is_extra = top in ("a", "b", posixpath.basename(root)) and self.has(rest)
             meant = path[prefix.end() :] if prefix else rest if is_extra else meant
-        if (visible := path.strip("\u200b\u2060\ufeff")) != path and self.has(visible):
-            meant = visible
+        if (bare := re.sub(_MARKS_AROUND, r"\1", path)) != path and self.has(bare):
+            meant = bare
         if meant:
             detail = "It is not created, since its path looks like a slip."
             detail += f" If you do mean a new file, write `./{path}`." * (not rest)

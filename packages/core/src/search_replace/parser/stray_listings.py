@@ -25,13 +25,14 @@ _IS_ADVICE = (
     r"(?i)\b(?:you (?:could|can|may|might)|if|optional\w*|example|(?:this|it) will|your `?\.env)\b"
 )
 _ORDERS = r"\b(?i:creat(?:e|ing)|a new|new file|save|put|add th(?:is|e following)|need a)\b"
+_ORDERS_AN_ADDITION = r"(?i)\b(?:add|append|insert) (?:this|these|the following)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
 _FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)*+)\2$"
 _TAGGED = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</?file\b).*\n)++)</file>$"
 _UNFENCED = (
     rf"(?m)^((?=.*?{_ORDERS}).*:|\S+\.\w+)\n\n?()()"
-    r"((?:(?<=:\n\n)(?: {4}|\t)\w|#!|(?:import|from|package|def|class|const|export) \w).*\n?)"
+    r"((?:(?<=\n\n)(?: {4}|\t)\w|#!|'''|(?:import|from|package|def|class|const|export) \w).*\n?)"
 )
 _COMPLAINT = "the code under `{line}` is in no edit, so it would not be written."
 _NEAR = 300
@@ -47,7 +48,8 @@ def first_stray_listing(
     for found in (found for form in forms for found in re.finditer(form, text)):
         lead_in, fence, info, code = found.groups("")
         name = name_above([fence + info]) or read_name(lead_in)
-        if edits and not name:
+        is_sentence = name and lead_in.endswith((":", "\uff1a")) and not may_be_new(name, "")
+        if edits and (is_sentence or not name):
             above = nonblank_lines(text[max(0, found.start() - _NEAR) : found.start()])[-1:]
             samples = [edit.path for edit in edits[:_MOST_SAMPLES]]
             name = _announced(lead_in[:_NEAR], "".join(above), code, samples, project)
@@ -78,6 +80,8 @@ def _announced(
     if name and (old := project.text(name)) and is_version_of(old, code):
         is_quote = not named and project.places(name, code.partition("\n")[2])  # Below its name.
         return None if is_quote else name
+    if named and project.has(named[0]) and re.search(_ORDERS_AN_ADDITION, lead_in):
+        return named[0]
     if named and re.search(r"(?i)\breplace\b", lead_in):
         return named[0] if project.places(named[0], code) else None
     # Only a caller who has the files can tell a new one from one that is being quoted.

@@ -134,6 +134,14 @@ class _Reader:
         self.prose_start = self.at
         if header.old is None and counts and len(body) < counts[1] and not self.fence:
             raise ParseError("every line of a new file must start with `+`.", line=self.at + 1)
+        unread = "".join(self.lines[self.at : self.at + 1])
+        if (
+            counts
+            and not body
+            and unread
+            and not unread.startswith(("@@", "```", "diff -", "--- "))
+        ):
+            raise ParseError("this line has no ` `, `-` or `+` before it.", line=self.at + 1)
         if body:
             first = int(ranges[1]) if ranges else None
             heading = re.match(_HEADING, self.lines[start].rstrip())

@@ -42,6 +42,11 @@ _SIGNS = (
         "`{line}` is not part of a well-formed edit.",
     ),
     _Sign(
+        r"^\*\*\* \d+(?:,\d+)? \*{4}$|^\d+(?:,\d+)?[acd]\d+(?:,\d+)?\n[<>] |^\x1b\[\d+m@@ -\d"
+        r"|^[-=]{3,9} ?(?:START|BEGIN)(?: OF)? FILE\b",
+        "`{line}` starts a diff or a listing in a form that is not read.",
+    ),
+    _Sign(
         rf"\"(?:name|tool|function)\": ?\"{_TOOL}\"|<(?:function=|invoke name=\"){_TOOL}"
         rf"|(?:to=functions\.|<tool_call>\s*|\[TOOL_CALLS\]){_TOOL}"
         rf"|\b{_TOOL}\(\s*(?:[{{\[]|edits ?=)"
@@ -53,7 +58,7 @@ _SIGNS = (
 )
 _TELLTALES = (
     *("<<", ">>", "\\<", "&lt;", "\uff1c", "SEARCH", "search", "* ", "*Begin", "_", "\n+", "\n-"),
-    *("\nrename ", "\ndeleted ", '"edits"'),
+    *("\nrename ", "\ndeleted ", '"edits"', "\n< ", "\n> ", "\x1b", " FILE"),
 )
 _DIFF = (
     r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"

@@ -82,17 +82,20 @@ class Targets:
         top, _, rest = path.partition("/")
         root = (self._files.store.root or "").replace("\\", "/").strip("/")
         meant = self._original_of(path, edit) if isinstance(edit, WriteFile) else None
+        is_copy = False
         if rest.startswith(f"{top}/") and not self.has(f"{top}/{top}") and self.has(rest):
             meant = rest
         elif rest and not self.has(top):
             prefix = re.match(_SAMPLE_FOLDER + f"|{re.escape(root)}/" * ("/" in root), path)
             is_extra = top in ("a", "b", posixpath.basename(root)) and self.has(rest)
-            meant = path[prefix.end() :] if prefix else rest if is_extra else meant
+            if isinstance(edit, WriteFile) and edit.overwrite and edit.path != f"./{path}":
+                is_copy = is_version_of(self.text(rest) or "", edit.text)
+            meant = path[prefix.end() :] if prefix else rest if is_extra or is_copy else meant
         if (bare := re.sub(_MARKS_AROUND, r"\1", path)) != path and self.has(bare):
             meant = bare
         if meant:
             detail = "It is not created, since its path looks like a slip."
-            detail += f" If you do mean a new file, write `./{path}`." * (not rest)
+            detail += f" If you do mean a new file, write `./{path}`." * (is_copy or not rest)
             raise Refusal("missing_file", other_paths=(meant,), detail=detail)
 
     def _original_of(self, path: str, edit: WriteFile) -> str | None:

@@ -14,6 +14,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -64,12 +65,19 @@ def run(root: Path, scratch: Path, *command: str) -> tuple[float, ...]:
     )
 
 
-def measure(name: str, runs: int, root: Path, scratch: Path, *command: str) -> list[float]:
-    rows = [run(root, scratch, *command) for _ in range(runs)]
-    figures = [median(column) for column in zip(*rows, strict=True)]
-    *times, peak = figures
-    print("|", name, *(f"| {seconds:.2f} s" for seconds in times), f"| {peak:.0f} MB |", flush=True)
-    return figures
+def measure(
+    runs: int, scratch: Path, jobs: dict[str, tuple[Path, Sequence[str]]]
+) -> list[list[float]]:
+    """The jobs take turns, so that a slow minute of the machine falls on each alike."""
+    rounds = [
+        [run(root, scratch, *command) for root, command in jobs.values()] for _ in range(runs)
+    ]
+    results = []
+    for name, rows in zip(jobs, zip(*rounds, strict=True), strict=True):
+        results.append([median(column) for column in zip(*rows, strict=True)])
+        *times, peak = results[-1]
+        print("|", name, *(f"| {seconds:.2f} s" for seconds in times), f"| {peak:.0f} MB |")
+    return results
 
 
 def report_ratios(name: str, slow: list[float], quick: list[float]) -> None:
@@ -105,13 +113,15 @@ def main() -> None:
         one, ten = scratch / "one", scratch / "ten"
         ours = sys.executable, __file__, "--serve", str(scratch / "cache")
         place(options.tree, one)
-        base = measure("search-replace", options.runs, one, scratch, *ours)
         if options.growth:
             place(options.tree, *(ten / f"copy{n}" for n in range(10)))
-            report_ratios("Growth", measure("Ten copies", options.runs, ten, scratch, *ours), base)
-        else:
-            aider = measure("Aider", options.runs, one, scratch, options.peers_python)
-            report_ratios("Aider / search-replace", aider, base)
+        other = (
+            {"Ten copies": (ten, ours)}
+            if options.growth
+            else {"Aider": (one, [options.peers_python])}
+        )
+        base, slower = measure(options.runs, scratch, {"search-replace": (one, ours), **other})
+        report_ratios("Growth" if options.growth else "Aider / search-replace", slower, base)
 
 
 if __name__ == "__main__":

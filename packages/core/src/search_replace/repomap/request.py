@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import log, sqrt
 from typing import NamedTuple
 
-from .words import WORD, is_name, terms_of
+from .words import WORD, only_names, terms_of
 
 # These are rare in code, so they would pass for telling words, and favour files with much prose.
 _FILLERS = re.compile(
@@ -75,7 +75,9 @@ def parse_request(text: str) -> Request:
 
 def _query(text: str) -> Query:
     # A filler leaves a mark that is no name, so that its neighbours do not become a pair.
-    words = [word if is_name(word) else "" for word in WORD.findall(_FILLERS.sub("0", text))]
+    words = WORD.findall(_FILLERS.sub("0", text))
+    names = only_names(Counter(words))
+    words = [word if word in names else "" for word in words]
     counts: Counter[str] = Counter()
     first: dict[str, int] = {}
     for place, (word, following) in enumerate(pairwise([*words, ""])):
@@ -89,4 +91,4 @@ def _query(text: str) -> Query:
         term: (1 + log(counts[term] or 1)) / sqrt(1 + 3 * place / _HALF_WAY)
         for term, place in first.items()
     }
-    return Query(frozenset(filter(None, words)), weights)
+    return Query(frozenset(names), weights)

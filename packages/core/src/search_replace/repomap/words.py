@@ -74,12 +74,16 @@ def count_names(text: str) -> dict[str, int]:
             for part in WORD.findall(word):
                 if part != word:
                     words[part] += words[word]
-    return dict(compress(words.items(), map(is_name, words)))
+    return only_names(words)
 
 
-def is_name(word: str) -> bool:
+def only_names(counts: Mapping[str, int]) -> dict[str, int]:
     """A lone capital may be a class. A lone small letter is a local variable."""
-    return word.isidentifier() and (1 < len(word) <= _NAME_LENGTH or word in _CAPITALS)
+    return {
+        word: count
+        for word, count in counts.items()
+        if (1 < len(word) <= _NAME_LENGTH and word.isidentifier()) or word in _CAPITALS
+    }
 
 
 def split_name(name: str) -> list[str]:

@@ -6,6 +6,7 @@ but its help. A worker is a new interpreter that imports only this package: `mul
 either fork a program that may have threads, or run its main module again.
 """
 
+import gc
 import json
 import os
 import subprocess
@@ -41,6 +42,7 @@ def parsed_ahead(root: Path, stamps: dict[str, str], size: int) -> Iterator[dict
 
 def serve() -> None:
     """A worker's whole life: one line of jobs in, and a line out for each file."""
+    gc.disable()  # It makes many objects and no cycles, and it ends soon.
     root, jobs = json.loads(sys.stdin.readline())
     grammar_of = cache(Grammar)
     for path, stamp in jobs:

@@ -33,9 +33,10 @@ _MANY_CHARACTERS = 120
 _MOST_PLACES = 10
 _NAMES_A_BLOCK = r"[^(]*\w\(.*[:{]$|class "
 _FEW_CHARACTERS = 40
-# A call with no string in it, a step of a counter, a row of numbers, or a bare tag.
+# A call with no string in it, a step of a counter or up a tree, a row of numbers, or a bare tag.
 _MAY_STAND_TWICE = (
-    r"\s*(?:(?:await )?[\w.>-]+\([^\"'`]*\);?|.*(?:\+\+|--|[-+]= \w+);?|[\W\d]+|</?\w+ ?/?>)\s*"
+    r"\s*(?:(?:await )?[\w.>-]+\([^\"'`]*\);?|.*(?:\+\+|--|[-+]= \w+);?|[\W\d]+|</?\w+ ?/?>"
+    r"|[\w.]*(?:dirname|parent)\w*\W*)\s*"
 )
 
 

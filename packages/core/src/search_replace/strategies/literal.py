@@ -17,13 +17,10 @@ from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
 from .reindent.merging import nesting_errors_in
 from .reindent.nesting import TAB, width
-from .words import follows_hyphen, splits_name, splits_word, starts_inside_word
+from .words import Edges, follows_hyphen, splits_name, splits_word
 
 _LONGEST_INDENT = 200
-_GAPS = frozenset(" \t\n()[]{},;\"'")
-"""No word or number goes on across one of these."""
-# Elsewhere, `$name` is a use of `name`.
-_HAS_DOLLARS_IN_NAMES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".html", ".java")
+
 _END_OF_CODE = r"[;,]?\s*$|[;,]?\s+(?:#|//)"
 _INDENTED = "was indented to fit the file"
 _MODIFIER = r"\b(?:export|default|async|pub|public|private|protected|static|sudo) $"
@@ -66,19 +63,15 @@ def _stands_around(query: Query, start: int, inset: int) -> bool:
 
 
 def find_words(query: Query) -> Iterator[Match]:
-    """Never the middle of a word or a number. An underscore at an edge marks a prefix or suffix."""
-    text, search = query.text, query.search
-    is_suffix, is_prefix = (_is_affix(edge) for edge in (search, search[::-1]))
-    is_version = re.match(r"\d+\.\d", search)
-    gaps = _GAPS if query.path.endswith(_HAS_DOLLARS_IN_NAMES) else _GAPS | {"$"}
-    is_open_below = is_prefix or search[-1:] in gaps
-    is_open_above = is_suffix or search[:1] in gaps
+    """Never part of a longer word, unless the string is a prefix or a suffix and no whole name."""
+    edges, is_found = Edges(query.path, query.text, query.search), False
     for match in _substrings(query):
-        before, after = text[match.start - 1 : match.start], text[match.end : match.end + 1]
-        start = match.start - bool(is_version and before == "v")
-        if (is_open_above or before in gaps or not starts_inside_word(text, start)) and (
-            is_open_below or after in gaps or not splits_word(text, match.end)
-        ):
+        if edges.starts_at(match.start) and edges.ends_at(match.end):
+            is_found = True
+            yield match
+    is_suffix, is_prefix = (_is_affix(edge) for edge in (query.search, query.search[::-1]))
+    for match in _substrings(query) if (is_suffix or is_prefix) and not is_found else ():
+        if (is_suffix or edges.starts_at(match.start)) and (is_prefix or edges.ends_at(match.end)):
             yield match
 
 

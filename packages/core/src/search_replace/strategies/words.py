@@ -1,13 +1,63 @@
 """Where a word or a name may be cut. Scripts that put no spaces between words can be anywhere."""
 
 import re
+import unicodedata
 from functools import cache
 
+from ..text.lexing import is_prose
 from ..text.lines import UNSPACED
 
 _OPERATORS = frozenset("=<>!&|+-*/%^~")
+_GAPS = frozenset(" \t\n()[]{},;\"'")
+"""No word or number goes on across one of these."""
+# Elsewhere, `$name` is a use of `name`.
+_JOINS_WITH_DOLLAR = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".html", ".java")
+_LISPS = (".clj", ".cljs", ".cljc", ".el", ".lisp", ".scm", ".rkt")
+# A terminal's colour is an escape too.
+_ESCAPE = r"(?:(?<!\\)\\[ntrb]|\[[\d;]+m)\Z"
+_LOOK_BACK = 500
 # Korean spaces its words, but joins particles to them.
 _HANGUL = "\u1100-\u11ff\uac00-\ud7af"
+
+
+class Edges:
+    """Where in a file a quoted string may start and end, so as to be no part of a longer token."""
+
+    def __init__(self, path: str, text: str, quoted: str) -> None:
+        self._text, self._quoted = text, quoted
+        self._gaps = _GAPS.union(
+            "$" * (not path.endswith(_JOINS_WITH_DOLLAR)), "_" * path.endswith(".tex")
+        )
+        is_operator = _OPERATORS.issuperset(quoted)
+        self._joiners = _OPERATORS if is_operator else frozenset("-" * path.endswith(_LISPS))
+        self._has_italics = is_prose(path)
+
+    def starts_at(self, at: int) -> bool:
+        text, quoted = self._text, self._quoted
+        before = text[at - 1 : at]
+        if before in self._gaps or quoted[:1] in self._gaps or self._is_italic_mark(at - 1, at - 2):
+            return True
+        is_code_letter = len(quoted) == 1 and quoted.isalpha() and before in ("\\", "%")
+        if is_code_letter or before in self._joiners:
+            return False
+        is_version = before == "v" and re.match(r"\d+\.\d", quoted)
+        return not _starts_inside_word(text, at - bool(is_version))
+
+    def ends_at(self, at: int) -> bool:
+        after = self._text[at : at + 1]
+        if after in ('"', "'") and self._quoted in ("b", "f", "r", "u"):
+            return self._text[at - 2 : at - 1] == after  # Otherwise it is a string's prefix.
+        if (
+            after in self._gaps
+            or self._quoted[-1:] in self._gaps
+            or self._is_italic_mark(at, at + 1)
+        ):
+            return True
+        return after not in self._joiners and not splits_word(self._text, at)
+
+    def _is_italic_mark(self, at: int, beyond: int) -> bool:
+        mark, outside = self._text[at : at + 1], self._text[beyond : beyond + 1]
+        return self._has_italics and mark == "_" and not _is_word(outside)
 
 
 def splits_word(text: str, offset: int) -> bool:
@@ -19,7 +69,7 @@ def splits_word(text: str, offset: int) -> bool:
     return at_point and "".join(_joined(text, offset, ".") or ()).isdigit()
 
 
-def starts_inside_word(text: str, offset: int) -> bool:
+def _starts_inside_word(text: str, offset: int) -> bool:
     """Korean joins particles to the end of a word, and nothing to its start."""
     pair = text[offset - 1 : offset + 1] if offset else ""
     return splits_word(text, offset) or (
@@ -42,16 +92,20 @@ def splits_name(text: str, offset: int) -> bool:
 
 
 def _follows_escape(text: str, offset: int) -> bool:
-    """The `n` of `\\n` is no part of the next word."""
-    escape = text[max(0, offset - 2) : offset] in ("\\n", "\\t", "\\r")
-    return escape and text[max(0, offset - 3) : offset - 2] != "\\"
+    """The `n` of `\\n` is no part of the next word, in a string. In `C:\\new` it is."""
+    if text[offset - 1] not in "ntrbm":
+        return False
+    before = text[max(0, offset - _LOOK_BACK) : offset].rpartition("\n")[2]
+    return bool(re.search(_ESCAPE, before[-16:]) and re.search("[\"'`]|^[\\w.]+ ?=", before))
 
 
 @cache
 def _is_word(character: str) -> bool:
-    # A combining accent or an undecodable byte is part of the word before it.
-    pattern = f"(?![{UNSPACED}{_HANGUL}])[\\w$\u0300-\u036f\udc80-\udcff]"
-    return re.match(r"[\w$]" if character.isascii() else pattern, character) is not None
+    if character.isascii():
+        return re.match(r"[\w$]", character) is not None
+    # An accent, a vowel sign or an undecodable byte is part of the word before it.
+    is_letter = character.isalnum() or unicodedata.category(character) in ("Mn", "Mc", "Cs")
+    return is_letter and not re.match(f"[{UNSPACED}{_HANGUL}\ufe00-\ufe0f]", character)
 
 
 def _joined(text: str, offset: int, joiners: str) -> tuple[str, str] | None:

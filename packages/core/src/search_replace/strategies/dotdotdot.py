@@ -12,6 +12,7 @@ from itertools import islice, pairwise
 from ..text.lines import indent_of, nonblank_lines, normalized_lines
 from . import whitespace
 from .match import Match, Query
+from .reindent.nesting import opens_block
 
 _DOTS = r"(?m)^([ \t]*(?:(?:\.\.\.|\u2026)[ \t]*|(?:#|//) ?\.\.\..*))\n"
 _MOST_PLACES = 200
@@ -36,7 +37,15 @@ def find(query: Query) -> Iterator[Match]:
     earliest, latest = _chain(places, backwards=False), _chain(places, backwards=True)
     if earliest and not any(_leaves_block(text, *pair) for pair in pairwise(earliest)):
         spliced = _spliced(text, earliest)
-        yield spliced._replace(replacement=None) if _moves_a_header(old, new) else spliced
+        # A segment at the margin cannot show that the model's tabs are the file's spaces.
+        keeps_tabs = (
+            "\n\t" in (spliced.replacement or "") and "\n\t" in search and "\n\t" not in text
+        )
+        yield (
+            spliced._replace(replacement=None)
+            if keeps_tabs or _moves_a_header(old, new)
+            else spliced
+        )
         # Any other reading lies between these two, so if they change the same lines, all do.
         if others := [match for match in _changing(text, latest) if match not in earliest]:
             yield others[0]._replace(replacement=None)
@@ -51,13 +60,14 @@ def _moves_a_header(old: list[str], new: list[str]) -> bool:
 
 
 def _leaves_block(text: str, above: Match, below: Match) -> bool:
-    """Whether `...` under a header reaches into the body of a later one."""
-    header = nonblank_lines(text[above.start : above.end])[-1]
+    """Whether `...` leaves its block, and reaches into the body of a later one."""
+    last = nonblank_lines(text[above.start : above.end])[-1]
     first = nonblank_lines(text[below.start : below.end])[0]
-    depth = len(indent_of(header))
-    if not header.rstrip().endswith((":", "{")) or len(indent_of(first)) <= depth:
+    inside = len(indent_of(last)) + opens_block(last)
+    depth = min(inside, len(indent_of(first))) - 1
+    if depth < 0:
         return False
-    next_header = rf"(?m)^[ \t]{{0,{depth}}}(?!el(se|if)|except|finally|catch)\w"
+    next_header = rf"(?m)^[ \t]{{0,{depth}}}(?!el(se|s?if)|except|finally|catch|rescue)\w"
     return re.search(next_header, text[above.end : below.start]) is not None
 
 

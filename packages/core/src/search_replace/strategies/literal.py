@@ -100,7 +100,9 @@ def find_as_sent(query: Query) -> Iterator[Match]:
         margin = text[max(0, match.start - _LONGEST_INDENT) : match.start].rpartition("\n")[2]
         doubtful = margin.isspace() and _brings_its_margin(margin, search, replace)
         mended = None
-        if margin.isspace() and not match.done:
+        if margin.isspace() and not replace and search.endswith("\n") and search.strip():
+            mended = match._replace(start=match.start - len(margin))  # Or the next line gets it.
+        elif margin.isspace() and not match.done:
             mended = _with_one_margin(query, match) or _off_the_margin(query, match)
         yield mended or match._replace(guess=doubtful)
 

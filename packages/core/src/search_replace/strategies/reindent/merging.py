@@ -47,7 +47,8 @@ def reindent(
         quoted = [index for index, line in enumerate(found) if line.strip()]
     places = _places(old, found, quoted)
     pairs = {i: found[place] for i, place in places.items() if old[i].strip()}
-    quote = QuotedLines(old, _undamaged(new, old, pairs), pairs)
+    old, new = _undamaged(old, old, pairs), _undamaged(new, old, pairs)
+    quote = QuotedLines(old, new, pairs)
     if not quote.filled or all(sent == actual for sent, actual in quote.levels):
         return Reindented(join(_weave(found, places, old, as_sent(quote))))
     if plain := plainly_shifted(quote):
@@ -120,7 +121,7 @@ def _places(old: list[str], found: list[str], quoted: Sequence[int]) -> dict[int
 
 
 def _undamaged(new: list[str], old: list[str], pairs: dict[int, str]) -> list[str]:
-    """REPLACE without the curly quotes and trailing blanks that SEARCH shows to be accidents."""
+    """`new` without the curly quotes and trailing blanks that SEARCH shows to be accidents."""
     sent, actual = "".join(old), "".join(pairs.values())
     if sent.isascii() and not any(map(_trailing, old)):
         return new

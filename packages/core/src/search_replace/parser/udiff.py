@@ -41,7 +41,7 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
     if reply.count("\r\n") == reply.count("\n"):
         reply = with_lf(reply)
     lines = without_reasoning(split(reply), marked_lines)
-    if re.search(r"(?m)^[ \t]+```diff", reply) and not re.search(r"(?m)^@@", reply):
+    if re.search(r"(?m)^[ \t]+`{3,9}diff", reply) and not re.search(r"(?m)^@@", reply):
         lines = without_margin(lines, "```", "```")
     reader = _Reader(lines, project, complete=reply.endswith("\n"), prose=[""] * len(lines))
     reader.read()

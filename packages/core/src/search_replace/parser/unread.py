@@ -43,6 +43,7 @@ _SIGNS = (
     ),
     _Sign(
         r"^\*\*\* \d+(?:,\d+)? \*{4}$|^\d+(?:,\d+)?[acd]\d+(?:,\d+)?\n[<>] |^\x1b\[\d+m@@ -\d"
+        r"|^\+\+\+ .*\n@@.*+\s*+\Z"
         r"|^[-=]{3,9} ?(?:START|BEGIN)(?: OF)? FILE\b",
         "`{line}` starts a diff or a listing in a form that is not read.",
     ),
@@ -61,7 +62,8 @@ _TELLTALES = (
     *("\nrename ", "\ndeleted ", '"edits"', "\n< ", "\n> ", "\x1b", " FILE"),
 )
 _DIFF = (
-    r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n)*+((?:[-+ ].*(?:\n|\Z))++)"
+    r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n){0,9}+"
+    r"(?:[^-+`\n].*\n){0,50}+((?:[-+].*(?:\n|\Z))(?:[-+ ].*(?:\n|\Z))*+)"
 )
 _TEST_REPORT = r"(?i)\+\+\+ (?:actual|received|got|expected|want)\s"
 _MARKED_CODE = r"(?m)^```\w*\n(?:@@.*\n)?((?:(?:[-+ ].*)?\n)++)```$"

@@ -40,6 +40,8 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
     if located is None:
         return None
     strategy, matches, _ = located
+    if not copies and document.is_changed(matches[0].end - 1, matches[0].end):
+        return None  # It finds only what its twin wrote.
     if not copies and not strategy.as_sent and not matches[0].done:
         raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or meant for a look-alike?
     if len(matches) == 1:

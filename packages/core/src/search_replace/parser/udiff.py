@@ -43,7 +43,7 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
     lines = without_reasoning(split(reply), marked_lines)
     if re.search(r"(?m)^[ \t]+`{3,9}diff", reply) and not re.search(r"(?m)^@@", reply):
         lines = without_margin(lines, "```", "```")
-    reader = _Reader(lines, project, complete=reply.endswith("\n"), prose=[""] * len(lines))
+    reader = _Reader(lines, project, prose=[""] * len(lines))
     reader.read()
     edits = [edit for header, hunks in reader.files for edit in _lower(header, hunks)]
     refuse_unread(reader.prose, 0, edits, project)
@@ -55,7 +55,6 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
 class _Reader:
     lines: list[str]
     project: Project
-    complete: bool
     prose: list[str]
     """The reply, with only the lines that were passed over."""
     at: int = 0
@@ -174,9 +173,7 @@ class _Reader:
             raise ParseError("this code has no ` `, `-` or `+` before it.", line=self.at + 1)
         if self.at == len(self.lines):
             short = counts is not None and (old < counts[0] or new < counts[1])
-            # Counts that happen to be met in an open fence prove little, unless context follows.
-            closed = exact and self.complete and body[-1:] and body[-1][:1] != "-"
-            if short or not body or (self.fence and not closed):
+            if short or not body or self.fence:  # In an open fence, more hunks may have been due.
                 raise self._cut_off()
         return (self.lines[start:counted_end] if exact else body), exact
 

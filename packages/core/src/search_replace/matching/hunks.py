@@ -161,6 +161,8 @@ def _note(document: Document, hunk: Hunk, located: Located, applied: list[Match]
         count = len(applied)
         return f"replaced {count} occurrence{'s' * (count != 1)}{_left(document, hunk, applied)}"
     remarks = list(filter(None, [applied[0].note or located.strategy.note]))
+    if located.chosen_first or len(located.matches) > 1:
+        remarks = [remark.removesuffix(",") for remark in remarks]
     remarks += ["took the first of several matches"] if located.chosen_first else []
     if len(located.matches) > 1:
         remarks.append(f"and its copies went to the {len(located.matches)} matches, the first")

@@ -54,11 +54,17 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
     elif chosen := _singled_out(document, hunk, strategy, matches):
         vetoes.refuse_second_application(document, hunk, strategy, chosen)
         matches = [chosen]
-    elif len(matches) != copies or any(a.end > b.start for a, b in pairwise(matches)):
+    elif len(matches) != copies or not _can_each_take_a_copy(strategy, matches):
         if not take_first:
             raise diagnose.ambiguous(document, matches[:_MOST_REPORTED], len(matches) == most)
         return Located(strategy, matches[:1], chosen_first=True)
     return Located(strategy, matches)
+
+
+def _can_each_take_a_copy(strategy: Strategy, matches: list[Match]) -> bool:
+    """Places that only look alike once lines are skipped are no twins."""
+    is_apart = all(a.end <= b.start for a, b in pairwise(matches))
+    return is_apart and not strategy.skips_lines
 
 
 def _find(strategy: Strategy, body: str, hunk: Hunk, start: int = 0) -> Iterator[Match]:

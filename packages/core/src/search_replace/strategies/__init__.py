@@ -25,6 +25,7 @@ _SKIPPED = Strategy(
     "skipped lines",
     skipped.find,
     "matched, keeping the lines that it skips,",
+    skips_lines=True,
     needs_best_likeness=True,
 )
 _LOOSE = (_WHITESPACE, _DOTS, _DAMAGED, _APPLIED, _FRAGMENT, _SKIPPED)

@@ -45,6 +45,8 @@ class Strategy(NamedTuple):
     """It takes the two sides as they came, with no line break added at their ends."""
     needs_best_likeness: bool = False
     """It is vetoed by any other place that is more like SEARCH."""
+    skips_lines: bool = False
+    """It passes over lines that SEARCH gives no sign of."""
     line_hint: Callable[[str], int | None] | None = None
     """Reads the number of the first line out of SEARCH itself."""
 

@@ -189,10 +189,10 @@ def _as_lines(query: Query, match: Match) -> Match:
         return shifted
     if shifted.replacement in (literal, None) and not _breaks_nesting(text, start, end, literal):
         return as_sent
-    if shifted.replacement is None:
-        return as_sent._replace(guess=True)
     # Taken as sent, the quoted line itself would fall out of its block.
     unseats = search.strip("\n") in replace.split("\n")[1:]
+    if shifted.replacement is None and not unseats:
+        return as_sent._replace(guess=True)
     if unseats or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
         return shifted._replace(guess=True, note=_INDENTED)
     return as_sent._replace(guess=True)

@@ -70,7 +70,7 @@ def _escapes_layout(text: NewText) -> bool:
 def undo_escaped_quotes(text: str, witness: str) -> str | None:
     for quote in "\"'":
         if "\\" + quote in witness and "\\" + quote in text:
-            if re.search(rf"(?<!\\){quote}|\\\\|\\u00[23]", text):
+            if re.search(rf"(?<!\\){quote}|\\\\|\\u", text):
                 return None
             text = text.replace("\\" + quote, quote)
     return text

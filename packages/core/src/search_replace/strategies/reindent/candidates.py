@@ -267,7 +267,9 @@ def _scales(known: dict[str, str], new: list[str], step: int, *, tabs: bool) -> 
     widths = sorted((width(sent), width(actual)) for sent, actual in known.items())
     if len(widths) > 1:
         ratios = {Fraction(b[1] - a[1], b[0] - a[0] or -1) for a, b in pairwise(widths)}
-        return ratios if len(ratios) == 1 and min(ratios) > 0 else set()
+        # A first line that lost its indent makes the others seem to shrink a lot.
+        least = Fraction(1, 3) if widths[0][0] == 0 < widths[0][1] else 0
+        return ratios if len(ratios) == 1 and min(ratios) > least else set()
     sent, actual = widths[0]
     model_tabs = "\t" in "".join([*known, *map(indent_of, new)])
     units = [TAB] if model_tabs else [2, 3, 4, 8]

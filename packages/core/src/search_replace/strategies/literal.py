@@ -12,7 +12,15 @@ from itertools import islice
 
 from ..errors import TargetError
 from ..text.lexing import LONG_STRING
-from ..text.lines import indent_of, line_end, line_start, lines_down, nonblank_lines, terminated
+from ..text.lines import (
+    has_word,
+    indent_of,
+    line_end,
+    line_start,
+    lines_down,
+    nonblank_lines,
+    terminated,
+)
 from . import whitespace
 from .match import MOST_REPEATS, Match, Query, occurrences
 from .reindent.merging import nesting_errors_in
@@ -90,7 +98,8 @@ def find(query: Query) -> Iterator[Match]:
     # `width: 1` misquotes `max-width: 1`, but a bare word may well be one part of a name.
     for match in () if lines else found:
         if query.search.isalnum() or not follows_hyphen(text, match.start):
-            yield match._replace(replacement=None) if _strands_modifier(query, match) else match
+            is_risky = _strands_modifier(query, match) or _glues_line_end(query, match)
+            yield match._replace(replacement=None) if is_risky else match
 
 
 def find_as_sent(query: Query) -> Iterator[Match]:
@@ -152,6 +161,14 @@ def _strands_modifier(query: Query, match: Match) -> bool:
     return moves_down and re.search(_MODIFIER, before) is not None
 
 
+def _glues_line_end(query: Query, match: Match) -> bool:
+    """The last line is a bare mark, such as `//`, and the file's line goes on with words."""
+    above, _, last = query.search.rpartition("\n")
+    if not above or not last.strip() or has_word(last) or query.replace.endswith(last.strip()):
+        return False
+    return re.match(r" \w", query.text[match.end : match.end + 2]) is not None
+
+
 def _covers_lines(text: str, match: Match) -> bool:
     before = text[max(0, match.start - _LONGEST_INDENT) : match.start].rpartition("\n")[2]
     return not before.strip() and "\n" in text[match.end - 1 : match.end + 1]
@@ -187,11 +204,13 @@ def _as_lines(query: Query, match: Match) -> Match:
     shifted = whitespace.fitted(window, start, end)
     if shifted.done or (shifted.replacement is None and search.strip() == replace.strip()):
         return shifted
-    if shifted.replacement in (literal, None) and not _breaks_nesting(text, start, end, literal):
-        return as_sent
     # Taken as sent, the quoted line itself would fall out of its block.
     unseats = search.strip("\n") in replace.split("\n")[1:]
-    if shifted.replacement is None and not unseats:
+    if shifted.replacement is None and unseats:
+        return shifted
+    if shifted.replacement in (literal, None) and not _breaks_nesting(text, start, end, literal):
+        return as_sent
+    if shifted.replacement is None:
         return as_sent._replace(guess=True)
     if unseats or _breaks_nesting(text, start, end, literal, unlike=shifted.replacement):
         return shifted._replace(guess=True, note=_INDENTED)

@@ -18,10 +18,6 @@ from .anchors import Scope, scopes
 from .refusal import Refusal
 
 _MOST_REPORTED = 10
-_ALSO_IN_NEW_TEXT = (
-    "It would also change text that an earlier edit of this reply writes. "
-    "Put it before that edit, and give that edit's text as it is to end up."
-)
 
 
 class Located(NamedTuple):
@@ -34,7 +30,7 @@ class Located(NamedTuple):
 def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
     """Where `hunk` goes, or None. The reply holds `copies` of it, or 0 if one has applied."""
     if hunk.match == "all":
-        return _everywhere(document, hunk)
+        return _everywhere(document.text.body, hunk)
     most = max(copies, _MOST_REPORTED) + 1
     located = _first_found(document, hunk, most)
     if located is None:
@@ -91,20 +87,11 @@ def _first_found(document: Document, hunk: Hunk, most: int) -> Located | None:
     return None
 
 
-def _everywhere(document: Document, hunk: Hunk) -> Located | None:
-    [strategy] = LADDERS["all"]
-
-    def places(body: str) -> list[Match]:
-        matches = list[Match]()
-        for match in _find(strategy, body, hunk):
-            if not matches or match.start >= matches[-1].end:
-                matches.append(match)
-        return matches
-
-    matches = places(document.text.body)
-    # Edit 1 adds `URL = "x"`, and edit 2 replaces each `"x"` with `URL`.
-    if document.regions and len(matches) > len(places(document.original.body)) > 0:
-        raise Refusal("unclear_fit", detail=_ALSO_IN_NEW_TEXT)
+def _everywhere(body: str, hunk: Hunk) -> Located | None:
+    [strategy], matches = LADDERS["all"], list[Match]()
+    for match in _find(strategy, body, hunk):
+        if not matches or match.start >= matches[-1].end:
+            matches.append(match)
     return Located(strategy, matches) if matches else None
 
 

@@ -28,6 +28,7 @@ from ..types import (
     WriteFile,
     printable,
 )
+from .clashes import refuse_clash
 from .ledger import Ledger
 from .overlay import Content, Overlay
 from .plan import Plan
@@ -187,8 +188,7 @@ class Planner:
         if hunk.line and hunk.match == "literal":  # It has only a number to go by.
             self._refuse_unseen(content, must_have_seen=False)
         self._siblings.refuse_lost_move(hunk)
-        self._siblings.refuse_second_draft(hunk)
-        self._siblings.refuse_resent_extraction(hunk, lambda: content.document.original.body)
+        refuse_clash(hunk, self._siblings.hunks[hunk.path], lambda: content.document.original.body)
         applied = None if repeated else self._match_by_index(hunk, content, path, number)
         if applied is None:
             if content.index and hunk.search and not self._ledger.wants_hints:

@@ -1,8 +1,7 @@
 """What only the reply as a whole can show about one of its hunks."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..checks.placeholders import find_outright
 from ..matching.insertion import ends_with
@@ -11,20 +10,6 @@ from ..text.lines import added_lines, has_word, terminated, with_lf
 from ..types import DeleteFile, Edit, Hunk, WriteFile
 
 _UNPLACED = "It has no context lines, and another hunk shows that it is not meant for the end."
-_MOST_COMPARED = 50
-# A function, or a value on one line.
-_DEFINES = (
-    r"\A\s*+(?:(?:[a-z]+ )*(?:def|function|func|fn) \w+\("
-    r"""|(?:\w+ )?[\w."'-]+ ?[=:] (?=.*\s*\Z))"""
-)
-_SECOND_DRAFT = (
-    "An earlier edit of this reply adds the same name at the same place. Send only the one that "
-    "you mean, or both in one edit."
-)
-_SENT_AGAIN = (
-    "Its old text stands only in lines that another edit of this reply adds, and which are there "
-    "already. If both are applied, withdraw them."
-)
 _UNDOES_A_SKIP = (
     "It deletes lines that an earlier edit of this reply adds, and which were there already. "
     "Send one edit that quotes all these lines."
@@ -59,13 +44,12 @@ class Siblings:
         self._last_in_order: dict[str, int] = {}
         self._found_there: defaultdict[str, set[str]] = defaultdict(set)
         self._pointed_at: set[int] = set()
-        self._drafts: dict[tuple[object, ...], Hunk] = {}
-        self._hunks: defaultdict[str, list[Hunk]] = defaultdict(list)
+        self.hunks: defaultdict[str, list[Hunk]] = defaultdict(list)
         self.stand_ins = _stand_ins(edits)
         """By an edit's number, its placeholder for code that another edit removes."""
         for number, edit in enumerate(edits, 1):
             if isinstance(edit, Hunk):
-                self._hunks[edit.path].append(edit)
+                self.hunks[edit.path].append(edit)
             if isinstance(edit, Hunk) and appends(edit):
                 self._appended[edit.path].append(terminated(with_lf(edit.replace)))
             elif isinstance(edit, Hunk) and edit.in_order and edit.match == "lines":
@@ -85,29 +69,6 @@ class Siblings:
         last = self._last_in_order.get(hunk.path, 0)
         if not hunk.at_end and (last > number or (last and number in self._pointed_at)):
             raise Refusal("unclear_fit", detail=_UNPLACED)
-
-    def refuse_resent_extraction(self, hunk: Hunk, before: Callable[[], str]) -> None:
-        """Code was moved into a helper. Sent again, the edit finds it there, and only there."""
-        others, old = self._hunks[hunk.path], hunk.search.strip()
-        for other in others if old and len(others) <= _MOST_COMPARED else ():
-            if other is hunk or old not in other.replace or old in other.search:
-                continue
-            if not has_word(other.replace.replace(old, "").replace(other.search.strip(), "")):
-                continue
-            body = before()
-            are_in = other.replace.strip() in body and hunk.replace.strip() in body
-            if are_in and body.count(old) <= other.replace.count(old):
-                raise Refusal("unclear_fit", detail=_SENT_AGAIN)
-
-    def refuse_second_draft(self, hunk: Hunk) -> None:
-        """Two edits add the same name at one place, so the second corrects the first."""
-        old = hunk.search.strip()
-        if not old or old not in hunk.replace:
-            return
-        if name := re.search(_DEFINES, hunk.replace.replace(old, "", 1)):
-            earlier = self._drafts.setdefault((hunk.path, old, hunk.anchors, name[0]), hunk)
-            if earlier.replace != hunk.replace and not earlier.line:
-                raise Refusal("unclear_fit", detail=_SECOND_DRAFT)
 
     def note_skip(self, hunk: Hunk) -> None:
         if not added_lines(hunk.replace, hunk.search):

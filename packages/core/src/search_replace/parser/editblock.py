@@ -147,11 +147,7 @@ def _file_of_nameless(
         raise MissingFilenameError(_NO_NAME, line=line)
     if continues and hunk.search and project.places(previous[0], hunk.search):
         return previous[0]
-    alone = (
-        named
-        if len(named) == 1
-        else [x for x in named if x in map(str.strip, prose) and not previous]
-    )
+    alone = [name for name in named if _is_headed_by(name, prose, is_first=not previous)]
     places = {
         path: n for path in project.shown or alone if (n := project.places(path, hunk.search))
     }
@@ -164,6 +160,12 @@ def _file_of_nameless(
     refuse_unread(prose, line - 1 - len(prose), edits, project)
     absent = project.shown and hunk.search and not places
     raise MissingFilenameError(_NO_NAME + _IN_NO_FILE * bool(absent), line=line)
+
+
+def _is_headed_by(name: str, prose: Sequence[str], *, is_first: bool) -> bool:
+    """The name heads the block, or is what the words above it say to change. A mention is not."""
+    order = rf"(?i)(?:^#+|\b(?:update|edit|modify|change|fix)) [`*]*{re.escape(name)}[`*:]*$"
+    return any((is_first and x == name) or re.search(order, x) for x in map(str.strip, prose))
 
 
 def _is_same_change_elsewhere(

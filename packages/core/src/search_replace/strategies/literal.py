@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..errors import TargetError
-from ..text.lexing import LONG_STRING
+from ..text.lexing import LONG_STRING, in_string_or_comment
 from ..text.lines import (
     has_word,
     indent_of,
@@ -28,6 +28,7 @@ from .reindent.nesting import TAB, width
 from .words import Edges, follows_hyphen, splits_name, splits_word
 
 _LONGEST_INDENT = 200
+_MOST_EXAMINED = 20
 
 _END_OF_CODE = r"[;,]?\s*$|[;,]?\s+(?:#|//)"
 _INDENTED = "was indented to fit the file"
@@ -72,15 +73,24 @@ def _stands_around(query: Query, start: int, inset: int) -> bool:
 
 def find_words(query: Query) -> Iterator[Match]:
     """Never part of a longer word, unless the string is a prefix or a suffix and no whole name."""
-    edges, is_found = Edges(query.path, query.text, query.search), False
-    for match in _substrings(query):
-        if edges.starts_at(match.start) and edges.ends_at(match.end):
-            is_found = True
-            yield match
+    edges = Edges(query.path, query.text, query.search)
     is_suffix, is_prefix = (_is_affix(edge) for edge in (query.search, query.search[::-1]))
-    for match in _substrings(query) if (is_suffix or is_prefix) and not is_found else ():
-        if (is_suffix or edges.starts_at(match.start)) and (is_prefix or edges.ends_at(match.end)):
-            yield match
+    found = (
+        match
+        for match in _substrings(query)
+        if (is_suffix or edges.starts_at(match.start)) and (is_prefix or edges.ends_at(match.end))
+    )
+    may_be_name = is_suffix or (is_prefix and not query.search.isupper())
+    return iter(_as_name_or_affix(query.text, edges, list(found))) if may_be_name else found
+
+
+def _as_name_or_affix(text: str, edges: Edges, found: list[Match]) -> list[Match]:
+    """`size_` is a name if code has it as one. In `startswith("size_")` it may be either."""
+    whole = [match for match in found if edges.starts_at(match.start) and edges.ends_at(match.end)]
+    if len(whole) in (0, len(found)):
+        return found
+    is_name = not all(in_string_or_comment(text, m.start, m.end) for m in whole[:_MOST_EXAMINED])
+    return whole if is_name else [match._replace(replacement=None) for match in found]
 
 
 def _is_affix(from_edge: str) -> bool:

@@ -11,7 +11,7 @@ _OPERATORS = frozenset("=<>!&|+-*/%^~")
 _GAPS = frozenset(" \t\n()[]{},;\"'")
 """No word or number goes on across one of these."""
 # Elsewhere, `$name` is a use of `name`.
-_JOINS_WITH_DOLLAR = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".html", ".java")
+_JOINS_WITH_DOLLAR = re.compile(r"\.(?:[cm]?[jt]sx?|vue|html|java)$")
 _LISPS = (".clj", ".cljs", ".cljc", ".el", ".lisp", ".scm", ".rkt")
 # A terminal's colour is an escape too.
 _ESCAPE = r"(?:(?<!\\)\\[ntrb]|\[[\d;]+m)\Z"
@@ -26,7 +26,7 @@ class Edges:
     def __init__(self, path: str, text: str, quoted: str) -> None:
         self._text, self._quoted = text, quoted
         self._gaps = _GAPS.union(
-            "$" * (not path.endswith(_JOINS_WITH_DOLLAR)), "_" * path.endswith(".tex")
+            "$" * (not _JOINS_WITH_DOLLAR.search(path)), "_" * path.endswith(".tex")
         )
         is_operator = _OPERATORS.issuperset(quoted)
         self._joiners = _OPERATORS if is_operator else frozenset("-" * path.endswith(_LISPS))
@@ -35,7 +35,7 @@ class Edges:
     def starts_at(self, at: int) -> bool:
         text, quoted = self._text, self._quoted
         before = text[at - 1 : at]
-        if before in self._gaps or quoted[:1] in self._gaps or self._is_italic_mark(at - 1, at - 2):
+        if before in self._gaps or quoted[:1] in self._gaps or self._is_in_italics(at):
             return True
         is_code_letter = len(quoted) == 1 and quoted.isalpha() and before in ("\\", "%")
         if is_code_letter or before in self._joiners:
@@ -47,17 +47,18 @@ class Edges:
         after = self._text[at : at + 1]
         if after in ('"', "'") and self._quoted in ("b", "f", "r", "u"):
             return self._text[at - 2 : at - 1] == after  # Otherwise it is a string's prefix.
-        if (
-            after in self._gaps
-            or self._quoted[-1:] in self._gaps
-            or self._is_italic_mark(at, at + 1)
-        ):
+        last = self._quoted[-1:]
+        if after in self._gaps or last in self._gaps or self._is_in_italics(at - len(self._quoted)):
             return True
-        return after not in self._joiners and not splits_word(self._text, at)
+        is_sign = last in _OPERATORS and after in ("-", "+", "!", "~") and after != last
+        return (is_sign or after not in self._joiners) and not splits_word(self._text, at)
 
-    def _is_italic_mark(self, at: int, beyond: int) -> bool:
-        mark, outside = self._text[at : at + 1], self._text[beyond : beyond + 1]
-        return self._has_italics and mark == "_" and not _is_word(outside)
+    def _is_in_italics(self, start: int) -> bool:
+        if not self._has_italics or self._text[start - 1 : start] != "_":
+            return False
+        end = start + len(self._quoted)
+        around = self._text[max(0, start - 2) : start] + self._text[end : end + 2]
+        return re.fullmatch(r"\W?__\W?", around) is not None
 
 
 def splits_word(text: str, offset: int) -> bool:
@@ -96,7 +97,8 @@ def _follows_escape(text: str, offset: int) -> bool:
     if text[offset - 1] not in "ntrbm":
         return False
     before = text[max(0, offset - _LOOK_BACK) : offset].rpartition("\n")[2]
-    return bool(re.search(_ESCAPE, before[-16:]) and re.search("[\"'`]|^[\\w.]+ ?=", before))
+    is_in_string = text[offset].isupper() or re.search("[\"'`]|^[\\w.]+ ?=", before)
+    return bool(is_in_string and re.search(_ESCAPE, before[-16:]))
 
 
 @cache

@@ -63,12 +63,16 @@ def _leaves_block(text: str, above: Match, below: Match) -> bool:
     """Whether `...` leaves its block, and reaches into the body of a later one."""
     last = nonblank_lines(text[above.start : above.end])[-1]
     first = nonblank_lines(text[below.start : below.end])[0]
-    inside = len(indent_of(last)) + opens_block(last)
-    depth = min(inside, len(indent_of(first))) - 1
+    gap = text[above.end : below.start]
+    is_header = last.rstrip().endswith((":", "{")) and len(indent_of(first)) > len(indent_of(last))
+    # Otherwise a later block may well be meant, unless a nearer place starts the same.
+    if not is_header and first.strip() not in map(str.strip, gap.split("\n")):
+        return False
+    depth = min(len(indent_of(last)) + opens_block(last), len(indent_of(first))) - 1
     if depth < 0:
         return False
     next_header = rf"(?m)^[ \t]{{0,{depth}}}(?!el(se|s?if)|except|finally|catch|rescue)\w"
-    return re.search(next_header, text[above.end : below.start]) is not None
+    return re.search(next_header, gap) is not None
 
 
 def _chain(places: list[list[Match]], *, backwards: bool) -> list[Match]:

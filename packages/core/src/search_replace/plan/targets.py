@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from ..checks.languages import language_of
 from ..checks.structure import is_version_of
 from ..errors import PathEscapeError, TargetError
 from ..files.guard import GuardedStore
@@ -89,7 +90,10 @@ class Targets:
             prefix = re.match(_SAMPLE_FOLDER + f"|{re.escape(root)}/" * ("/" in root), path)
             is_extra = top in ("a", "b", posixpath.basename(root)) and self.has(rest)
             if isinstance(edit, WriteFile) and edit.overwrite and edit.path != f"./{path}":
-                is_copy = is_version_of(self.text(rest) or "", edit.text)
+                # A new folder's settings often copy the root's. Its source code does not.
+                is_copy = bool(language_of(path)) and is_version_of(
+                    self.text(rest) or "", edit.text
+                )
             meant = path[prefix.end() :] if prefix else rest if is_extra or is_copy else meant
         if (bare := re.sub(_MARKS_AROUND, r"\1", path)) != path and self.has(bare):
             meant = bare

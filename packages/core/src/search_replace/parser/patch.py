@@ -140,10 +140,7 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
     for chunk in _read_chunks(body, number):
         lines = [line for line in chunk.lines if not line.startswith("\\ No newline")]
         search, replace = sides(without_trailing_empties(lines), chunk.number)
-        adds_newline = len(lines) < len(chunk.lines) and lack_final_newline(chunk.lines) == (
-            True,
-            False,
-        )
+        bare_old, bare_new = lack_final_newline(chunk.lines)
         if not search and (not replace or chunk.heading is not None):
             raise ParseError("this chunk needs lines that show its place.", line=chunk.number)
         anchors, before = tuple(chunk.anchors), hunks[-1] if hunks else None
@@ -162,7 +159,7 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
                 anchors=anchors,
                 heading=heading,
                 at_end=chunk.at_end,
-                final_newline=adds_newline or None,
+                final_newline=(bare_old and not bare_new) or None,
                 in_order=True,
                 past_anchor=past_anchor,
             )

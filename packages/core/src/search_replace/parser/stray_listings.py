@@ -7,7 +7,8 @@ LIMIT = 3      is refused           import util      is passed over
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from ..checks.structure import is_version_of
 from ..text.lines import nonblank_lines
@@ -28,11 +29,14 @@ _ORDERS = r"\b(?i:creat(?:e|ing)|a new|new file|save|put|add th(?:is|e following
 _ORDERS_AN_ADDITION = r"(?i)\b(?:add|append|insert) (?:this|these|the following)\b"
 _QUOTES = r"(?i)\b(?:in|from|of|see|to|generat\w+|produc\w+|writes)\b"
 # A bare fence with no line above it closes the edit before.
-_FENCED = r"(?m)^(?:(.+)\n\n?|(?=.{3,}\w))(`{3,}+|~{3,}+)(.*)\n((?:(?!\2).*\n)*+)\2$"
-_TAGGED = r"(?m)^(<file (?:path|name)=.+>)()()\n((?:(?!</?file\b).*\n)++)</file>$"
+_FENCED = (
+    r"(?m)^(?:(?P<lead_in>.+)\n\n?|(?=.{3,}\w))(?P<fence>`{3,}+|~{3,}+)(?P<info>.*)\n"
+    r"(?P<code>(?:(?!\2).*\n)*+)\2$"
+)
+_TAGGED = r"(?m)^(?P<lead_in><file (?:path|name)=.+>)\n(?P<code>(?:(?!</?file\b).*\n)++)</file>$"
 _UNFENCED = (
-    rf"(?m)^((?=.*?{_ORDERS}).*:|\S+\.\w+)\n\n?()()"
-    r"((?:(?<=\n\n)(?: {4}|\t)\w|#!|'''|(?:import|from|package|def|class|const|export) \w).*\n?)"
+    rf"(?m)^(?P<lead_in>(?=.*?{_ORDERS}).*:|\S+\.\w+)\n\n?(?P<code>"
+    r"(?:(?<=\n\n)(?: {4}|\t)\w|#!|'''|(?:import|from|package|def|class|const|export) \w).*\n?)"
 )
 _COMPLAINT = "the code under `{line}` is in no edit, so it would not be written."
 _NEAR = 300
@@ -43,10 +47,9 @@ def first_stray_listing(
     text: str, edits: Sequence[Edit], project: Project
 ) -> tuple[int, str] | None:
     """The line of a listing that is neither a quote from its file nor a summary of its edits."""
-    has_fence = text.count("```") > 1 or "~~~" in text or "</file>" in text
-    forms = [_FENCED, _TAGGED] * has_fence + [_UNFENCED] * ("\n" in text.strip())
-    for found in (found for form in forms for found in re.finditer(form, text)):
-        lead_in, fence, info, code = found.groups("")
+    for found in _code_blocks(text):
+        lead_in, code = found["lead_in"] or "", found["code"]
+        fence, info = (found.groupdict().get(part, "") for part in ("fence", "info"))
         name = name_above([fence + info]) or read_name(lead_in)
         is_sentence = name and lead_in.endswith((":", "\uff1a")) and not may_be_new(name, "")
         if edits and (is_sentence or not name):
@@ -54,7 +57,7 @@ def first_stray_listing(
             samples = [edit.path for edit in edits[:_MOST_SAMPLES]]
             name = _announced(lead_in[:_NEAR], "".join(above), code, samples, project)
         is_file = name and ("." in name or name.endswith("file")) and ":" not in name
-        is_file = is_file and f"{name}(" not in code
+        is_file = is_file and f"{name}(" not in code and f" > {name}" not in code
         if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
             continue
         is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
@@ -62,6 +65,14 @@ def first_stray_listing(
         if not (is_quote or any(f"/{edit.path}".endswith(f"/{name}") for edit in edits)):
             return text.count("\n", 0, found.start()), _COMPLAINT
     return None
+
+
+def _code_blocks(text: str) -> Iterator[re.Match[str]]:
+    if text.count("```") > 1 or "~~~" in text or "</file>" in text:
+        yield from re.finditer(_FENCED, text)
+        yield from re.finditer(_TAGGED, text)
+    if "\n" in text.strip():
+        yield from islice(re.finditer(_UNFENCED, text), _MOST_SAMPLES)
 
 
 def _announced(

@@ -128,7 +128,7 @@ def _is_remark_or_addition(file: str, text: str, lead_in: str) -> bool:
     if len(old) < _FEW_LINES or not set(old).isdisjoint(nonblank_lines(text)):
         return False
     is_words = re.fullmatch(r"\s*+[(\[]?\w[\w ,'-]*+[.!\u3002]?[)\]]?\s*", text)
-    return bool(is_words or re.search(r"(?i)\badd\b", lead_in))
+    return bool(is_words or re.search(r"(?i)\badd (?:the|this|these|an?)\b", lead_in))
 
 
 def _name_in_own_fence(

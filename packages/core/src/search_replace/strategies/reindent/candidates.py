@@ -171,8 +171,10 @@ def _lost_on_first_line(quote: QuotedLines, style: Style) -> Iterator[Candidate]
     """The quote starts at its first word, and the lines after it are the file's as they stand."""
     (sent, actual), *others = quote.levels
     first, *rest = quote.filled
-    if indent_of(first) != sent or (not others and first != quote.old[min(quote.pairs)] in rest):
-        return  # The quoted line comes later with no more indent, so later lines lost theirs too.
+    # If the quoted line comes later with no more indent, the later lines lost theirs too.
+    quoted = quote.old[min(quote.pairs)]
+    if indent_of(first) != sent or (not others and first != quoted and quoted in rest):
+        return
     runs = quote.runs()
     lines = list(quote.new)
     lines[lines.index(first)] = _at(actual, first)

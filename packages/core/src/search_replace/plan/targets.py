@@ -97,6 +97,8 @@ class Targets:
             meant = path[prefix.end() :] if prefix else rest if is_extra or is_copy else meant
         if (bare := re.sub(_MARKS_AROUND, r"\1", path)) != path and self.has(bare):
             meant = bare
+        if "/_" in path and not self.has(top) and self.has(unescaped := path.replace("/_", "_")):
+            meant = unescaped  # Markdown's `\_` was read as a Windows path.
         if meant:
             detail = "It is not created, since its path looks like a slip."
             detail += f" If you do mean a new file, write `./{path}`." * (is_copy or not rest)
@@ -112,7 +114,10 @@ class Targets:
         namesakes = [name for name in known if f"/{name}".lower().endswith(f"/{path}".lower())]
         if len(namesakes) != 1 or not (edit.overwrite or namesakes[0].endswith(f"/{path}")):
             return None
-        return namesakes[0] if is_version_of(self.text(namesakes[0]) or "", edit.text) else None
+        old = self.text(namesakes[0]) or ""
+        starts_alike = edit.overwrite and old.partition("\n")[0] == edit.text.partition("\n")[0]
+        is_meant = is_version_of(old, edit.text) or (starts_alike and namesakes[0] in self.shown)
+        return namesakes[0] if is_meant else None
 
     @cached_property
     def shown(self) -> list[str]:

@@ -105,6 +105,11 @@ def forward_slashes(path: str) -> str:
     return path.replace("\\", "/")
 
 
+def _unescaped(name: str) -> str:
+    """Without Markdown's escapes, if it is no Windows path."""
+    return name.replace("\\_", "_") if "/" in name or "\\_\\_" in name else name
+
+
 def read_name(line: str, known: Sequence[str] = ()) -> str | None:
     """The file that `line` names, if naming a file is all that it does."""
     name = bare = line.strip()
@@ -122,9 +127,7 @@ def read_name(line: str, known: Sequence[str] = ()) -> str | None:
     quoted = re.fullmatch(r"`+([^`]+?):?`+|\"([^\"]+)\"|'([^']+)'", name)
     if quoted:
         name = quoted[quoted.lastindex or 0].strip()
-    if "/" in name or "\\_\\_" in name:
-        name = name.replace("\\_", "_")  # Markdown's escape, since this is no Windows path.
-    name = forward_slashes(name)
+    name = forward_slashes(_unescaped(name))
     if name in known or _is_name(name, quoted=bool(quoted), decorated=name != bare):
         return name
     return None
@@ -134,7 +137,9 @@ def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
     if name.lower() in (*_LANGUAGES, *_LEAD_INS) or re.fullmatch(_BUTTON, name):
         return False
     if re.search(
-        r"[`<>|*\";\uff1a\uff0c\u3002]|^[^/\[]*=|^\d+:|://|: | /|[.,!?\uff01\uff1f]$|\(\)$", name
+        r"[`<>|*\";\uff1a\uff0c\u3002]|^[^/\[]*=|^\d*:|^[-+]{3} |://"
+        r"|: | /|[.,!?\uff01\uff1f]$|\(\)$",
+        name,
     ):
         return False
     words = name.split()
@@ -189,7 +194,7 @@ def bare_path(text: str) -> str:
         r"(?i) (?:\*\*\*|\((?:new|new file|modified|updated|deleted)\))$", "", text.strip()
     )
     quoted = re.fullmatch(r"([\"'`])(.+)\1", path)
-    return forward_slashes((quoted[2] if quoted else path).strip())
+    return forward_slashes(_unescaped((quoted[2] if quoted else path).strip()))
 
 
 def doubtful_name(name: str) -> str:
@@ -205,7 +210,7 @@ def _name_on_fence(info: str, known: Sequence[str]) -> str | None:
     labelled = re.search(r"\b(?:title|file|filename|path)=(\"[^\"]+\"|\S+)", info)
     if re.search(r"\b\d+:\d+:", info):  # It cites some lines of a file, as Cursor does.
         return None
-    after_language = re.fullmatch(r"[\w+#-]{2,}[: ]\s*(.+)", info)
+    after_language = re.fullmatch(r"(?:[\w+#-]{2,}[: ]|:)\s*(.+)", info)
     name = read_name(found[1] if (found := labelled or after_language) else info, known)
     return name if name and (labelled or re.search(r"\.[A-Za-z]|/", name)) else None
 
@@ -272,7 +277,9 @@ def files_named(prose: Sequence[str], paths: Collection[str], project: Project) 
 
     def is_file(name: str) -> bool:
         if not (extension := re.search(_EXTENSION, name)):
-            return re.fullmatch(_CONVENTIONAL, name) is not None and name.istitle()
+            base = name.rpartition("/")[2]
+            is_known = base == name or project.has(name)
+            return re.fullmatch(_CONVENTIONAL, base) is not None and base.istitle() and is_known
         return (
             ("/" in name and not name.startswith("//"))
             or re.fullmatch(r"\.\w*(ignore|env|rc)", name) is not None

@@ -108,7 +108,7 @@ class _Reader:
         while self.at < len(self.lines) and not self.lines[self.at]:
             self.at += 1
         self.prose_start = self.at
-        following = "".join(self.lines[self.at : self.at + 1])
+        following = self._line(self.at)
         if header.expects_hunks and self.lines[self.at : self.at + 2] in ([], ["@"]):
             raise self._cut_off()
         if header.expects_hunks and following.startswith(MARKS):
@@ -133,13 +133,9 @@ class _Reader:
         self.prose_start = self.at
         if header.old is None and counts and len(body) < counts[1] and not self.fence:
             raise ParseError("every line of a new file must start with `+`.", line=self.at + 1)
-        unread = "".join(self.lines[self.at : self.at + 1])
-        if (
-            counts
-            and not body
-            and unread
-            and not unread.startswith(("@@", "```", "diff -", "--- "))
-        ):
+        # Text right under a hunk that quotes nothing may be its context.
+        is_open = not (self.fence or exact) and all(line.startswith("+") for line in body)
+        if (is_open or (counts and not body)) and self._has_text_right_below():
             raise ParseError("this line has no ` `, `-` or `+` before it.", line=self.at + 1)
         if body:
             first = int(ranges[1]) if ranges else None
@@ -161,12 +157,8 @@ class _Reader:
             counted_end = self.at if (old, new) == counts else counted_end
         body = without_trailing_empties(self.lines[start : self.at])
         exact = counted_end is not None and counted_end >= start + len(body)
-        if (
-            not (self.fence or exact)
-            and counts
-            and body
-            and self._may_have_lost_its_mark(new, counts)
-        ):
+        promises_more = counts and body and new <= counts[1] and not (self.fence or exact)
+        if promises_more and self._has_text_right_below():
             raise ParseError("this line has no ` `, `-` or `+` before it.", line=self.at + 1)
         following = next((line for line in self.lines[self.at : self.at + 5] if line.strip()), "")
         if not (self.fence or exact) and re.fullmatch(_LINE_OF_CODE, following):
@@ -177,23 +169,26 @@ class _Reader:
                 raise self._cut_off()
         return (self.lines[start:counted_end] if exact else body), exact
 
-    def _may_have_lost_its_mark(self, new: int, counts: tuple[int, int]) -> bool:
-        """Text follows a bare hunk at once, although its counts promise more lines."""
-        line = "".join(self.lines[self.at : self.at + 1])
+    def _has_text_right_below(self) -> bool:
+        """Text follows a hunk at once, so it may be a line that lost its mark."""
+        line = self._line(self.at)
         starts_more = line.startswith(("@@", "```", "diff -", "--- ", "Only in ", "Index: "))
-        return (
-            bool(line.strip() and self.lines[self.at - 1]) and not starts_more and new <= counts[1]
-        )
+        return bool(line.strip() and self.lines[self.at - 1]) and not starts_more
+
+    def _line(self, index: int) -> str:
+        return self.lines[index] if index < len(self.lines) else ""
 
     def _ends_hunk(self, left: tuple[int, int] | None) -> bool:
         line = self.lines[self.at]
         if line.startswith(("@@", "diff -")):
             return True
+        if line.startswith("+++ ") and self._line(self.at + 1).startswith("@@ -0,0 "):
+            return True  # A new file's header that lacks its first line.
         if line.startswith("```") and (fence := read_fence(line)):
             return self.fence is None or fence.closes(self.fence)
         if starts_header(self.lines, self.at):
             # A removed "-- x" above an added "++ y" looks the same, but no hunk follows it.
-            before_hunk = "".join(self.lines[self.at + 2 : self.at + 3]).startswith("@@")
+            before_hunk = self._line(self.at + 2).startswith("@@")
             old, new = (x[4:].rstrip() for x in self.lines[self.at : self.at + 2])
             paths = "/dev/null" in (old, new) or (
                 old.removeprefix("a/") == new.removeprefix("b/") and "." in old

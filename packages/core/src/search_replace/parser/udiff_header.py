@@ -69,6 +69,8 @@ def read_header(lines: list[str], start: int, project: Project) -> tuple[Header,
         new = None if re.search(_EPOCH, lines[at - 1]) and " +0,0 @@" in hunk else new
     if renamed := "rename from" in fields and "rename to" in fields:
         old, new = _name(fields["rename from"]), _name(fields["rename to"])
+        if at == len(lines) and not lines[start].rstrip().endswith(fields["rename to"].lstrip('"')):
+            raise ParseError("the diff is cut off.", line=at, incomplete=True)
     old = None if "new file mode" in fields else old
     new = None if "deleted file mode" in fields else new
     if not (old or new):

@@ -36,8 +36,9 @@ _FENCED = (
 _TAGGED = r"(?m)^(?P<lead_in><file (?:path|name)=.+>)\n(?P<code>(?:(?!</?file\b).*\n)++)</file>$"
 _UNFENCED = (
     rf"(?m)^(?P<lead_in>(?=.*?{_ORDERS}).*:|\S+\.\w+)\n\n?(?P<code>"
-    r"(?:(?<=\n\n)(?: {4}|\t)\w|#!|'''|(?:import|from|package|def|class|const|export) \w).*\n?)"
+    r"(?:(?<=\n\n)(?: {4}|\t)\w|#!|'''|(?:import|from|package|def|class|const|export) \w).*)"
 )
+_UNDER_A_NAME = r"(?m)^(?P<lead_in>[\w./-]++)\n\n?(?=(?P<code>.+))"
 _COMPLAINT = "the code under `{line}` is in no edit, so it would not be written."
 _NEAR = 300
 _MOST_SAMPLES = 20
@@ -47,7 +48,7 @@ def first_stray_listing(
     text: str, edits: Sequence[Edit], project: Project
 ) -> tuple[int, str] | None:
     """The line of a listing that is neither a quote from its file nor a summary of its edits."""
-    for found in _code_blocks(text):
+    for found in _code_blocks(text, project):
         lead_in, code = found["lead_in"] or "", found["code"]
         fence, info = (found.groupdict().get(part, "") for part in ("fence", "info"))
         name = name_above([fence + info]) or read_name(lead_in)
@@ -61,18 +62,21 @@ def first_stray_listing(
         if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
             continue
         is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
-        is_quote = project.places(name, code) and not is_old_text
+        is_quote = project.places(name, code) and not is_old_text and "\n" in code
         if not (is_quote or any(f"/{edit.path}".endswith(f"/{name}") for edit in edits)):
             return text.count("\n", 0, found.start()), _COMPLAINT
     return None
 
 
-def _code_blocks(text: str) -> Iterator[re.Match[str]]:
+def _code_blocks(text: str, project: Project) -> Iterator[re.Match[str]]:
     if text.count("```") > 1 or "~~~" in text or "</file>" in text:
         yield from re.finditer(_FENCED, text)
         yield from re.finditer(_TAGGED, text)
     if "\n" in text.strip():
         yield from islice(re.finditer(_UNFENCED, text), _MOST_SAMPLES)
+        for found in islice(re.finditer(_UNDER_A_NAME, text), _MOST_SAMPLES):
+            if (project.text(found["lead_in"]) or "").startswith(found["code"] + "\n"):
+                yield found
 
 
 def _announced(

@@ -62,7 +62,7 @@ _TELLTALES = (
     *("\nrename ", "\ndeleted ", '"edits"', "\n< ", "\n> ", "\x1b", " FILE"),
 )
 _DIFF = (
-    r"(?m)^(?:@@ -\d.*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n){0,9}+"
+    r"(?m)^(?:@@ (?:-\d|\.\.\. @@).*|```diff|\+\+\+ .*)\n(?:(?:@@|--- |\+\+\+ ).*\n){0,9}+"
     r"(?:[^-+`\n].*\n){0,50}+((?:[-+].*(?:\n|\Z))(?:[-+ ].*(?:\n|\Z))*+)"
 )
 _TEST_REPORT = r"(?i)\+\+\+ (?:actual|received|got|expected|want)\s"
@@ -80,6 +80,8 @@ def refuse_unread(
     ):  # It may stand in a list item or a quotation.
         unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
         text = "\n".join(without_margin(unquoted, "```", "```"))
+    if "@@" in text and (margin := re.search(r"(?m)^([ \t]{1,20})@@ .*@@", text)):
+        text = re.sub(f"(?m)^{margin[1]}", "", text)
     found = _first_sign(text, edits, project) if any(map(text.__contains__, _TELLTALES)) else None
     found = found or first_stray_listing(text, edits, project)
     if found:

@@ -10,7 +10,7 @@ WORKFLOW = "name: ci\non: push\njobs:\n" + "".join(
 
 def apply_listing(text):
     files = MemoryFiles({SHOWN: WORKFLOW})
-    Editor(files, format="whole").apply(f"ci.yml\n```\n{text}```\n", chat_files=[SHOWN])
+    Editor(files, format="whole", chat_files=[SHOWN]).apply(f"ci.yml\n```\n{text}```\n")
     return files
 
 

@@ -111,6 +111,8 @@ class _Reader:
         following = self._line(self.at)
         if header.expects_hunks and self.lines[self.at : self.at + 2] in ([], ["@"]):
             raise self._cut_off()
+        if re.match(r"\+\+\+ \S+$", following):
+            raise ParseError("this line has no `--- path` line above it.", line=self.at + 1)
         if header.expects_hunks and following.startswith(MARKS):
             self._read_hunk()
 

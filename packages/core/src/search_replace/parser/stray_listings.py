@@ -59,7 +59,8 @@ def first_stray_listing(
             name = _announced(lead_in[:_NEAR], "".join(above), code, samples, project)
         is_file = name and ("." in name or name.endswith("file")) and ":" not in name
         is_file = is_file and f"{name}(" not in code and f" > {name}" not in code
-        if not (name and is_file and may_be_new(name, "")) or info in SHELLS:
+        is_command = info in SHELLS and not code.startswith("#!")
+        if not (name and is_file and may_be_new(name, "")) or is_command:
             continue
         is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
         is_quote = project.places(name, code) and not is_old_text and "\n" in code

@@ -37,7 +37,7 @@ _SIGNS = (
         "Each marker stands alone on its line, with nothing escaped.",
     ),
     _Sign(
-        r"^[ \t\"]*\\?\*\\?\*\\?\* ?(?:Begin Patch|(?:Add|Update|Delete) File:)|^\*\* Begin Patch$"
+        r"^[ \t\">]*\\?\*\\?\*\\?\* ?(?:Begin Patch|(?:Add|Update|Delete) File:)|^\*\* Begin Patch$"
         r"|^(?:deleted file mode \d+|rename from .+\nrename to .+|--- .+\n\+\+\+ /dev/null)$",
         "`{line}` is not part of a well-formed edit.",
     ),
@@ -80,7 +80,7 @@ def refuse_unread(
     ):  # It may stand in a list item or a quotation.
         unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
         text = "\n".join(without_margin(unquoted, "```", "```"))
-    if "@@" in text and (margin := re.search(r"(?m)^([ \t]{1,20})@@ .*@@", text)):
+    if "@@" in text and (margin := re.search(r"(?m)^([ \t>]{1,20})@@ .*@@", text)):
         text = re.sub(f"(?m)^{margin[1]}", "", text)
     found = _first_sign(text, edits, project) if any(map(text.__contains__, _TELLTALES)) else None
     found = found or first_stray_listing(text, edits, project)

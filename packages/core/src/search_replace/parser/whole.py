@@ -69,6 +69,9 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
         if path is None or (_is_heading(path, listing, body) and not project.has(path)):
             nameless.append((listing, prose, body))
             continue
+        last = "".join(nonblank_lines(join(body[-3:]))[-1:])
+        if "".join(lines[done : done + 1]).strip() and "/" in last and project.has(last):
+            raise ParseError(f"the listing of {path} has no closing fence.", line=listing.end)
         if listing.fence.mark == "```" and _may_continue(path, listing, lines, following):
             raise ParseError(
                 f"this fence may belong to the text of {path}. "
@@ -176,7 +179,7 @@ def _passed_over(
     text, lead_in = join(body), "\n".join(prose[-_LINES_ABOVE:-1])[-_LONGEST_LEAD_IN:]
     is_quote = any(text.strip() in x for x in (*texts, *(edit.text for edit in files.values())))
     is_version = any(is_version_of(whole, text) for whole in texts)
-    is_command = listing.fence.is_shell and not text.startswith("#!")
+    is_command = listing.fence.is_shell and not any(line.startswith("#!") for line in body[:2])
     headings = [name for name in map(names.read_name, prose) if name and "." in name]
     is_headed = names.others(headings[-1:], files) and not (is_command or is_quote)
     goes_on = bool(files) and re.search(_GOES_ON, "\n".join(above))

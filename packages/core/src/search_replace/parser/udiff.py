@@ -184,8 +184,8 @@ class _Reader:
         line = self.lines[self.at]
         if line.startswith(("@@", "diff -")):
             return True
-        if line.startswith("+++ ") and self._line(self.at + 1).startswith("@@ -0,0 "):
-            return True  # A new file's header that lacks its first line.
+        if line.startswith("+++ ") and " " not in line[4:] and self._line(self.at + 1)[:2] == "@@":
+            return True  # A header that lacks its first line.
         if line.startswith("```") and (fence := read_fence(line)):
             return self.fence is None or fence.closes(self.fence)
         if starts_header(self.lines, self.at):

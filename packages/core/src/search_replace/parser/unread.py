@@ -43,7 +43,7 @@ _SIGNS = (
     ),
     _Sign(
         r"^\*\*\* \d+(?:,\d+)? \*{4}$|^\d+(?:,\d+)?[acd]\d+(?:,\d+)?\n[<>] |^\x1b\[\d+m@@ -\d"
-        r"|^\+\+\+ .*\n@@.*+\s*+\Z"
+        r"|^\+\+\+ .*\n@@.*+\s*+\Z|^@@ -0,0 .*+\n[^+]"
         r"|^[-=]{3,9} ?(?:START|BEGIN)(?: OF)? FILE\b",
         "`{line}` starts a diff or a listing in a form that is not read.",
     ),
@@ -80,7 +80,9 @@ def refuse_unread(
     ):  # It may stand in a list item or a quotation.
         unquoted = [re.sub(r"^ *> (?:> )*|^ *>$", "", line) for line in lines]
         text = "\n".join(without_margin(unquoted, "```", "```"))
-    if "@@" in text and (margin := re.search(r"(?m)^([ \t>]{1,20})@@ .*@@", text)):
+    if ("@@" in text or "+++" in text) and (
+        margin := re.search(r"(?m)^([ \t>]{1,20})(?:@@ .*@@|\+\+\+ \S)", text)
+    ):
         text = re.sub(f"(?m)^{margin[1]}", "", text)
     found = _first_sign(text, edits, project) if any(map(text.__contains__, _TELLTALES)) else None
     found = found or first_stray_listing(text, edits, project)

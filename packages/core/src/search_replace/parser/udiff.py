@@ -111,7 +111,7 @@ class _Reader:
         following = self._line(self.at)
         if header.expects_hunks and self.lines[self.at : self.at + 2] in ([], ["@"]):
             raise self._cut_off()
-        if re.match(r"\+\+\+ \S+$", following):
+        if header.expects_hunks and re.match(r"\+\+\+ \S+$", following):
             raise ParseError("this line has no `--- path` line above it.", line=self.at + 1)
         if header.expects_hunks and following.startswith(MARKS):
             self._read_hunk()
@@ -184,7 +184,8 @@ class _Reader:
         line = self.lines[self.at]
         if line.startswith(("@@", "diff -")):
             return True
-        if line.startswith("+++ ") and " " not in line[4:] and self._line(self.at + 1)[:2] == "@@":
+        is_uncounted = line.startswith("+++ ") and (left is None or left[1] <= 0)
+        if is_uncounted and " " not in line[4:] and self._line(self.at + 1).startswith("@@"):
             return True  # A header that lacks its first line.
         if line.startswith("```") and (fence := read_fence(line)):
             return self.fence is None or fence.closes(self.fence)

@@ -179,13 +179,19 @@ def _passed_over(
     text, lead_in = join(body), "\n".join(prose[-_LINES_ABOVE:-1])[-_LONGEST_LEAD_IN:]
     is_quote = any(text.strip() in x for x in (*texts, *(edit.text for edit in files.values())))
     is_version = any(is_version_of(whole, text) for whole in texts)
-    is_command = listing.fence.is_shell and not any(line.startswith("#!") for line in body[:2])
+    is_named_script = join(body[1:2]).startswith("#!") and names.name_heading(text)
+    is_command = listing.fence.is_shell and not text.startswith("#!")
     headings = [name for name in map(names.read_name, prose) if name and "." in name]
     is_headed = names.others(headings[-1:], files) and not (is_command or is_quote)
     goes_on = bool(files) and re.search(_GOES_ON, "\n".join(above))
     is_announced = named or (files and re.search(_LEADS_TO_A_FILE, lead_in))
     is_sample = is_command or re.search(LEADS_TO_A_SAMPLE, lead_in)
-    if goes_on or is_headed or ((is_version or (is_announced and not is_sample)) and not is_quote):
+    if (
+        goes_on
+        or is_headed
+        or is_named_script
+        or ((is_version or (is_announced and not is_sample)) and not is_quote)
+    ):
         raise MissingFilenameError(_NO_NAME, line=listing.start + 1)
     if is_command:
         return shell_note("".join(body[:1]))

@@ -61,6 +61,8 @@ class _Reader:
     fence: FenceLine | None = None
     """The fence that is open."""
     prose_start: int = 0
+    counted_to: int = 0
+    """Where the last hunk ends that is as long as its counts say."""
     files: list[tuple[Header, list[Hunk]]] = field(default_factory=list)
 
     def read(self) -> None:
@@ -72,7 +74,7 @@ class _Reader:
                 self._read_hunk()
             else:
                 self._read_prose(line)
-        last = next((line for line in reversed(self.lines) if line.strip()), "")
+        last = next((line for line in reversed(self.lines[self.counted_to :]) if line.strip()), "")
         if self.files and (last.startswith("--- ") or (self.fence and last.startswith("```"))):
             raise self._cut_off()
 
@@ -169,6 +171,8 @@ class _Reader:
             short = counts is not None and (old < counts[0] or new < counts[1])
             if short or not body or self.fence:  # In an open fence, more hunks may have been due.
                 raise self._cut_off()
+        if counted_end and exact:
+            self.counted_to = counted_end
         return (self.lines[start:counted_end] if exact else body), exact
 
     def _has_text_right_below(self) -> bool:

@@ -189,7 +189,11 @@ class _Reader:
         if line.startswith(("@@", "diff -")):
             return True
         is_uncounted = line.startswith("+++ ") and (left is None or left[1] <= 0)
-        if is_uncounted and " " not in line[4:] and self._line(self.at + 1).startswith("@@"):
+        if (
+            is_uncounted
+            and re.match(r"\+\+\+ \S+(?:\t|$)", line)
+            and self._line(self.at + 1).startswith("@@")
+        ):
             return True  # A header that lacks its first line.
         if line.startswith("```") and (fence := read_fence(line)):
             return self.fence is None or fence.closes(self.fence)

@@ -245,7 +245,10 @@ def _adds_sibling(query: Query, start: int, end: int) -> bool:
 def _joins_next_line(query: Query, match: Match) -> bool:
     """Whole lines were quoted with their line break, and the new text forgot its own."""
     following = query.text[match.end : match.end + 1]
-    return query.search.endswith("\n") and following != "\n" and not query.replace.endswith(" ")
+    # A space, or a bare mark such as `//`, is the start of the next line.
+    starts_it = re.search(r"(?: |\n[ \t]*[-=#/*]+)\Z", query.replace[-_LONGEST_INDENT:])
+    is_closer = query.replace.endswith("*/")
+    return query.search.endswith("\n") and following != "\n" and (is_closer or not starts_it)
 
 
 def _breaks_nesting(text: str, start: int, end: int, new: str, unlike: str | None = None) -> bool:

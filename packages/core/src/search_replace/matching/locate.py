@@ -152,6 +152,12 @@ def _refuse_other_block(document: Document, hunk: Hunk, match: Match) -> None:
         raise diagnose.outside_anchor(document, hunk.heading, named[0].start)
 
 
+def _has_depth(body: str, match: Match, hunk: Hunk) -> bool:
+    """Whether the match is indented as SEARCH is."""
+    found, sent = (nonblank_lines(x)[:1] for x in (body[match.start : match.end], hunk.search))
+    return list(map(indent_of, found)) == list(map(indent_of, sent))
+
+
 def _singled_out(
     document: Document, hunk: Hunk, strategy: Strategy, matches: list[Match]
 ) -> Match | None:
@@ -170,6 +176,9 @@ def _singled_out(
         if len(on_line) == 1:
             # A number and a heading that point at different matches prove neither.
             agree = not under or any(_is_in(scope, on_line[0]) for scope in named)
+            # Nor do a number and the indentation.
+            depths = {match.start: _has_depth(body, match, hunk) for match in (*matches, *on_line)}
+            agree = agree and (depths[on_line[0].start] or not any(depths.values()))
             return on_line[0] if agree else None
     if hunk.at_end:
         for match in first_two(lines_up(body, len(body), hunk.search.count("\n"))):

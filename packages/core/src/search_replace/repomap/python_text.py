@@ -10,14 +10,18 @@ _STRING = "|".join(
 )
 _COMMENT = r"\#[^\n]*+"
 _OPAQUE = rf"{_STRING}|{_COMMENT}|\\.?"
-_FUNCTION_OR_OPAQUE = re.compile(
+_REST_OF_LINE = rf"""(?:[^\n"'\#\\]++|{_OPAQUE})*+"""
+_SPARE_PART = re.compile(
     rf"""
     (?P<header>
-        \n (?P<indent>[ \t]*+) (?:async[ ])? def[ ]
-        (?: [^\n"'\#\\:]++ | {_OPAQUE} | :(?![ \t]*+[\#\n]) | \n(?=(?P=indent)[ \t)]) )*+ :
+        \n (?P<indent>[ \t]*+)
+        (?: (?:async[ ])? def[ ]
+            (?: [^\n"'\#\\:]++ | {_OPAQUE} | :(?![ \t]*+[\#\n]) | \n(?=(?P=indent)[ \t)]) )*+ :
+          | \w++ [ ]=(?=[ ])
+        )
     )
-    [^\n]*+
-    (?: \n (?P=indent)[ \t] (?:[^\n"'\#\\]++|{_OPAQUE})*+ | \n [ \t]*+ (?:{_COMMENT})? (?=\n) )*+
+    {_REST_OF_LINE}
+    (?: \n (?P=indent)[ \t)\]}}] {_REST_OF_LINE} | \n [ \t]*+ (?:{_COMMENT})? (?=\n) )*+
     | \n (?: from[ ]\w[\w.]*+[ ] )? import[ ] [\w., ]++ (?=\n)
     | {_OPAQUE}
     """.encode(),
@@ -28,8 +32,11 @@ _HARMLESS_COMMENTS = 100
 
 
 def without_bodies(source: bytes) -> bytes:
-    """Goes by indentation, so a bracket that closes left of its `def` leaves a syntax error."""
-    return _FUNCTION_OR_OPAQUE.sub(_shortened, b"\n" + source)
+    """Functions lose their bodies, and names their values.
+
+    It goes by indentation, so a bracket that closes left of its `def` leaves a syntax error.
+    """
+    return _SPARE_PART.sub(_shortened, b"\n" + source)
 
 
 def _shortened(found: re.Match[bytes]) -> bytes:

@@ -38,7 +38,7 @@ _UNFENCED = (
     rf"(?m)^(?P<lead_in>(?=.*?{_ORDERS}).*:|\S+\.\w+)\n\n?(?P<code>"
     r"(?:(?<=\n\n)(?: {4}|\t)\w|#!|'''|(?:import|from|package|def|class|const|export) \w).*)"
 )
-_UNDER_A_NAME = r"(?m)^(?P<lead_in>[\w./-]++)\n\n?(?=(?P<code>.+))"
+_UNDER_A_NAME = r"(?m)^(?P<lead_in>[\w./-]++)\n\n?(?=(?P<code>[^`~\n].*))"
 _COMPLAINT = "the code under `{line}` is in no edit, so it would not be written."
 _NEAR = 300
 _MOST_SAMPLES = 20

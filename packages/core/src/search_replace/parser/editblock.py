@@ -76,8 +76,9 @@ def parse(
         if not hunk.replace and _has_code_after(lines, opener, close):
             raise ParseError("new lines go above `>>>>>>> REPLACE`, not below.", line=done + 1)
     between.setdefault(tuple(lines[done:]), done)
+    quotes = {edit.path: edit.search for edit in edits if isinstance(edit, Hunk)}
     for prose, offset in between.items():
-        _refuse_two_names(prose, offset, named(prose), edits, project)
+        _refuse_two_names(prose, offset, named(prose) or "", quotes, project)
         refuse_unread(prose, offset, edits, project)
         notes += _shell_notes(prose)
     _refuse_cut_off(lines[done:], len(lines), after_block=bool(edits))
@@ -86,15 +87,14 @@ def parse(
 
 
 def _refuse_two_names(
-    prose: Sequence[str], offset: int, name: str | None, edits: list[Edit], project: Project
+    prose: Sequence[str], offset: int, name: str, quotes: dict[str, str], project: Project
 ) -> None:
-    """A block under two names is meant for both files, and would go to one."""
-    at = prose.index(name) if name in prose else 0
+    """A block under two names is meant for both files. `quotes` has a SEARCH of each edited one."""
+    at = prose.index(name) if name in quotes and name in prose else 0
     above = prose[at - 1] if at else ""
-    if "." in above and " " not in above and names.others([above], [edit.path for edit in edits]):
-        hunks = (edit for edit in edits if edit.path == name and isinstance(edit, Hunk))
-        if any(project.places(above, hunk.search) for hunk in hunks):
-            raise ParseError("a block has one file. Send one for each.", line=offset + at)
+    is_other_name = "." in above and " " not in above and above not in quotes
+    if is_other_name and project.places(above, quotes[name]):
+        raise ParseError("a block has one file. Send one for each.", line=offset + at)
 
 
 def _with_plain_markers(reply: str) -> str:

@@ -210,7 +210,7 @@ def _name_on_fence(info: str, known: Sequence[str]) -> str | None:
     labelled = re.search(r"\b(?:title|file|filename|path)=(\"[^\"]+\"|\S+)", info)
     if re.search(r"\b\d+:\d+:", info):  # It cites some lines of a file, as Cursor does.
         return None
-    after_language = re.fullmatch(r"(?:[\w+#-]{2,}[: ]|:)\s*(.+)", info)
+    after_language = re.fullmatch(r"(?:[\w+#-]{2,}[: ]|\w?:(?![/\\])|[cr] )\s*(.+)", info)
     name = read_name(found[1] if (found := labelled or after_language) else info, known)
     return name if name and (labelled or re.search(r"\.[A-Za-z]|/", name)) else None
 

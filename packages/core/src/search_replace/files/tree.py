@@ -65,7 +65,7 @@ class Tree:
                 listing, ignores = self._listing(folder, status, above, known.get(folder))
             except OSError:
                 continue  # removed since it was listed, or not ours to read
-            if _TRUSTS_FOLDER_TIMES and _changed_at(status) < settled_before:
+            if _TRUSTS_FOLDER_TIMES and changed_at(status) < settled_before:
                 self.listings[folder] = listing
             for below in listing.folders:
                 pending.append((below, ignores))
@@ -163,7 +163,7 @@ def _ignores_case(config: str) -> bool:
     return bool(values) and values[-1].lower() in ("", "true", "yes", "on", "1")
 
 
-def _changed_at(status: os.stat_result) -> int:
+def changed_at(status: os.stat_result) -> int:
     return max(status.st_mtime_ns, status.st_ctime_ns)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..checks.languages import Language, install_advice, language_of
-from ..files.tree import TICK_NS, Tree
+from ..files.tree import TICK_NS, Tree, changed_at
 from .cache import Cache
 from .entry import Entry, read_entry
 from .outline import Grammar
@@ -140,7 +140,7 @@ class Scanner:
 
 
 def _stamp(status: os.stat_result, settled_before: int) -> str:
-    if max(status.st_mtime_ns, status.st_ctime_ns) > settled_before:
+    if changed_at(status) > settled_before:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 

@@ -69,15 +69,6 @@ def load(name: str) -> Engine:
     return with_purepatch if name == "purepatch" else with_apply_edit_block
 
 
-def warm_allocator() -> None:
-    """Start as a process that has run for a while does, for the kit and its peers alike.
-
-    Until glibc has freed one large block, it gives each file's copies back to the system, and
-    faulting them in again costs more than a small edit does.
-    """
-    bytes(2**24)
-
-
 def best_time(work: Callable[[], object], seconds: float) -> float:
     """The least CPU time, in milliseconds, of as many runs as fit in `seconds`."""
     times, deadline = [], time.monotonic() + seconds
@@ -107,7 +98,6 @@ class Peers:
 if __name__ == "__main__":
     from functools import partial
 
-    warm_allocator()
     engines = {name: load(name) for name in PEERS}
     for line in sys.stdin:
         name, text, reply, seconds = json.loads(line)

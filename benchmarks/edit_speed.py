@@ -5,7 +5,7 @@ import sys
 import tracemalloc
 from functools import partial
 
-from edit_engines import PATH, PEERS, Peers, best_time, block, warm_allocator
+from edit_engines import PATH, PEERS, Peers, best_time, block
 from search_replace import ApplyError, Editor, MemoryFiles
 
 ROUNDS = 5
@@ -144,10 +144,7 @@ def imports() -> None:
 
 if __name__ == "__main__":
     peers = Peers(__doc__)
-    print("One exact block in a new process:", end=" ")
-    for text, jobs in (functions(), alike_lines()):
-        print(f"{best_time(partial(ours, text, jobs['One exact block']), 1):.2f} ms", end=" ")
-    warm_allocator()
+
     for file in (functions, alike_lines):
         beside_peers(peers, *file())
     veto()

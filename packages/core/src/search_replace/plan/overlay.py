@@ -16,6 +16,18 @@ from ..text.notebook import is_notebook
 from ..types import FileChange, Hunk, WriteFile
 from .cells import Cells
 
+_LARGE_FILE = 2**16
+_LARGE_BLOCK = 2**22
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Planning copies a file three times, and fresh memory for that costs more than the edit.
+
+    glibc hands such copies back to the system until it has once freed a larger block.
+    """
+    bytes(_LARGE_BLOCK)
+
 
 @dataclass
 class Content:
@@ -50,6 +62,8 @@ class Content:
     def _document(self) -> Document:
         if self.source is None:
             return Document(Text(codec=Codec(self.encoding or "utf-8")))
+        if len(self.data) > _LARGE_FILE:
+            _reuse_freed_memory()
         return Document(Text.from_bytes(self.data, self.encoding))
 
     @cached_property

@@ -16,6 +16,7 @@ LONG_STRING = (
     r"""|<<[-~]?['"]?(?P<tag>[A-Z]{2,})\b(?:[^\n]*+\n){1,200}?[ \t]*(?P=tag)\b)"""
 )
 COMMENT = r"(?<!\S)(?:#(?![\w\[!{(])|//|-- ).*|/\*.*?(?:\*/|$)|<!--.*?(?:-->|$)"
+_PASSAGE = r"""(?s)\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|/\*(?<!\S..).*?(?:\*/|\Z)"""
 _LONGEST_LINE = 2000
 _LOOK_BACK = 20_000
 
@@ -35,6 +36,11 @@ def without_strings(line: str) -> str:
 def code_of(line: str) -> str:
     """`line` with its strings emptied and without its comment."""
     return re.sub(rf"^\s+\* .*|{COMMENT}", "", without_strings(line))
+
+
+def long_passages(text: str) -> list[tuple[int, int]]:
+    """The spans of the strings and comments that `in_string_or_comment` follows across lines."""
+    return [found.span() for found in re.finditer(_PASSAGE, text)]
 
 
 def in_string_or_comment(text: str, start: int, end: int) -> bool:

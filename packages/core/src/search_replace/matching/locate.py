@@ -25,6 +25,8 @@ class Located(NamedTuple):
     matches: list[Match]
     """One match, unless the edit is meant for each of several."""
     chosen_first: bool = False
+    is_local: bool = False
+    """There is one match, and it was not weighed against the look-alikes in the whole file."""
 
 
 def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
@@ -35,13 +37,14 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
     located = _first_found(document, hunk, most)
     if located is None:
         return None
-    strategy, matches, _ = located
+    strategy, matches, *_ = located
+    is_weighed = len(matches) == 1 and vetoes.must_be_closest(document, hunk, strategy, matches[0])
     if not copies and document.is_changed(matches[0].end - 1, matches[0].end):
         return None  # It finds only what its twin wrote.
     if not copies and not strategy.as_sent and not matches[0].done:
         raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or meant for a look-alike?
     if len(matches) == 1:
-        if vetoes.has_closer_place(document, hunk, strategy, matches[0]):
+        if is_weighed and vetoes.has_closer_place(document, hunk, strategy, matches[0]):
             return None
         vetoes.refuse_second_application(document, hunk, strategy, matches[0])
         _refuse_other_block(document, hunk, matches[0])
@@ -54,7 +57,7 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
         if not take_first:
             raise diagnose.ambiguous(document, matches[:_MOST_REPORTED], len(matches) == most)
         return Located(strategy, matches[:1], chosen_first=True)
-    return Located(strategy, matches)
+    return Located(strategy, matches, is_local=len(matches) == 1 and not is_weighed)
 
 
 def _can_each_take_a_copy(strategy: Strategy, matches: list[Match]) -> bool:

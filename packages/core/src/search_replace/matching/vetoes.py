@@ -40,12 +40,18 @@ _MAY_STAND_TWICE = (
 )
 
 
+def must_be_closest(document: Document, hunk: Hunk, strategy: Strategy, match: Match) -> bool:
+    """Whether a match is so weak that any likelier place in the file would veto it."""
+    return strategy.needs_best_likeness or (
+        not strategy.as_sent and _is_inert(hunk, document.text.body, match)
+    )
+
+
 def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: Match) -> bool:
     """Whether SEARCH is likelier to be a misquote of some other lines."""
     body = document.text.body
     is_inert = not strategy.as_sent and _is_inert(hunk, body, match)
-    if not (strategy.needs_best_likeness or is_inert):
-        return False
+
     start, end = line_start(body, match.start), line_end(body, match.end - 1)
     rest, found = body[:start] + body[end:], body[start:end]
     kept = set(filter(has_word, normalized_lines(hunk.search))).intersection(

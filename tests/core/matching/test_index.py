@@ -85,3 +85,33 @@ def test_long_lists_are_aligned_across_large_gaps():
     runs = align(old, new)
     assert [line for run in runs for line in new[run.new.start : run.new.stop]] == new
     assert sum(len(run.old) for run in runs if run.same) == 17_000
+
+
+def after_many_edits(text, last):
+    """The failures or the new text, with enough other edits first to have the file indexed."""
+    text += "".join(f"def step_{n}(a):\n    b_{n} = a + 1\n    return b\n\n" for n in range(900))
+    edits = [block("f.src", f"    b_{n} = a + 1\n", f"    b_{n} = a\n") for n in range(120)]
+    files = MemoryFiles({"f.src": text + "def run():\n    fetch(rows, row_limit=TEN)\n"})
+    try:
+        return Editor(files).plan("".join(edits) + last).changes[0].after.decode()
+    except ApplyError as error:
+        return [failure.cause for failure in error.failures]
+
+
+@pytest.mark.parametrize("marks", [('"""', '"""'), ("/*", "*/")], ids=repr)
+@pytest.mark.parametrize("lines_above", [0, 900])
+def test_a_line_in_a_long_string_loses_to_distant_code_like_it(marks, lines_above):
+    words = "Some words.\n" * lines_above
+    text = f"{marks[0]}\n{words}    fetch(rows, row_limit=ten)\n{marks[1]}\n"
+    edit = block("f.src", "fetch(rows, row_limit=ten)\n", "fetch(rows, row_limit=five)\n")
+    assert after_many_edits(text, edit) == ["not_found"]
+
+
+def test_a_line_in_a_long_string_is_changed_if_no_code_is_like_it():
+    edit = block("f.src", "connect(host)\n", "connect(host, port)\n")
+    assert "    connect(host, port)\n" in after_many_edits('"""\n    connect(host)\n"""\n', edit)
+
+
+def test_distant_lines_are_evidence_of_damage():
+    edit = block("f.src", "x = 1\n", "x = row\\_limit\n")
+    assert after_many_edits("x = 1\n", edit) == ["unclear_fit"]

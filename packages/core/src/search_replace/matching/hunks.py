@@ -1,4 +1,4 @@
-"""Carry out one hunk on one document, or refuse it and leave the document as it was."""
+"""Judge one hunk on one document, which changes nothing, and then carry out that verdict."""
 
 import codecs
 from dataclasses import replace
@@ -11,7 +11,7 @@ from ..checks.damage.evidence import Evidence, NewText
 from ..log import debug
 from ..strategies import LADDERS
 from ..strategies.match import Match, occurrences
-from ..text.document import Document, crlf_flags
+from ..text.document import Document, Splice, crlf_flags
 from ..text.lines import line_end, line_start, terminated
 from ..types import Hunk
 from . import diagnose, dividers, vetoes
@@ -36,18 +36,23 @@ class Doubt(NamedTuple):
 _GUESS = Doubt("It does not quote whole lines exactly, with their indentation.")
 
 
-class Applied(NamedTuple):
+class Verdict(NamedTuple):
     span: tuple[int, int]
-    """What the hunk matched, in the text as it was just before."""
-    note: str | None
+    """What the hunk matches."""
+    splice: Splice | None
+    """None if the hunk is skipped."""
+    note: str | None = None
     places: int = 1
     doubt: Doubt | None = None
-    skipped: bool = False
     plain: bool = False
-    """It applied at one place, whose lines are SEARCH's own. Nothing far from there has a say."""
+    """It applies at one place, whose lines are SEARCH's own. Nothing far from there has a say."""
     exact: bool = False
     line: int | None = None
-    """Where it applied, if the hunk has a number to compare that with."""
+    """Where it applies, if the hunk has a number to compare that with."""
+    final_newline: bool | None = None
+    crlf: bytes | None = None
+    bom: bytes | None = None
+    """These three are None unless the hunk dictates them."""
 
 
 def prepared(document: Document, hunk: Hunk) -> Hunk:
@@ -62,14 +67,14 @@ def prepared(document: Document, hunk: Hunk) -> Hunk:
     return dividers.settle(document.text.body, hunk, hunk.divider) if hunk.divider else hunk
 
 
-def apply(
+def judge(
     document: Document, hunk: Hunk, number: int, *, copies: int, take_first: bool
-) -> Applied | None:
-    """Apply a prepared hunk. None means that its SEARCH is not there."""
+) -> Verdict | None:
+    """What a prepared hunk would do. None means that its SEARCH is not there."""
     if hunk.search:
         located = locate(document, hunk, copies=copies, take_first=take_first)
     else:
-        located = Located(LADDERS["lines"][0], [insertion(document, hunk)])
+        located = Located(LADDERS["lines"][0], [insertion(document, hunk)], is_local=True)
     if located is None:
         return None
     body = document.text.body
@@ -81,26 +86,40 @@ def apply(
         vetoes.refuse_doubtful_skip(document, hunk, next(m for m in located.matches if m.done))
     if not pending:
         line = document.old_line_number(span[0])
-        return Applied(
-            span, f"was skipped: it is already applied at line {line}", places, None, True
-        )
+        return Verdict(span, None, f"was skipped: it is already applied at line {line}", places)
     start, end, new = _spliced(document, pending)
     if hunk.in_order and document.is_undone_by(start, end, terminated(new)):
         raise Refusal("unclear_fit", detail=_UNDOES_A_HUNK)
     # Every place gets the same new text, so the first stands for all.
     low, high, sample = (start, end, new) if places == 1 else _spliced(document, pending[:1])
     doubt = vet(document, hunk.path, body[low:high], sample)
+    # How plain a damage is depends on what the rest of the file holds.
+    is_local = located.is_local and doubt is None
     if any(match.guess for match in pending):
         doubt = Doubt(doubt.reason) if doubt else _GUESS
-    note, strategy = _note(document, hunk, located, pending), located.strategy
-    plain = places == 1 and not located.chosen_first and (strategy.as_sent or strategy.same_lines)
-    at_line = document.old_line_number(span[0]) if hunk.line else None
-    document.splice(start, end, terminated(new), number)
-    if end == len(body) and new != terminated(new):
-        document.end_with_newline(False, number)
-    elif end == len(body) and hunk.final_newline is not None:
-        document.end_with_newline(hunk.final_newline, number)
-    return Applied(span, note, places, doubt, plain=plain, exact=strategy.as_sent, line=at_line)
+    strategy, lines = located.strategy, terminated(new)
+    return Verdict(
+        span,
+        Splice(start, end, lines, number),
+        _note(document, hunk, located, pending),
+        places,
+        doubt,
+        plain=is_local and (strategy.as_sent or strategy.same_lines),
+        exact=strategy.as_sent,
+        line=document.old_line_number(span[0]) if hunk.line else None,
+        final_newline=(new == lines and hunk.final_newline) if end == len(body) else None,
+    )
+
+
+def carry_out(document: Document, verdict: Verdict) -> None:
+    """Change the document that was judged."""
+    if verdict.splice is None:
+        return
+    if verdict.bom is not None:
+        document.text = document.text._replace(codec=document.text.codec._replace(bom=verdict.bom))
+    document.splice(*verdict.splice, verdict.crlf)
+    if verdict.final_newline is not None:
+        document.end_with_newline(verdict.final_newline, verdict.splice.edit)
 
 
 def _spliced(document: Document, matches: list[Match]) -> tuple[int, int, str]:
@@ -132,28 +151,33 @@ def vet(document: Document, path: str, old: str, new: str) -> Doubt | None:
     return damage and Doubt(damage.objection, new, damage.undone_by_line(new))
 
 
-def apply_verbatim(document: Document, hunk: Hunk, number: int) -> Applied | None:
-    """Apply a hunk that git computed from these very bytes. It needs no judgement."""
+def verbatim(document: Document, hunk: Hunk, number: int) -> Verdict | None:
+    """What a hunk would do that git computed from these very bytes. It is taken as it is."""
     plain = prepared(document, hunk)
     start = document.old_line_now_at(hunk.line or 1)
     text = document.text
     search = plain.search if text.body else ""  # To git, a lone BOM is a line.
     if start is None or not text.body.startswith(search, start):
         return None
-    end = start + len(search)
-    text.codec.encode(plain.replace)
+    end, new, bom = start + len(search), plain.replace, None
+    text.codec.encode(new)
     if (
         start == document.lines_above == 0
         and text.codec.name == "utf-8"
         and (hunk.search or not text.body)
     ):
         bom = codecs.BOM_UTF8 if hunk.replace.startswith(_BOM) else b""
-        document.text = text._replace(codec=text.codec._replace(bom=bom))
-        plain = replace(plain, replace=hunk.replace.replace("\r\n", "\n").removeprefix(_BOM))
-    document.splice(start, end, plain.replace, number, crlf_flags(hunk.replace))
-    if end == len(text.body) and hunk.final_newline is not None:
-        document.end_with_newline(hunk.final_newline, number)
-    return Applied((start, end), None, plain=True, exact=True, line=hunk.line)
+        new = hunk.replace.replace("\r\n", "\n").removeprefix(_BOM)
+    return Verdict(
+        (start, end),
+        Splice(start, end, new, number),
+        plain=True,
+        exact=True,
+        line=hunk.line,
+        final_newline=hunk.final_newline if end == len(text.body) else None,
+        crlf=crlf_flags(hunk.replace),
+        bom=bom,
+    )
 
 
 def _note(document: Document, hunk: Hunk, located: Located, applied: list[Match]) -> str | None:

@@ -52,7 +52,7 @@ class Footprints:
         if hunk.search.strip() and hunk.search == hunk.replace:
             hunk = Hunk(hunk.path, hunk.search, "", match=hunk.match, anchors=hunk.anchors)
         try:
-            applied = hunks.apply(
+            verdict = hunks.judge(
                 document, hunks.prepared(document, hunk), 0, copies=1, take_first=False
             )
         except Refusal as refusal:
@@ -62,12 +62,13 @@ class Footprints:
             spans = [(at, lines_down(body, at, count, skip_blank=False)) for at in starts]
             if spans or not hunk.search:
                 return Footprint(spans, spans) if spans else _at_end(body)
-            applied = None
+            verdict = None
         except TargetError:
-            applied = None
-        if applied:
+            verdict = None
+        if verdict:
+            hunks.carry_out(document, verdict)
             changed = [(region.old_start, region.old_end) for region in document.regions]
-            return Footprint([applied.span], changed, fits=True)
+            return Footprint([verdict.span], changed, fits=True)
         spans = list(filter(None, [closest(body, terminated(hunk.search))]))
         return Footprint(spans, spans)
 

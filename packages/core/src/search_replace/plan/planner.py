@@ -189,8 +189,8 @@ class Planner:
             self._refuse_unseen(content, must_have_seen=False)
         self._siblings.refuse_lost_move(hunk)
         refuse_clash(hunk, self._siblings.hunks[hunk.path], lambda: content.document.original.body)
-        applied = None if repeated else self._match_by_index(hunk, content, path, number)
-        if applied is None:
+        verdict = None if repeated else self._apply_by_index(hunk, content, path, number)
+        if verdict is None:
             if content.index and hunk.search and not self._ledger.wants_hints:
                 raise Refusal("not_found")  # The reply has failed, and a closer look is slow.
             if content.index and hunk.search:
@@ -198,46 +198,47 @@ class Planner:
             document = content.document_for(hunk, path)
             if content.cells:
                 content.cells.guard_markers(hunk)
-            applied = self._match(hunk, content, document, number, repeated=repeated)
-            if applied and not applied.skipped:
+            verdict = self._judge(hunk, content, document, number, repeated=repeated)
+            if verdict and verdict.splice:
+                hunks.carry_out(document, verdict)
                 content.keep(document, number)
-        if applied is None and repeated:
+        if verdict is None and repeated:
             return self._ledger.skip(hunk, number, "was skipped: it repeats an earlier edit")
-        if applied is None:
-            raise self._miss(content.document_for(hunk, path), hunk, path)
+        if verdict is None:
+            raise self._miss(content, hunk, path)
         self._applied.add(hunk)
-        if applied.places > 1:
+        if verdict.places > 1:
             self._copies[hunk] = 0
-        if applied.doubt:
-            self._doubts[number] = applied.doubt
-        if applied.skipped:
+        if verdict.doubt:
+            self._doubts[number] = verdict.doubt
+        if verdict.splice is None:
             self._siblings.note_skip(hunk)
-            return self._ledger.skip(hunk, number, applied.note or "")
+            return self._ledger.skip(hunk, number, verdict.note or "")
         self._put(path, content, number)
-        return self._ledger.note(hunk, number, applied.note)
+        return self._ledger.note(hunk, number, verdict.note)
 
-    def _match_by_index(
+    def _apply_by_index(
         self, hunk: Hunk, content: Content, path: str, number: int
-    ) -> hunks.Applied | None:
+    ) -> hunks.Verdict | None:
         if not is_worth_indexing(self._counts[hunk.path], len(content.data)) or is_notebook(path):
             return None
         alone = self._copies[hunk] == 1 and hunk.match != "all" and not hunk.divider
         if not (alone and (hunk.search or hunk.line)):
             return None
         content.index = content.index or Index(content.document)
-        match = partial(self._match, hunk, content, number=number, repeated=False)
-        return content.index.apply(hunk, match)
+        judge = partial(self._judge, hunk, content, number=number, repeated=False)
+        return content.index.apply(hunk, judge)
 
-    def _match(
+    def _judge(
         self, hunk: Hunk, content: Content, document: Document, number: int, *, repeated: bool
-    ) -> hunks.Applied | None:
+    ) -> hunks.Verdict | None:
         from_git = hunk.blob and not repeated and content.has_git_id(hunk.blob)
-        if from_git and (applied := hunks.apply_verbatim(document, hunk, number)):
-            return applied
+        if from_git and (verdict := hunks.verbatim(document, hunk, number)):
+            return verdict
         prepared = hunks.prepared(document, hunk)
         if prepared.search == prepared.replace and _differ_invisibly(hunk):
             raise Refusal("unclear_fit", detail="An edit cannot change only line endings or a BOM.")
-        return hunks.apply(
+        return hunks.judge(
             document,
             prepared,
             number,
@@ -245,9 +246,10 @@ class Planner:
             take_first=self._options.take_first,
         )
 
-    def _miss(self, document: Document, hunk: Hunk, path: str) -> Refusal:
+    def _miss(self, content: Content, hunk: Hunk, path: str) -> Refusal:
         if not self._ledger.wants_hints:
             return Refusal("not_found")
+        document = content.document_for(hunk, path)
         refusal = diagnose.not_found(document, hunks.prepared(document, hunk))
         refusal.findings["other_paths"] = self.targets.holding(hunk.search, besides=path)
         if document.text.codec.is_unknown:

@@ -96,7 +96,6 @@ class Document:
         self.regions: list[Region] = []
         self.cursor = 0
         """Where the last change ended."""
-        self.last_splice: Splice | None = None
 
     def splice(self, start: int, end: int, new: str, edit: int, crlf: bytes | None = None) -> None:
         """Replace whole lines. `crlf` dictates the new lines' endings."""
@@ -112,7 +111,7 @@ class Document:
         body += new  # CPython grows the string in place, which saves a copy of the file.
         body += text.body[end:]
         self.text = Text(body, text.codec, text.newline, text.final_newline, flags)
-        self.last_splice = Splice(start, end, new, edit)
+
         self._record(start, end, len(new), edit)
 
     def splice_all(self, splices: Iterable[Splice]) -> None:

@@ -1,11 +1,32 @@
 """Cut a document into smaller ones, and join those again, with all that it knows of its changes."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 from .document import Document, Region, Text
+from .lexing import long_passages
+from .lines import line_end
+
+_USUAL_LENGTH, _MOST_ADDED = 2**12, 2**15
+
+
+def lengths_for(body: str) -> list[int]:
+    """Where to cut: between lines, and outside long strings, which would then look like code."""
+    passages, ends = long_passages(body), [0]
+    while ends[-1] < len(body):
+        end = line_end(body, ends[-1] + _USUAL_LENGTH)
+        count = bisect_right(passages, (end, 0))
+        if count and end < passages[count - 1][1] < end + _MOST_ADDED:
+            end = line_end(body, passages[count - 1][1])
+        ends.append(end)
+    return [end - start for start, end in pairwise(ends)] or [0]
 
 
 def joined(pieces: Sequence[Document]) -> Document:
+    """One document for them all. A lone piece is that already."""
+    if len(pieces) == 1:
+        return pieces[0]
     whole = Document(_joined([piece.original for piece in pieces]), pieces[0].lines_above)
     whole.text = _joined([piece.text for piece in pieces])
     now = old = 0
@@ -19,6 +40,8 @@ def joined(pieces: Sequence[Document]) -> Document:
 
 def cut(whole: Document, lengths: Sequence[int]) -> list[Document]:
     """Pieces whose originals have these lengths, or more where a change spans a cut."""
+    if len(lengths) == 1:
+        return [whole]
     pieces, regions = [], whole.regions
     wanted = now = old = first = lines_now = lines_old = 0
     for index, length in enumerate(lengths):

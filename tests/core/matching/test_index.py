@@ -10,6 +10,7 @@ from search_replace import ApplyError, Editor, MemoryFiles
 from search_replace.matching import batch, index
 from search_replace.parser import edits_from_tool
 from search_replace.text.lines import align
+from search_replace.types import Failure, Hunk
 
 LINES = [
     line
@@ -115,3 +116,31 @@ def test_a_line_in_a_long_string_is_changed_if_no_code_is_like_it():
 def test_distant_lines_are_evidence_of_damage():
     edit = block("f.src", "x = 1\n", "x = row\\_limit\n")
     assert after_many_edits("x = 1\n", edit) == ["unclear_fit"]
+
+
+def causes_among_many(text, hunk):
+    """The causes of failure, when `text` holds `LINES` and 100 of those change after `hunk`."""
+    lines = [line for line in text.splitlines(keepends=True) if "def step_1" in line][:100]
+    result = outcome(text, [hunk, *(Hunk("f.txt", x, x.replace("step", "hop")) for x in lines)])
+    return [item.cause for item in result if isinstance(item, Failure)]
+
+
+@pytest.mark.parametrize(("end", "causes"), [("", []), ("y = 1\n", ["ambiguous"])])
+def test_a_hunk_past_its_anchor_has_rivals_to_the_end_of_the_file(end, causes):
+    text = "def first():\n    pass\n\nx = 0\ny = 1\n" + "".join(LINES) + "y = 1, 2\n" + end
+    hunk = Hunk("f.txt", "y = 1\n", "y = 2\n", anchors=("def first():",), past_anchor=True)
+    assert causes_among_many(text, hunk) == causes
+
+
+@pytest.mark.parametrize(("end", "causes"), [("", []), ("    }\n", ["ambiguous"])])
+def test_an_anchored_hunk_has_rivals_to_the_end_of_its_block(end, causes):
+    body = "".join(f"    {line}" for line in LINES)
+    text = "class Steps:\n    x = {\n    }\n" + body + "    y = {\n" + end
+    hunk = Hunk("f.txt", "    }\n", "    },\n", anchors=("class Steps:",))
+    assert causes_among_many(text, hunk) == causes
+
+
+@pytest.mark.parametrize(("number", "causes"), [(650, []), (0, ["not_found"])])
+def test_a_distant_heading_has_its_say(number, causes):
+    hunk = Hunk("f.txt", "    b_650 = a + 6\n", "    b = a\n", heading=f"def step_{number}(a):")
+    assert causes_among_many("".join(LINES), hunk) == causes

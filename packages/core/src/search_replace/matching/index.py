@@ -12,14 +12,17 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 from ..errors import TargetError
 from ..text import pieces
 from ..text.document import Document
-from ..text.lines import common_edges
+from ..text.lines import common_edges, has_word
 from ..types import Hunk
 from .anchors import scopes
 from .hunks import Verdict, carry_out
+from .locate import under_heading
 from .refusal import Refusal
 
 _SPARE_LINES = 24
@@ -33,6 +36,14 @@ _FEWEST_HUNKS, _SMALLEST_FILE = 100, 30_000
 
 def is_worth_indexing(hunks: int, size: int) -> bool:
     return hunks >= _FEWEST_HUNKS and size >= _SMALLEST_FILE
+
+
+class _Place(NamedTuple):
+    """A range of pieces to try. It is chosen by a rare word, or else by a line number."""
+
+    low: int
+    high: int
+    is_by_word: bool
 
 
 class Index:
@@ -65,31 +76,38 @@ class Index:
         """Carry out the verdict on the hunk's surroundings. None if the whole file must decide."""
         if not self._pieces:
             self._keep(0, 0, pieces.cut(self._document, self._lengths))
-        for low, high, is_only_place in self._places(hunk):
-            window, is_end = pieces.joined(self._pieces[low:high]), high == len(self._pieces)
-            size = len(window.text.body)
-            try:
-                if hunk.anchors and not is_end and scopes(window, hunk.anchors)[-1].end == size:
-                    is_only_place = is_only_place and self._is_near(hunk.search, low, high)
-                verdict = judge(window)
-            except Refusal:
-                continue
-            if verdict is None or not verdict.plain or (verdict.span[1] == size and not is_end):
-                continue
-            on_its_line = verdict.exact and hunk.line == verdict.line
-            # Otherwise the new text, standing elsewhere, could show that the edit is in already.
-            unopposed = (verdict.exact and hunk.line is None) or self._is_near(
-                hunk.replace, low, high
-            )
-            if on_its_line or (is_only_place and unopposed and not hunk.heading):
-                self._carry_out(verdict, window, low, high)
-                return verdict
+        for place in self._places(hunk):
+            window = pieces.joined(self._pieces[place.low : place.high])
+            with suppress(Refusal):
+                if (verdict := judge(window)) and self._is_final(verdict, hunk, window, place):
+                    self._carry_out(verdict, window, place)
+                    return verdict
         return None
 
-    def _carry_out(self, verdict: Verdict, window: Document, low: int, high: int) -> None:
+    def _is_final(self, verdict: Verdict, hunk: Hunk, window: Document, place: _Place) -> bool:
+        """Whether nothing beyond the window could change the verdict."""
+        start, end = verdict.span
+        edge = len(window.text.body) if place.high < len(self._pieces) else None
+        if not verdict.plain or end == edge:
+            return False
+        if verdict.exact and hunk.line and hunk.line == verdict.line:
+            return True
+        if not place.is_by_word:
+            return False
+        # Each of these texts would have a say if it stood elsewhere too.
+        may_be_in = (hunk.line or not verdict.exact) and has_word(hunk.replace)
+        witnesses = [hunk.replace] if may_be_in else []
+        if hunk.anchors:
+            blocks = scopes(window, hunk.anchors)
+            witnesses += [hunk.search] * (blocks[0].end < start or blocks[-1].end == edge)
+        if hunk.heading and not any(a <= start < b for a, b in under_heading(window, hunk)):
+            witnesses.append(hunk.heading)
+        return all(self._is_near(text, place) for text in witnesses)
+
+    def _carry_out(self, verdict: Verdict, window: Document, place: _Place) -> None:
         """On the piece that holds the change, or else on the window, which is then cut anew."""
         assert verdict.splice
-        start, end, new, edit = verdict.splice
+        (start, end, new, edit), (low, high, _) = verdict.splice, place
         self._latest.cursor = 0
         for at in range(low, high):
             piece = self._pieces[at]
@@ -102,15 +120,14 @@ class Index:
         lengths = [len(piece.original.body) for piece in self._pieces[low:high]]
         return self._keep(low, high, pieces.cut(window, lengths))
 
-    def _places(self, hunk: Hunk) -> Iterator[tuple[int, int, bool]]:
-        """The ranges of pieces to try, and whether every match must be there."""
-        spare = _SPARE_LINES_FOR_A_BLOCK if hunk.anchors else _SPARE_LINES
+    def _places(self, hunk: Hunk) -> Iterator[_Place]:
+        spare = _SPARE_LINES_FOR_A_BLOCK if hunk.anchors or hunk.heading else _SPARE_LINES
         reach = hunk.search.count("\n") + hunk.replace.count("\n") + spare
         if hunk.line:
             at = bisect_right(self._pieces, hunk.line - 1, key=lambda piece: piece.lines_above) - 1
             piece = self._pieces[at]
             start = piece.old_line_now_at(hunk.line) or 0
-            yield self._up(at, start, reach), self._down(at, start, reach), False
+            yield _Place(self._up(at, start, reach), self._down(at, start, reach), False)
         # The first and last word of a substring may be parts of longer ones.
         search = (
             re.sub(r"^\w+|\w+$", "", hunk.search[:2000]) if hunk.match != "lines" else hunk.search
@@ -120,7 +137,7 @@ class Index:
             if 0 < len(holders) <= _WIDEST_PLACE > (last := max(holders)) - (first := min(holders)):
                 start = max(0, self._pieces[first].text.body.find(word))
                 end = max(0, self._pieces[last].text.body.rfind(word))
-                yield self._up(first, start, reach), self._down(last, end, reach), True
+                yield _Place(self._up(first, start, reach), self._down(last, end, reach), True)
 
     def _up(self, at: int, offset: int, lines: int) -> int:
         """The first piece of a range that has this many lines above an offset in piece `at`."""
@@ -145,11 +162,11 @@ class Index:
         word = words[counts.index(min(counts))]
         return word, self._holders[word]
 
-    def _is_near(self, text: str, low: int, high: int) -> bool:
-        _, holders = self._rarest(text)
-        return not holders or (
-            len(holders) <= high - low and low <= min(holders) and max(holders) < high
-        )
+    def _is_near(self, text: str, place: _Place) -> bool:
+        """Whether `text` can stand only in this place. One with no word may be anywhere."""
+        (word, holders), (low, high, _) = self._rarest(text), place
+        is_rare = bool(word) and len(holders) <= high - low
+        return is_rare and all(low <= at < high for at in holders)
 
     def _keep(self, low: int, high: int, new: list[Document]) -> None:
         self._pieces[low:high] = new

@@ -7,11 +7,12 @@ and that no other hunk writes. At the least doubt nothing is applied, and they g
 
 from collections import Counter
 from collections.abc import Sequence
+from io import BytesIO
 from itertools import chain
 
 from ..strategies.match import lies_inside
 from ..text.document import Document, Splice
-from ..text.lines import chunks, lines_down, lines_up
+from ..text.lines import lines_down, lines_up
 from ..types import Edit, Hunk
 from .hunks import vet
 from .refusal import Refusal
@@ -38,10 +39,7 @@ def apply(document: Document, hunks: Sequence[Hunk], first_number: int) -> bool:
     body, codec, *_, crlf = document.text
     if crlf or codec.is_unknown or any(x in quoted or x in written for x in "\r\0\ufeff"):
         return False
-    quotes = [hunk.search[:-1].split("\n") for hunk in hunks]
-    longest = [[max(lines, key=len)] for lines in quotes]
-    order = _in_file_order(body, hunks, longest, written)
-    order = order or _in_file_order(body, hunks, quotes, written)
+    order = _in_file_order(body, hunks, written)
     splices, end = [], 0
     for index in order or ():
         hunk = hunks[index]
@@ -58,24 +56,28 @@ def apply(document: Document, hunks: Sequence[Hunk], first_number: int) -> bool:
     return True
 
 
-def _in_file_order(
-    body: str, hunks: Sequence[Hunk], quotes: list[list[str]], written: str
-) -> list[int] | None:
+def _lines(text: str) -> BytesIO:
+    """No other way through a large text's lines is as fast, and this one keeps no list of them."""
+    return BytesIO(text.encode(errors="surrogatepass"))
+
+
+def _in_file_order(body: str, hunks: Sequence[Hunk], written: str) -> list[int] | None:
     """The hunks' indexes, in the order of their telling lines. None if one has no such line."""
-    is_quoted, found = set(chain.from_iterable(quotes)).__contains__, list[str]()
-    for chunk in chunks(body):
-        found += filter(is_quoted, chunk.split("\n"))
-    counts, writers = Counter(found), Counter(written.split("\n"))
-    rank = {line: place for place, line in enumerate(counts) if line and counts[line] == 1}
-    places = []
-    for hunk, lines in zip(hunks, quotes, strict=True):
-        for line in lines:
-            if line in rank and writers[line] <= (f"\n{line}\n" in f"\n{hunk.replace}"):
-                places.append(rank[line])
-                break
-        else:
-            return None
-    return sorted(range(len(hunks)), key=places.__getitem__)
+    quotes = [_lines(hunk.search).readlines() for hunk in hunks]
+    # The longest line mostly tells, and leaving the others out spares counting the common ones.
+    for tried in ([[max(lines, key=len)] for lines in quotes], quotes):
+        is_tried = set(chain.from_iterable(tried)).__contains__
+        counts, writers = (Counter(filter(is_tried, _lines(text))) for text in (body, written))
+        rank = {line: at for at, line in enumerate(counts) if counts[line] == 1 and line != b"\n"}
+        places = []
+        for hunk, lines in zip(hunks, tried, strict=True):
+            for line in lines:
+                if line in rank and writers.get(line, 0) <= (line in _lines(hunk.replace)):
+                    places.append(rank[line])
+                    break
+        if len(places) == len(hunks):
+            return sorted(range(len(hunks)), key=places.__getitem__)
+    return None
 
 
 def _may_be_in_already(body: str, splices: list[Splice]) -> bool:

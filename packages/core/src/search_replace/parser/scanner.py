@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import compress, count
 from typing import Any, Literal, NamedTuple
 
 Kind = Literal["open", "divider", "close"]
@@ -27,10 +26,11 @@ class Marker(NamedTuple):
 
 
 def scan(lines: Sequence[str], dialect: str) -> list[Marker]:
-    matches = list(map(re.compile(dialect).fullmatch, map(str.strip, lines)))
+    match = re.compile(dialect).fullmatch
     markers: list[Any] = [
         (index, found.lastgroup, found[found.lastindex or 0])
-        for index in compress(count(), matches)
-        if (found := matches[index])
+        for index, line in enumerate(lines)
+        if ("===" in line or "SEARCH" in line or "REPLACE" in line)
+        and (found := match(line.strip()))
     ]
     return list(map(Marker._make, markers))

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import block
 from search_replace import ApplyError, Editor, MemoryFiles
-from search_replace.matching import batch, index
+from search_replace.matching import batch, budget, index
 from search_replace.parser import edits_from_tool
 from search_replace.text.lines import align
 from search_replace.types import Failure, Hunk
@@ -65,7 +65,7 @@ def test_the_index_changes_no_result(form, endings, monkeypatch):
     draw = random.Random(form)
     text = "".join(line.replace("\n", draw.choice(endings)) for line in LINES).rstrip()
     reply, whole_reads = reply_in(form, draw), []
-    monkeypatch.setattr(index.Index, "count_whole_read", lambda self: whole_reads.append(1))
+    monkeypatch.setattr(budget.Budget, "spend", lambda self, is_quick: whole_reads.append(1))
     monkeypatch.setattr(batch, "FEWEST_HUNKS", 10**9)
     indexed = outcome(text, reply)
     assert len(whole_reads) < 10
@@ -73,11 +73,41 @@ def test_the_index_changes_no_result(form, endings, monkeypatch):
     assert indexed == outcome(text, reply)
 
 
-def test_edits_that_each_need_the_whole_file_are_limited(monkeypatch):
-    monkeypatch.setattr(index, "_MOST_CHARACTERS_READ", 0)
-    reply = "".join(block("f.txt", f"b_{n} = a\n", f"c_{n} = a\n") for n in range(100))
-    with pytest.raises(ApplyError, match="more than 64 of its edits"):
-        Editor(MemoryFiles({"f.txt": "".join(LINES)})).plan(reply)
+def fragments(numbers):
+    return "".join(block("f.txt", f"b_{n} = a\n", f"c_{n} = a\n") for n in numbers)
+
+
+def renames(count):
+    edits = (
+        {"path": "f.txt", "search": f"b_{n}", "replace": f"c_{n}", "replace_all": True}
+        for n in range(count)
+    )
+    return edits_from_tool({"edits": list(edits)})
+
+
+def headers(numbers):
+    return "".join(block("f.txt", f"def step_{n}(a):\n", f"def hop_{n}(a):\n") for n in numbers)
+
+
+@pytest.mark.parametrize(
+    ("reply", "first_refused"),
+    [
+        (fragments(range(100)), 18),
+        (renames(700), 162),
+        (renames(600), None),
+        (fragments(range(16)) + headers(range(700)), None),
+        ("".join(fragments([n]) + headers(range(n, n + 10)) for n in range(0, 600, 10)), None),
+    ],
+    ids=["loose", "renames", "fewer renames", "a few loose ones first", "one loose in eleven"],
+)
+def test_searches_of_the_whole_file_are_limited(reply, first_refused, monkeypatch):
+    monkeypatch.setattr(budget, "_MOST_CHARACTERS_READ", 0)
+    first, *_ = outcome("".join(LINES), reply)
+    if first_refused:
+        assert first.number == first_refused
+        assert "The limit for a file of its size is 64." in first.detail
+    else:
+        assert [change.path for change in first] == ["f.txt"]
 
 
 def test_long_lists_are_aligned_across_large_gaps():

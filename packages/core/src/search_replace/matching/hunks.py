@@ -85,8 +85,8 @@ def judge(
     if len(pending) < places:
         vetoes.refuse_doubtful_skip(document, hunk, next(m for m in located.matches if m.done))
     if not pending:
-        line = document.old_line_number(span[0])
-        return Verdict(span, None, f"was skipped: it is already applied at line {line}", places)
+        note = f"was skipped: it is already applied at line {document.old_line_number(span[0])}"
+        return Verdict(span, None, note, places, exact=located.strategy.as_sent)
     start, end, new = _spliced(document, pending)
     if hunk.in_order and document.is_undone_by(start, end, terminated(new)):
         raise Refusal("unclear_fit", detail=_UNDOES_A_HUNK)

@@ -5,7 +5,7 @@ of a hunk holds all its words, so it is near its rarest one. The hunk is judged 
 as on a small file, with the next piece joined to it if the place is near the edge.
 
 That is as sure as reading the whole file only for a plain success. A miss, a refusal or a loose
-strategy needs the whole file, and the number of those is limited.
+strategy needs the whole file, and `budget` limits those.
 """
 
 import re
@@ -15,12 +15,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..errors import TargetError
 from ..text import pieces
 from ..text.document import Document
 from ..text.lines import common_edges, has_word
 from ..types import Hunk
 from .anchors import scopes
+from .budget import Budget
 from .hunks import Verdict, carry_out
 from .locate import under_heading
 from .refusal import Refusal
@@ -28,14 +28,13 @@ from .refusal import Refusal
 _SPARE_LINES = 24
 _SPARE_LINES_FOR_A_BLOCK = 96
 _WIDEST_PLACE = 3
-_MOST_WHOLE_READS = 64
-_MOST_CHARACTERS_READ = 30_000_000
+
 _WORDS = re.compile(r"\w+", re.ASCII).findall
-_FEWEST_HUNKS, _SMALLEST_FILE = 100, 30_000
+_FEWEST_HUNKS, _FEWEST_CHARACTERS_READ = 100, 3_000_000
 
 
 def is_worth_indexing(hunks: int, size: int) -> bool:
-    return hunks >= _FEWEST_HUNKS and size >= _SMALLEST_FILE
+    return hunks >= _FEWEST_HUNKS and hunks * size >= _FEWEST_CHARACTERS_READ
 
 
 class _Place(NamedTuple):
@@ -47,8 +46,9 @@ class _Place(NamedTuple):
 
 
 class Index:
-    def __init__(self, document: Document) -> None:
-        self._document, self._whole_reads = document, 0
+    def __init__(self, document: Document, hunks: int) -> None:
+        self._document = document
+        self.budget = Budget(hunks, len(document.text.body))
         self._lengths = pieces.lengths_for(document.original.body)
         self._holders: defaultdict[str, set[int]] = defaultdict(set)
         self._indexed = [""] * len(self._lengths)
@@ -62,15 +62,6 @@ class Index:
         if self._pieces:
             self._document, self._pieces = pieces.joined(self._pieces), []
         return self._document
-
-    def count_whole_read(self) -> None:
-        self._whole_reads += 1
-        most = max(_MOST_WHOLE_READS, _MOST_CHARACTERS_READ // sum(self._lengths, 1))
-        if self._whole_reads > most:
-            raise TargetError(
-                f"more than {most} of its edits are not exact quotes with a distinctive word, "
-                "which is the limit for a file of its size. Send fewer at once"
-            )
 
     def apply(self, hunk: Hunk, judge: Callable[[Document], Verdict | None]) -> Verdict | None:
         """Carry out the verdict on the hunk's surroundings. None if the whole file must decide."""
@@ -100,8 +91,10 @@ class Index:
         if hunk.anchors:
             blocks = scopes(window, hunk.anchors)
             witnesses += [hunk.search] * (blocks[0].end < start or blocks[-1].end == edge)
-        if hunk.heading and not any(a <= start < b for a, b in under_heading(window, hunk)):
-            witnesses.append(hunk.heading)
+        if hunk.heading and not self._is_near(hunk.heading, place):
+            named = under_heading(window, hunk)
+            if not any(block.start <= start < block.end for block in named):
+                return False
         return all(self._is_near(text, place) for text in witnesses)
 
     def _carry_out(self, verdict: Verdict, window: Document, place: _Place) -> None:

@@ -189,19 +189,9 @@ class Planner:
             self._refuse_unseen(content, must_have_seen=False)
         self._siblings.refuse_lost_move(hunk)
         refuse_clash(hunk, self._siblings.hunks[hunk.path], lambda: content.document.original.body)
-        verdict = None if repeated else self._apply_by_index(hunk, content, path, number)
+        verdict = self._apply_by_index(hunk, content, path, number)
         if verdict is None:
-            if content.index and hunk.search and not self._ledger.wants_hints:
-                raise Refusal("not_found")  # The reply has failed, and a closer look is slow.
-            if content.index and hunk.search:
-                content.index.count_whole_read()
-            document = content.document_for(hunk, path)
-            if content.cells:
-                content.cells.guard_markers(hunk)
-            verdict = self._judge(hunk, content, document, number, repeated=repeated)
-            if verdict and verdict.splice:
-                hunks.carry_out(document, verdict)
-                content.keep(document, number)
+            verdict = self._apply_to_whole(hunk, content, path, number, repeated=repeated)
         if verdict is None and repeated:
             return self._ledger.skip(hunk, number, "was skipped: it repeats an earlier edit")
         if verdict is None:
@@ -222,12 +212,31 @@ class Planner:
     ) -> hunks.Verdict | None:
         if not is_worth_indexing(self._counts[hunk.path], len(content.data)) or is_notebook(path):
             return None
-        alone = self._copies[hunk] == 1 and hunk.match != "all" and not hunk.divider
-        if not (alone and (hunk.search or hunk.line)):
+        if not (hunk.search or hunk.line):
             return None
-        content.index = content.index or Index(content.document)
+        content.index = content.index or Index(content.document, self._counts[hunk.path])
+        content.index.budget.admit()
+        if self._copies[hunk] != 1 or hunk.match == "all" or hunk.divider:
+            return None
         judge = partial(self._judge, hunk, content, number=number, repeated=False)
         return content.index.apply(hunk, judge)
+
+    def _apply_to_whole(
+        self, hunk: Hunk, content: Content, path: str, number: int, *, repeated: bool
+    ) -> hunks.Verdict | None:
+        index = content.index if hunk.search else None
+        if index and not self._ledger.wants_hints:
+            raise Refusal("not_found")  # The reply has failed, and a closer look is slow.
+        document = content.document_for(hunk, path)
+        if content.cells:
+            content.cells.guard_markers(hunk)
+        verdict = self._judge(hunk, content, document, number, repeated=repeated)
+        if index and (verdict or repeated):  # Failures have their own limit, just above.
+            index.budget.spend(is_quick=bool(verdict and (verdict.exact or verdict.plain)))
+        if verdict and verdict.splice:
+            hunks.carry_out(document, verdict)
+            content.keep(document, number)
+        return verdict
 
     def _judge(
         self, hunk: Hunk, content: Content, document: Document, number: int, *, repeated: bool

@@ -1,0 +1,33 @@
+"""A limit on the searches of a whole file, whose cost is the edits times the file's size."""
+
+from ..errors import TargetError
+
+_MOST_CHARACTERS_READ = 30_000_000
+_ALWAYS_ALLOWED = 64
+_FAIR_SAMPLE = 16
+_QUICK_SEARCHES_FOR_ONE = 10
+
+
+class Budget:
+    """For one reply's hunks in one file."""
+
+    def __init__(self, hunks: int, size: int) -> None:
+        self._hunks, self._begun, self._slow, self._quick = hunks, 0, 0, 0
+        self._most = max(_ALWAYS_ALLOWED, _MOST_CHARACTERS_READ // (size + 1))
+        self._is_exceeded = False
+
+    def admit(self) -> None:
+        """Refuse this hunk and all later ones, if the rate so far would pass the limit."""
+        self._begun += 1
+        spent = self._slow + self._quick / _QUICK_SEARCHES_FOR_ONE
+        if spent > _FAIR_SAMPLE and spent * max(1, self._hunks / self._begun) > self._most:
+            self._is_exceeded = True
+        if self._is_exceeded:
+            raise TargetError(
+                "too many of its edits are not exact quotes with a distinctive word. The limit "
+                f"for a file of its size is {self._most}. Send fewer at once"
+            )
+
+    def spend(self, *, is_quick: bool) -> None:
+        self._quick += is_quick
+        self._slow += not is_quick

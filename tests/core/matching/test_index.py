@@ -2,6 +2,7 @@
 
 import difflib
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -174,3 +175,19 @@ def test_an_anchored_hunk_has_rivals_to_the_end_of_its_block(end, causes):
 def test_a_distant_heading_has_its_say(number, causes):
     hunk = Hunk("f.txt", "    b_650 = a + 6\n", "    b = a\n", heading=f"def step_{number}(a):")
     assert causes_among_many("".join(LINES), hunk) == causes
+
+
+@pytest.mark.parametrize("search", ["b_{} = a", "step_{}(a", "ep_{}(", "a):\n    b_{} "])
+def test_a_string_is_placed_by_the_words_at_its_ends(search, monkeypatch):
+    monkeypatch.setattr(budget.Budget, "spend", None)
+    parts = [search.format(n) for n in range(100, 700, 5)]
+    hunks = [Hunk("f.txt", part, part.replace("_", "_x"), match="literal") for part in parts]
+    [change], *_ = outcome("".join(LINES), hunks)
+    assert change.after.count(b"_x") == len(hunks)
+
+
+@pytest.mark.parametrize("rival", ["web_5 = a", "b_5 = all"])
+def test_a_string_has_rivals_inside_longer_words_that_an_edit_adds(rival):
+    hunks = [Hunk("f.txt", f"b_{n} = a", f"c_{n} = a", match="literal") for n in range(100, 220)]
+    hunks[-2:] = Hunk("f.txt", LINES[-4], f"{rival}\n"), replace(hunks[0], search="b_5 = a")
+    assert [failure.cause for failure in outcome("".join(LINES), hunks)] == ["ambiguous"]

@@ -8,9 +8,7 @@ That is as sure as reading the whole file only for a plain success. A miss, a re
 strategy needs the whole file, and `budget` limits those.
 """
 
-import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -24,12 +22,11 @@ from .budget import Budget
 from .hunks import Verdict, carry_out
 from .locate import under_heading
 from .refusal import Refusal
+from .vocabulary import Vocabulary
 
 _SPARE_LINES = 24
 _SPARE_LINES_FOR_A_BLOCK = 96
 _WIDEST_PLACE = 3
-
-_WORDS = re.compile(r"\w+", re.ASCII).findall
 _FEWEST_HUNKS, _FEWEST_CHARACTERS_READ = 100, 3_000_000
 
 
@@ -50,7 +47,7 @@ class Index:
         self._document = document
         self.budget = Budget(hunks, len(document.text.body))
         self._lengths = pieces.lengths_for(document.original.body)
-        self._holders: defaultdict[str, set[int]] = defaultdict(set)
+        self._words = Vocabulary()
         self._indexed = [""] * len(self._lengths)
         self._pieces: list[Document] = []
         """Empty while the whole document is the newer."""
@@ -121,13 +118,12 @@ class Index:
             piece = self._pieces[at]
             start = piece.old_line_now_at(hunk.line) or 0
             yield _Place(self._up(at, start, reach), self._down(at, start, reach), False)
-        # The first and last word of a substring may be parts of longer ones.
-        search = (
-            re.sub(r"^\w+|\w+$", "", hunk.search[:2000]) if hunk.match != "lines" else hunk.search
-        )
-        for text in (*hunk.anchors[-1:], search):
-            word, holders = self._rarest(text)
-            if 0 < len(holders) <= _WIDEST_PLACE > (last := max(holders)) - (first := min(holders)):
+        texts = [(anchor, False) for anchor in hunk.anchors[-1:]]
+        for text, is_substring in (*texts, (hunk.search, hunk.match != "lines")):
+            word, holders = self._words.rarest(text, is_substring=is_substring) or ("", ())
+            if not 0 < len(holders) <= _WIDEST_PLACE:
+                continue
+            if (last := max(holders)) - (first := min(holders)) < _WIDEST_PLACE:
                 start = max(0, self._pieces[first].text.body.find(word))
                 end = max(0, self._pieces[last].text.body.rfind(word))
                 yield _Place(self._up(first, start, reach), self._down(last, end, reach), True)
@@ -146,20 +142,10 @@ class Index:
             at, offset = at + 1, 0
         return at
 
-    def _rarest(self, text: str) -> tuple[str, set[int]]:
-        """The word of `text` that the fewest pieces hold, if it has any, and those pieces."""
-        # An accent may be written in two ways, so only plain lines are evidence.
-        lines = text if text.isascii() else "\n".join(filter(str.isascii, text.split("\n")))
-        words = _WORDS(lines) or [""]
-        counts = list(map(len, map(self._holders.__getitem__, words)))
-        word = words[counts.index(min(counts))]
-        return word, self._holders[word]
-
     def _is_near(self, text: str, place: _Place) -> bool:
         """Whether `text` can stand only in this place. One with no word may be anywhere."""
-        (word, holders), (low, high, _) = self._rarest(text), place
-        is_rare = bool(word) and len(holders) <= high - low
-        return is_rare and all(low <= at < high for at in holders)
+        clue, pieces_there = self._words.rarest(text), range(place.low, place.high)
+        return clue is not None and all(map(pieces_there.__contains__, clue.holders))
 
     def _keep(self, low: int, high: int, new: list[Document]) -> None:
         self._pieces[low:high] = new
@@ -171,5 +157,4 @@ class Index:
         piece = self._pieces[at]
         self._latest = piece if piece.cursor else self._latest
         self._indexed[at] = piece.text.body
-        for word in set(_WORDS(new)):
-            self._holders[word].add(at)
+        self._words.add(new, at)

@@ -1,0 +1,65 @@
+"""Which pieces of a file hold a word, or a word that starts or ends in a given way."""
+
+import re
+from bisect import bisect_left, insort
+from collections.abc import Set
+from typing import NamedTuple
+
+_WORDS = re.compile(r"\w+", re.ASCII).findall
+_MOST_COMPLETIONS = 16
+_NOWHERE: Set[int] = frozenset()
+
+
+class Clue(NamedTuple):
+    """A part of a text, and all the pieces that may hold it."""
+
+    word: str
+    holders: Set[int]
+
+
+class Vocabulary:
+    """It never forgets, so a piece that it names may have lost the word."""
+
+    def __init__(self) -> None:
+        self._holders: dict[str, set[int]] = {}
+        self._sorted: dict[int, list[str]] = {}
+        """The words spelled forwards (1) and backwards (-1), once either is needed."""
+
+    def add(self, text: str, piece: int) -> None:
+        for word in set(_WORDS(text)):
+            if word in self._holders:
+                self._holders[word].add(piece)
+                continue
+            self._holders[word] = {piece}
+            for step, words in self._sorted.items():
+                insort(words, word[::step])
+
+    def rarest(self, text: str, *, is_substring: bool = False) -> Clue | None:
+        """The best clue to where `text` stands. A substring may start and end inside words."""
+        # An accent may be written in two ways, so only plain lines are evidence.
+        lines = text if text.isascii() else "\n".join(filter(str.isascii, text.split("\n")))
+        words = _WORDS(lines)
+        head = is_substring and bool(words) and lines.startswith(words[0])
+        tail = is_substring and bool(words) and lines.endswith(words[-1])
+        best = None
+        for word in words[head : len(words) - tail]:
+            holders = self._holders.get(word, _NOWHERE)
+            if best is None or len(holders) < len(best[1]):
+                best = word, holders
+        if (head or tail) and lines != words[0] and (best is None or len(best[1]) > 1):
+            ends = [(words[0], -1)] * head + [(words[-1], 1)] * tail
+            clues = [best, *(self._completed(part, step) for part, step in ends)]
+            best = min(filter(None, clues), key=lambda clue: len(clue[1]), default=None)
+        return best and Clue(*best)
+
+    def _completed(self, part: str, step: int) -> Clue | None:
+        """For the words that start with `part`, or end with it. None if they are many."""
+        if step not in self._sorted:
+            self._sorted[step] = sorted(word[::step] for word in self._holders)
+        words, start = self._sorted[step], part[::step]
+        low, high = bisect_left(words, start), bisect_left(words, start + "~")
+        if high - low > _MOST_COMPLETIONS:
+            return None
+        holders = [self._holders[word[::step]] for word in words[low:high]]
+        is_rare = sum(map(len, holders)) <= _MOST_COMPLETIONS
+        return Clue(part, set().union(*holders)) if is_rare else None

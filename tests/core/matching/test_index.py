@@ -39,7 +39,8 @@ def reply_in(form, draw):
             after[start:end] = new
         return "".join(difflib.unified_diff(LINES, after, "f.txt", "f.txt", n=draw.choice([0, 1])))
     if form == "patch":
-        chunks = (f"@@ {LINES[at]}-    return b\n+    return -b\n" for at, _, _ in found)
+        marked = ["-    return b\n+    return -b\n", "+    first()\n"]
+        chunks = (f"@@ {LINES[at]}{draw.choice(marked)}" for at, _, _ in found)
         return f"*** Begin Patch\n*** Update File: f.txt\n{''.join(chunks)}*** End Patch\n"
     draw.shuffle(found)
     sides = [("".join(LINES[start:end]), "".join(new)) for start, end, new in found]

@@ -47,6 +47,8 @@ class Verdict(NamedTuple):
     plain: bool = False
     """It applies at one place, whose lines are SEARCH's own. Nothing far from there has a say."""
     exact: bool = False
+    enclosed: bool = False
+    """It is inside its anchor's block, which ends before the document does."""
     line: int | None = None
     """Where it applies, if the hunk has a number to compare that with."""
     final_newline: bool | None = None
@@ -106,6 +108,7 @@ def judge(
         doubt,
         plain=is_local and (strategy.as_sent or strategy.same_lines),
         exact=strategy.as_sent,
+        enclosed=located.is_enclosed,
         line=document.old_line_number(span[0]) if hunk.line else None,
         final_newline=(new == lines and hunk.final_newline) if end == len(body) else None,
     )

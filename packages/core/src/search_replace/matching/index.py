@@ -17,7 +17,6 @@ from ..text import pieces
 from ..text.document import Document
 from ..text.lines import common_edges, has_word
 from ..types import Hunk
-from .anchors import scopes
 from .budget import Budget
 from .hunks import Verdict, carry_out
 from .locate import under_heading
@@ -74,9 +73,8 @@ class Index:
 
     def _is_final(self, verdict: Verdict, hunk: Hunk, window: Document, place: _Place) -> bool:
         """Whether nothing beyond the window could change the verdict."""
-        start, end = verdict.span
-        edge = len(window.text.body) if place.high < len(self._pieces) else None
-        if not verdict.plain or end == edge:
+        (start, end), goes_on = verdict.span, place.high < len(self._pieces)
+        if not verdict.plain or (goes_on and end == len(window.text.body)):
             return False
         if verdict.exact and hunk.line and hunk.line == verdict.line:
             return True
@@ -85,9 +83,8 @@ class Index:
         # Each of these texts would have a say if it stood elsewhere too.
         may_be_in = (hunk.line or not verdict.exact) and has_word(hunk.replace)
         witnesses = [hunk.replace] if may_be_in else []
-        if hunk.anchors:
-            blocks = scopes(window, hunk.anchors)
-            witnesses += [hunk.search] * (blocks[0].end < start or blocks[-1].end == edge)
+        if hunk.anchors and hunk.search and goes_on and not verdict.enclosed:
+            witnesses.append(hunk.search)
         if hunk.heading and not self._is_near(hunk.heading, place):
             named = under_heading(window, hunk)
             if not any(block.start <= start < block.end for block in named):
@@ -113,11 +110,6 @@ class Index:
     def _places(self, hunk: Hunk) -> Iterator[_Place]:
         spare = _SPARE_LINES_FOR_A_BLOCK if hunk.anchors or hunk.heading else _SPARE_LINES
         reach = hunk.search.count("\n") + hunk.replace.count("\n") + spare
-        if hunk.line:
-            at = bisect_right(self._pieces, hunk.line - 1, key=lambda piece: piece.lines_above) - 1
-            piece = self._pieces[at]
-            start = piece.old_line_now_at(hunk.line) or 0
-            yield _Place(self._up(at, start, reach), self._down(at, start, reach), False)
         texts = [(anchor, False) for anchor in hunk.anchors[-1:]]
         for text, is_substring in (*texts, (hunk.search, hunk.match != "lines")):
             word, holders = self._words.rarest(text, is_substring=is_substring) or ("", ())
@@ -127,6 +119,10 @@ class Index:
                 start = max(0, self._pieces[first].text.body.find(word))
                 end = max(0, self._pieces[last].text.body.rfind(word))
                 yield _Place(self._up(first, start, reach), self._down(last, end, reach), True)
+        if hunk.line:
+            at = bisect_right(self._pieces, hunk.line - 1, key=lambda piece: piece.lines_above) - 1
+            start = self._pieces[at].old_line_now_at(hunk.line) or 0
+            yield _Place(self._up(at, start, reach), self._down(at, start, reach), False)
 
     def _up(self, at: int, offset: int, lines: int) -> int:
         """The first piece of a range that has this many lines above an offset in piece `at`."""

@@ -27,6 +27,7 @@ class Located(NamedTuple):
     chosen_first: bool = False
     is_local: bool = False
     """There is one match, and it was not weighed against the look-alikes in the whole file."""
+    is_enclosed: bool = False
 
 
 def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
@@ -57,7 +58,8 @@ def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> 
         if not take_first:
             raise diagnose.ambiguous(document, matches[:_MOST_REPORTED], len(matches) == most)
         return Located(strategy, matches[:1], chosen_first=True)
-    return Located(strategy, matches, is_local=len(matches) == 1 and not is_weighed)
+    is_local = len(matches) == 1 and not is_weighed
+    return Located(strategy, matches, is_local=is_local, is_enclosed=located.is_enclosed)
 
 
 def _can_each_take_a_copy(strategy: Strategy, matches: list[Match]) -> bool:
@@ -86,7 +88,10 @@ def _first_found(document: Document, hunk: Hunk, most: int) -> Located | None:
             if not matches and hunk.past_anchor:
                 matches = _in_scopes(strategy, body, hunk, [Scope(within[0].start, len(body))])
         if matches:
-            return Located(strategy, matches)
+            is_enclosed = within and matches[-1].start <= within[0].end <= within[-1].end < len(
+                body
+            )
+            return Located(strategy, matches, is_enclosed=bool(is_enclosed))
     return None
 
 

@@ -212,11 +212,10 @@ class Planner:
     ) -> hunks.Verdict | None:
         if not is_worth_indexing(self._counts[hunk.path], len(content.data)) or is_notebook(path):
             return None
-        if not (hunk.search or hunk.line):
-            return None
+
         content.index = content.index or Index(content.document, self._counts[hunk.path])
         content.index.budget.admit()
-        if self._copies[hunk] != 1 or hunk.match == "all" or hunk.divider:
+        if self._copies[hunk] != 1 or hunk.match == "all" or hunk.divider or appends(hunk):
             return None
         judge = partial(self._judge, hunk, content, number=number, repeated=False)
         return content.index.apply(hunk, judge)
@@ -224,8 +223,7 @@ class Planner:
     def _apply_to_whole(
         self, hunk: Hunk, content: Content, path: str, number: int, *, repeated: bool
     ) -> hunks.Verdict | None:
-        index = content.index if hunk.search else None
-        if index and not self._ledger.wants_hints:
+        if (index := content.index) and hunk.search and not self._ledger.wants_hints:
             raise Refusal("not_found")  # The reply has failed, and a closer look is slow.
         document = content.document_for(hunk, path)
         if content.cells:

@@ -45,6 +45,7 @@ def reply_in(form, draw):
     draw.shuffle(found)
     sides = [("".join(LINES[start:end]), "".join(new)) for start, end, new in found]
     sides += [(new, new + "    again()\n") for _, new in sides[:20] if "new_" in new]
+    sides += [(LINES[at], "".join(LINES[at : at + 2])) for at in range(8, 600, 16)]  # In already.
     if form == "tool":
         return edits_from_tool(
             {"edits": [{"path": "f.txt", "search": a, "replace": b} for a, b in sides]}

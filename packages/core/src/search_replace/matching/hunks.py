@@ -45,7 +45,7 @@ class Verdict(NamedTuple):
     places: int = 1
     doubt: Doubt | None = None
     plain: bool = False
-    """It applies at one place, whose lines are SEARCH's own. Nothing far from there has a say."""
+    """It has one place, whose lines are SEARCH's own. Nothing far from there has a say."""
     exact: bool = False
     enclosed: bool = False
     """It is inside its anchor's block, which ends before the document does."""
@@ -79,8 +79,9 @@ def judge(
         located = Located(LADDERS["lines"][0], [insertion(document, hunk)], is_local=True)
     if located is None:
         return None
-    body = document.text.body
-    debug("%s: edit %d is found by the %s strategy", hunk.path, number, located.strategy.name)
+    body, strategy = document.text.body, located.strategy
+    debug("%s: edit %d is found by the %s strategy", hunk.path, number, strategy.name)
+    plain = located.is_local and (strategy.as_sent or strategy.same_lines)
     span = located.matches[0].start, located.matches[-1].end
     places = len(located.matches)
     pending = [match for match in located.matches if not match.done]
@@ -88,25 +89,24 @@ def judge(
         vetoes.refuse_doubtful_skip(document, hunk, next(m for m in located.matches if m.done))
     if not pending:
         note = f"was skipped: it is already applied at line {document.old_line_number(span[0])}"
-        return Verdict(span, None, note, places, exact=located.strategy.as_sent)
+        return Verdict(span, None, note, places, plain=plain, exact=strategy.as_sent)
     start, end, new = _spliced(document, pending)
     if hunk.in_order and document.is_undone_by(start, end, terminated(new)):
         raise Refusal("unclear_fit", detail=_UNDOES_A_HUNK)
     # Every place gets the same new text, so the first stands for all.
     low, high, sample = (start, end, new) if places == 1 else _spliced(document, pending[:1])
     doubt = vet(document, hunk.path, body[low:high], sample)
-    # How plain a damage is depends on what the rest of the file holds.
-    is_local = located.is_local and doubt is None
+    plain = plain and doubt is None  # The rest of the file is evidence for a damage, too.
     if any(match.guess for match in pending):
         doubt = Doubt(doubt.reason) if doubt else _GUESS
-    strategy, lines = located.strategy, terminated(new)
+    lines = terminated(new)
     return Verdict(
         span,
         Splice(start, end, lines, number),
         _note(document, hunk, located, pending),
         places,
         doubt,
-        plain=is_local and (strategy.as_sent or strategy.same_lines),
+        plain=plain,
         exact=strategy.as_sent,
         enclosed=located.is_enclosed,
         line=document.old_line_number(span[0]) if hunk.line else None,

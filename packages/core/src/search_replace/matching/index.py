@@ -93,7 +93,8 @@ class Index:
 
     def _carry_out(self, verdict: Verdict, window: Document, place: _Place) -> None:
         """On the piece that holds the change, or else on the window, which is then cut anew."""
-        assert verdict.splice
+        if verdict.splice is None:
+            return None
         (start, end, new, edit), (low, high, _) = verdict.splice, place
         self._latest.cursor = 0
         for at in range(low, high):

@@ -1,8 +1,7 @@
-"""Time planning and its diff beside the peers, then at two sizes of awkward file."""
+"""Time planning and its diff beside the peers."""
 
 import subprocess
 import sys
-import tracemalloc
 from functools import partial
 
 from edit_engines import PATH, PEERS, Peers, best_time, block
@@ -95,43 +94,6 @@ def veto() -> None:
     print(f"\nA guess, with the grammar's veto: {best_time(work, 1):.0f} ms")
 
 
-def many_edits() -> None:
-    def blocks(count: int, dedent: int = 0) -> str:
-        return "".join(change(n, dedent) for n in range(count))
-
-    replies = {
-        "Exact blocks": blocks,
-        "Blocks that lost their indent": partial(blocks, dedent=4),
-        "Misses": lambda count: blocks(count).replace("total = 0", "total = stale()"),
-    }
-    print("\n| Edits | 300 on 3,000 lines (ms) | 3,000 on 30,000 lines (ms) | growth |")
-    for name, reply in replies.items():
-        small, large = (best_time(partial(ours, source(10 * n), reply(n)), 1) for n in (300, 3000))
-        print(f"| {name} | {small:.0f} | {large:.0f} | {large / small:.1f}x |")
-
-
-def growth() -> None:
-    files = {
-        "100,000 lines of code": lambda scale: source(10_000 * scale),
-        "100,000 identical lines": lambda scale: "    total = 0\n" * 10_000 * scale,
-        "40,000 blank lines": lambda scale: "\n" * 4_000 * scale,
-        "One 2 MB line": lambda scale: "total = 0; " * 19_000 * scale + "\n",
-    }
-    replies = [change(99_999), change(99_999, 4), miss(700), block("total = 0\n" * 30, "x\n")]
-    print("\n| File | a tenth of it (ms) | all of it (ms) | peak memory / file |")
-    for name, make in files.items():
-        small, large = (make(scale) + "".join(function(99_999)) for scale in (1, 10))
-        times = [
-            sum(best_time(partial(ours, text, r), 0.3) for r in replies) for text in (small, large)
-        ]
-        tracemalloc.start()
-        for reply in replies:
-            ours(large, reply)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        print(f"| {name} | {times[0]:.1f} | {times[1]:.1f} | {peak / len(large):.1f} |")
-
-
 def imports() -> None:
     print()
     for statement in ("import search_replace", "from search_replace import Editor"):
@@ -148,6 +110,4 @@ if __name__ == "__main__":
     for file in (functions, alike_lines):
         beside_peers(peers, *file())
     veto()
-    many_edits()
-    growth()
     imports()

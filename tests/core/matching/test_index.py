@@ -151,10 +151,10 @@ def test_distant_lines_are_evidence_of_damage():
     assert after_many_edits("x = 1\n", edit) == ["unclear_fit"]
 
 
-def causes_among_many(text, hunk):
-    """The causes of failure, when `text` holds `LINES` and 100 of those change after `hunk`."""
+def causes_among_many(text, *hunks):
+    """The causes of failure, when `text` holds `LINES` and 100 of those change afterwards."""
     lines = [line for line in text.splitlines(keepends=True) if "def step_1" in line][:100]
-    result = outcome(text, [hunk, *(Hunk("f.txt", x, x.replace("step", "hop")) for x in lines)])
+    result = outcome(text, [*hunks, *(Hunk("f.txt", x, x.replace("step", "hop")) for x in lines)])
     return [item.cause for item in result if isinstance(item, Failure)]
 
 
@@ -193,3 +193,25 @@ def test_a_string_has_rivals_inside_longer_words_that_an_edit_adds(rival):
     hunks = [Hunk("f.txt", f"b_{n} = a", f"c_{n} = a", match="literal") for n in range(100, 220)]
     hunks[-2:] = Hunk("f.txt", LINES[-4], f"{rival}\n"), replace(hunks[0], search="b_5 = a")
     assert [failure.cause for failure in outcome("".join(LINES), hunks)] == ["ambiguous"]
+
+
+@pytest.mark.parametrize(("top", "causes"), [("", []), ("x = 10\n", ["ambiguous"])])
+def test_a_number_does_not_choose_a_line_that_an_edit_added(top, causes):
+    text = top + "".join(LINES) + "go()\nstop()\n"
+    line = text.count("\n") - 1
+    adds = Hunk("f.txt", "go()\n", "x = 10\ngo()\n", line=line)
+    assert causes_among_many(text, adds, Hunk("f.txt", "x = 10\n", "x = 2\n", line=line)) == causes
+
+
+@pytest.mark.parametrize(("number", "causes"), [(600, []), (0, ["ambiguous"])])
+def test_a_number_and_a_distant_heading_must_agree(number, causes):
+    hunk = Hunk("f.txt", "    return b\n", "", line=2403, heading=f"def step_{number}(a):")
+    assert causes_among_many("".join(LINES), hunk) == causes
+
+
+@pytest.mark.parametrize(("end", "causes"), [("", []), ("def run():\n    c()\n", ["not_found"])])
+def test_a_distant_anchor_has_its_say(end, causes):
+    text = "def run():\n    first()\n" + "".join(LINES) + end
+    renames = Hunk("f.txt", "def run():\n    first()\n", "def go():\n    first()\n")
+    anchored = Hunk("f.txt", "    first()\n", "    second()\n", anchors=("def run():",))
+    assert causes_among_many(text, renames, anchored) == causes

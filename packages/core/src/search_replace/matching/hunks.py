@@ -51,6 +51,7 @@ class Verdict(NamedTuple):
     """It is inside its anchor's block, which ends before the document does."""
     line: int | None = None
     """Where it applies, if the hunk has a number to compare that with."""
+    verbatim: bool = False
     final_newline: bool | None = None
     crlf: bytes | None = None
     bom: bytes | None = None
@@ -176,7 +177,7 @@ def verbatim(document: Document, hunk: Hunk, number: int) -> Verdict | None:
         Splice(start, end, new, number),
         plain=True,
         exact=True,
-        line=hunk.line,
+        verbatim=True,
         final_newline=hunk.final_newline if end == len(text.body) else None,
         crlf=crlf_flags(hunk.replace),
         bom=bom,

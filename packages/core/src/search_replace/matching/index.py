@@ -76,19 +76,27 @@ class Index:
         (start, end), goes_on = verdict.span, place.high < len(self._pieces)
         if not verdict.plain or (goes_on and end == len(window.text.body)):
             return False
-        if verdict.exact and hunk.line and hunk.line == verdict.line:
+        if verdict.verbatim:
             return True
-        if not place.is_by_word:
+        if hunk.anchors and not any(self._is_near(anchor, place) for anchor in hunk.anchors):
             return False
-        # Each of these texts would have a say if it stood elsewhere too.
-        may_be_in = (hunk.line or not verdict.exact) and has_word(hunk.replace)
-        witnesses = [hunk.replace] if may_be_in else []
-        if hunk.anchors and hunk.search and goes_on and not verdict.enclosed:
-            witnesses.append(hunk.search)
-        if hunk.heading and not self._is_near(hunk.heading, place):
+        on_its_line = verdict.exact and hunk.line and hunk.line == verdict.line
+        if on_its_line and place.is_by_word and not hunk.anchors:
+            return True
+        # A number tells the file's own lines apart, but not those that an edit has added.
+        if not (
+            place.is_by_word or (on_its_line and not window.is_changed(start, max(end, start + 1)))
+        ):
+            return False
+        if hunk.heading and not (place.is_by_word and self._is_near(hunk.heading, place)):
             named = under_heading(window, hunk)
             if not any(block.start <= start < block.end for block in named):
                 return False
+        # Each of these texts would have a say if it stood elsewhere too.
+        may_be_in = not on_its_line and (hunk.line or not verdict.exact) and has_word(hunk.replace)
+        witnesses = [hunk.replace] if may_be_in else []
+        if hunk.anchors and hunk.search and goes_on and not verdict.enclosed:
+            witnesses.append(hunk.search)
         return all(self._is_near(text, place) for text in witnesses)
 
     def _carry_out(self, verdict: Verdict, window: Document, place: _Place) -> None:

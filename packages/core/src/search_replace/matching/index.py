@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ..text import pieces
 from ..text.document import Document
-from ..text.lines import common_edges, has_word
+from ..text.lines import has_word
 from ..types import Hunk
 from .budget import Budget
 from .hunks import Verdict, carry_out
@@ -26,6 +26,7 @@ from .vocabulary import Vocabulary
 _SPARE_LINES = 24
 _SPARE_LINES_FOR_A_BLOCK = 96
 _WIDEST_PLACE = 3
+_LARGEST_WINDOW = 2**16
 _FEWEST_HUNKS, _FEWEST_CHARACTERS_READ = 100, 3_000_000
 
 
@@ -47,7 +48,7 @@ class Index:
         self.budget = Budget(hunks, len(document.text.body))
         self._lengths = pieces.lengths_for(document.original.body)
         self._words = Vocabulary()
-        self._indexed = [""] * len(self._lengths)
+
         self._pieces: list[Document] = []
         """Empty while the whole document is the newer."""
         self._latest = Document(document.text)
@@ -65,6 +66,8 @@ class Index:
             self._keep(0, 0, pieces.cut(self._document, self._lengths))
         for place in self._places(hunk):
             window = pieces.joined(self._pieces[place.low : place.high])
+            if len(window.text.body) > _LARGEST_WINDOW:
+                continue  # Very long lines cost as much as a file, and must count as one.
             with suppress(Refusal):
                 if (verdict := judge(window)) and self._is_final(verdict, hunk, window, place):
                     self._carry_out(verdict, window, place)
@@ -110,7 +113,7 @@ class Index:
             size = len(piece.text.body)
             if start > 0 and end < size:
                 piece.splice(start, end, new, edit, verdict.crlf)
-                return self._note_change(at, new)
+                return self._note_change(at)
             start, end = start - size, end - size
         carry_out(window, verdict)
         lengths = [len(piece.original.body) for piece in self._pieces[low:high]]
@@ -154,12 +157,10 @@ class Index:
 
     def _keep(self, low: int, high: int, new: list[Document]) -> None:
         self._pieces[low:high] = new
-        for at, piece in enumerate(new, low):
-            head, tail = common_edges(self._indexed[at], body := piece.text.body)
-            self._note_change(at, body[head : len(body) - tail])
+        for at in range(low, low + len(new)):
+            self._note_change(at)
 
-    def _note_change(self, at: int, new: str) -> None:
+    def _note_change(self, at: int) -> None:
         piece = self._pieces[at]
         self._latest = piece if piece.cursor else self._latest
-        self._indexed[at] = piece.text.body
-        self._words.add(new, at)
+        self._words.update(at, piece.text.body)

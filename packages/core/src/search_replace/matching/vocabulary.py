@@ -3,8 +3,12 @@
 import re
 from bisect import bisect_left, insort
 from collections.abc import Set
+from string import ascii_letters, digits
 from typing import NamedTuple
 
+from ..text.lines import common_length, common_length_at_end
+
+_LETTERS = f"{ascii_letters}{digits}_"
 _WORDS = re.compile(r"\w+", re.ASCII).findall
 _MOST_COMPLETIONS = 16
 _NOWHERE: Set[int] = frozenset()
@@ -21,12 +25,18 @@ class Vocabulary:
     """It never forgets, so a piece that it names may have lost the word."""
 
     def __init__(self) -> None:
+        self._texts: dict[int, str] = {}
         self._holders: dict[str, set[int]] = {}
         self._sorted: dict[int, list[str]] = {}
         """The words spelled forwards (1) and backwards (-1), once either is needed."""
 
-    def add(self, text: str, piece: int) -> None:
-        for word in set(_WORDS(text)):
+    def update(self, piece: int, text: str) -> None:
+        """Take in what a piece holds now. Only the words that have changed are read."""
+        old, self._texts[piece] = self._texts.get(piece, ""), text
+        head, tail = common_length(old, text), common_length_at_end(old, text)
+        low = len(text[:head].rstrip(_LETTERS))
+        high = len(text) - len(text[max(head, len(text) - tail) :].lstrip(_LETTERS))
+        for word in set(_WORDS(text, low, high)):
             if word in self._holders:
                 self._holders[word].add(piece)
                 continue

@@ -78,6 +78,10 @@ def common_length(left: str, right: str) -> int:
     return int(_distances().Prefix.similarity(left, right))
 
 
+def common_length_at_end(left: str, right: str) -> int:
+    return int(_distances().Postfix.similarity(left, right))
+
+
 def similarity(left: str, right: str) -> float:
     """From 0 to 1, with whitespace set aside. Only the start of a long text is compared."""
     sides = (squeeze(text[:_LONGEST_COMPARED]) for text in (left, right))

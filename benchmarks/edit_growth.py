@@ -72,7 +72,7 @@ def meets_the_limit(editor: Editor, reply) -> bool:
     try:
         editor.plan(reply)
     except ApplyError as error:
-        return any("Send fewer" in failure.detail for failure in error.failures)
+        return any("Send at most" in failure.detail for failure in error.failures)
     return False
 
 

@@ -108,7 +108,7 @@ def test_searches_of_the_whole_file_are_limited(reply, first_refused, monkeypatc
     first, *_ = outcome("".join(LINES), reply)
     if first_refused:
         assert first.number == first_refused
-        assert "The limit for a file of its size is 64." in first.detail
+        assert "Send at most 64 at once" in first.detail
     else:
         assert [change.path for change in first] == ["f.txt"]
 

@@ -24,8 +24,8 @@ class Budget:
             self._is_exceeded = True
         if self._is_exceeded:
             raise TargetError(
-                "too many of its edits are not exact quotes with a distinctive word. The limit "
-                f"for a file of its size is {self._most}. Send fewer at once"
+                "too many of its edits are not exact quotes with a distinctive word, for a file "
+                f"of its size. Send at most {self._most} at once"
             )
 
     def spend(self, *, is_quick: bool) -> None:

@@ -230,7 +230,7 @@ class Planner:
             content.cells.guard_markers(hunk)
         verdict = self._judge(hunk, content, document, number, repeated=repeated)
         if index and (verdict or repeated):  # Failures have their own limit, just above.
-            index.budget.spend(is_quick=bool(verdict and (verdict.exact or verdict.plain)))
+            index.budget.spend(is_quick=bool(verdict and verdict.exact))
         if verdict and verdict.splice:
             hunks.carry_out(document, verdict)
             content.keep(document, number)

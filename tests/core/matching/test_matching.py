@@ -4,6 +4,8 @@ import pytest
 
 from helpers import block, edited
 from search_replace import ApplyError, Editor, MemoryFiles
+from search_replace.matching import locate
+from search_replace.types import Hunk
 
 LANDS = {
     "rescaled": ("def f():\n    if a:\n        b()\n", "  if a:\n    b()\n", "  if a:\n    if c:\n      b()\n", "def f():\n    if a:\n        if c:\n            b()\n"),
@@ -201,3 +203,12 @@ def test_legacy_encodings():
         edited(latin, "x\n", "日\n", encoding="cp1252")
     with pytest.raises(ApplyError, match="UTF-16 without a byte order mark"):
         edited("x\n".encode("utf-16-le"), "x\n", "y\n")
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_MOST_PLACES", 3), ("_MOST_WRITTEN", 12)])
+def test_one_replace_all_is_limited(limit, value, monkeypatch):
+    monkeypatch.setattr(locate, limit, value)
+    edit = Hunk("a.txt", "old", "new", match="all")
+    assert Editor(MemoryFiles({"a.txt": "old\n" * 3})).plan([edit]).changes[0].after == b"new\n" * 3
+    with pytest.raises(ApplyError, match="at most 3 places"):
+        Editor(MemoryFiles({"a.txt": "old\n" * 4})).plan([edit])

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from ..errors import TargetError
 from ..strategies import LADDERS
 from ..strategies.match import Match, Query, Strategy
 from ..text.document import Document
@@ -18,6 +19,7 @@ from .anchors import Scope, scopes
 from .refusal import Refusal
 
 _MOST_REPORTED = 10
+_MOST_PLACES, _MOST_WRITTEN = 500_000, 2**26
 
 
 class Located(NamedTuple):
@@ -97,9 +99,13 @@ def _first_found(document: Document, hunk: Hunk, most: int) -> Located | None:
 
 def _everywhere(body: str, hunk: Hunk) -> Located | None:
     [strategy], matches = LADDERS["all"], list[Match]()
+    # A few such edits in a row can double a file each time.
+    most = min(_MOST_PLACES, _MOST_WRITTEN // (len(hunk.replace) + 1))
     for match in _find(strategy, body, hunk):
         if not matches or match.start >= matches[-1].end:
             matches.append(match)
+        if len(matches) > most:
+            raise TargetError(f"with this new text, one edit may change at most {most} places")
     return Located(strategy, matches) if matches else None
 
 

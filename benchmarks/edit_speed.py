@@ -1,5 +1,6 @@
 """Time planning and its diff beside the peers."""
 
+import os
 import subprocess
 import sys
 from functools import partial
@@ -105,8 +106,9 @@ def imports() -> None:
 
 
 if __name__ == "__main__":
+    if hasattr(os, "sched_setaffinity"):  # On a shared machine, one core can be slow for minutes.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     peers = Peers(__doc__)
-
     for file in (functions, alike_lines):
         beside_peers(peers, *file())
     veto()

@@ -1,6 +1,5 @@
 """Which pieces of a file hold a word, or a word that starts or ends in a given way."""
 
-import re
 from bisect import bisect_left, insort
 from collections.abc import Set
 from string import ascii_letters, digits
@@ -9,9 +8,14 @@ from typing import NamedTuple
 from ..text.lines import common_length, common_length_at_end
 
 _LETTERS = f"{ascii_letters}{digits}_"
-_WORDS = re.compile(r"\w+", re.ASCII).findall
+_ONLY_LETTERS = bytes(byte if chr(byte) in _LETTERS else ord(" ") for byte in range(256))
 _MOST_COMPLETIONS = 16
 _NOWHERE: Set[int] = frozenset()
+
+
+def _words(text: str) -> list[str]:
+    """The runs of ASCII letters. This is several times faster than a regular expression."""
+    return text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
 
 
 class Clue(NamedTuple):
@@ -36,7 +40,7 @@ class Vocabulary:
         head, tail = common_length(old, text), common_length_at_end(old, text)
         low = len(text[:head].rstrip(_LETTERS))
         high = len(text) - len(text[max(head, len(text) - tail) :].lstrip(_LETTERS))
-        for word in set(_WORDS(text, low, high)):
+        for word in set(_words(text[low:high])):
             if word in self._holders:
                 self._holders[word].add(piece)
                 continue
@@ -48,7 +52,7 @@ class Vocabulary:
         """The best clue to where `text` stands. A substring may start and end inside words."""
         # An accent may be written in two ways, so only plain lines are evidence.
         lines = text if text.isascii() else "\n".join(filter(str.isascii, text.split("\n")))
-        words = _WORDS(lines)
+        words = _words(lines)
         head = is_substring and bool(words) and lines.startswith(words[0])
         tail = is_substring and bool(words) and lines.endswith(words[-1])
         best = None
@@ -56,10 +60,11 @@ class Vocabulary:
             holders = self._holders.get(word, _NOWHERE)
             if best is None or len(holders) < len(best[1]):
                 best = word, holders
-        if (head or tail) and lines != words[0] and (best is None or len(best[1]) > 1):
-            ends = [(words[0], -1)] * head + [(words[-1], 1)] * tail
-            clues = [best, *(self._completed(part, step) for part, step in ends)]
-            best = min(filter(None, clues), key=lambda clue: len(clue[1]), default=None)
+        for is_cut, at, step in ((head, 0, -1), (tail, -1, 1)):
+            if is_cut and lines != words[0] and (best is None or len(best[1]) > 1):
+                clue = self._completed(words[at], step)
+                if clue and (best is None or len(clue.holders) < len(best[1])):
+                    best = clue
         return best and Clue(*best)
 
     def _completed(self, part: str, step: int) -> Clue | None:

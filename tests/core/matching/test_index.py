@@ -8,7 +8,7 @@ import pytest
 
 from helpers import block
 from search_replace import ApplyError, Editor, MemoryFiles
-from search_replace.matching import batch, budget, index
+from search_replace.matching import anchors, batch, budget, index
 from search_replace.parser import edits_from_tool
 from search_replace.text.lines import align
 from search_replace.types import Failure, Hunk
@@ -215,3 +215,48 @@ def test_a_distant_anchor_has_its_say(end, causes):
     renames = Hunk("f.txt", "def run():\n    first()\n", "def go():\n    first()\n")
     anchored = Hunk("f.txt", "    first()\n", "    second()\n", anchors=("def run():",))
     assert causes_among_many(text, renames, anchored) == causes
+
+
+def large_class(methods):
+    body = "".join(f"    def m_{n}(self):\n        return b_{n}\n\n" for n in range(methods))
+    return f"class Big:\n{body}class Other:\n    def last(self):\n        return None\n"
+
+
+def patch_of(*chunks):
+    return f"*** Begin Patch\n*** Update File: f.txt\n{''.join(chunks)}*** End Patch\n"
+
+
+def under_big(count):
+    return [f"@@ class Big:\n-        return b_{n}\n+        return -b_{n}\n" for n in range(count)]
+
+
+@pytest.mark.parametrize("hunks", [20, 200])
+def test_a_large_class_is_read_once_for_all_the_hunks_that_name_it(hunks, monkeypatch):
+    text, read, scan = large_class(900), [], anchors._end_of_nested
+    monkeypatch.setattr(
+        anchors, "_end_of_nested", lambda body, *at: read.append(len(body)) or scan(body, *at)
+    )
+    [change], *_ = outcome(text, patch_of(*under_big(hunks)))
+    assert change.after.decode() == text.replace("return b", "return -b", hunks)
+    assert sum(size >= len(text) for size in read) == 1
+
+
+@pytest.mark.parametrize(
+    ("earlier", "is_changed"),
+    [
+        ("+    size = 1\n", False),
+        ("-class Other:\n", True),
+        ("+class New:\n+    def last(self):\n+        return None\n", False),
+    ],
+    ids=["inside it", "it takes in the next class", "a new class follows it"],
+)
+def test_an_anchors_block_ends_where_earlier_hunks_have_left_its_end(earlier, is_changed):
+    text = large_class(3).replace("return b_1", "return None")
+    first = f"@@ class Big:\n         return b_2\n \n{earlier}"
+    second = "@@ class Big:\n-        return None\n+        return 0\n"
+    found, *_ = outcome(text, patch_of(first, second))
+    if is_changed:
+        assert b"def last(self):\n        return 0\n" in found[0].after
+    else:
+        assert b"def m_1(self):\n        return 0\n" in found[0].after
+    assert found[0].after.count(b"return 0") == 1

@@ -40,7 +40,7 @@ def scopes(document: Document, anchors: tuple[str, ...]) -> list[Scope]:
         if len(starts) > _MOST_SCOPES:
             detail = f"The anchor `{anchor.strip()[:120]}` stands too often to tell the place."
             raise Refusal("ambiguous", detail=detail)
-        found = [Scope(start, _end_of_block(body, start)) for start in starts]
+        found = [Scope(start, _end_of_block(document, start)) for start in starts]
     return found
 
 
@@ -66,8 +66,9 @@ def _changed_lines(document: Document, anchor: str) -> list[int]:
     ]
 
 
-def _end_of_block(body: str, start: int) -> int:
+def _end_of_block(document: Document, start: int) -> int:
     """Where the anchor's section or indented block ends. A line that heads neither has the rest."""
+    body = document.text.body
     below = line_end(body, start)
     line = body[start:below]
     depth = len(indent_of(line))
@@ -78,8 +79,25 @@ def _end_of_block(body: str, start: int) -> int:
         end = re.compile(rf"(?m)^{re.escape(heading[0])}").search(body, below)
         return end.start() if end else len(body)
     if following and len(following[1]) > depth:
-        return _end_of_nested(body, start, depth)
+        return _remembered_end(document, start, depth) or _end_of_nested(body, start, depth)
     return len(body)
+
+
+def _remembered_end(document: Document, start: int, depth: int) -> int | None:
+    """The block's end in the original, if no edit has touched a line that could end it.
+
+    Telling code from strings is slow, and all of a patch's hunks may name one large class.
+    """
+    if document.is_changed(start, start + 1):
+        return None
+    old, old_start = document.original.body, document.once_at(start)
+    if old_start not in document.block_ends:
+        document.block_ends[old_start] = _end_of_nested(old, old_start, depth)
+    old_end = document.block_ends[old_start]
+    body, end = document.text.body, document.now_at(old_end)
+    shallow_lines = re.compile(rf"\n[ \t]{{0,{depth}}}+\S.*").findall
+    were = shallow_lines(old, old_start, line_end(old, old_end))
+    return end if were == shallow_lines(body, start, line_end(body, end)) else None
 
 
 def _end_of_nested(body: str, start: int, depth: int) -> int:

@@ -96,6 +96,8 @@ class Document:
         self.regions: list[Region] = []
         self.cursor = 0
         """Where the last change ended."""
+        self.block_ends: dict[int, int] = {}
+        """Where the original's indented blocks end, by their starts, once they have been read."""
 
     def splice(self, start: int, end: int, new: str, edit: int, crlf: bytes | None = None) -> None:
         """Replace whole lines. `crlf` dictates the new lines' endings."""
@@ -203,12 +205,16 @@ class Document:
         offset = offset_of_line(self.original.body, number - self.lines_above)
         return None if offset is None else self.now_at(offset)
 
-    def old_line_number(self, offset: int) -> int:
-        """The number that the line at `offset` has in the file as it was."""
+    def once_at(self, offset: int) -> int:
+        """Where an offset was in the original. One inside a change goes to its start."""
         count = bisect_right(self.regions, offset, key=lambda region: region.end)
         if count < len(self.regions) and self.regions[count].start < offset:
             offset = self.regions[count].start
-        return self.lines_above + self.old_lines_before(offset - self._shift_after(count)) + 1
+        return offset - self._shift_after(count)
+
+    def old_line_number(self, offset: int) -> int:
+        """The number that the line at `offset` has in the file as it was."""
+        return self.lines_above + self.old_lines_before(self.once_at(offset)) + 1
 
     def old_lines_before(self, old_offset: int) -> int:
         # The places that are asked for mostly lie close, so the count goes on from the last one.

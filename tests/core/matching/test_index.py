@@ -10,6 +10,7 @@ from helpers import block
 from search_replace import ApplyError, Editor, MemoryFiles
 from search_replace.matching import anchors, batch, budget, index
 from search_replace.parser import edits_from_tool
+from search_replace.text import pieces
 from search_replace.text.lines import align
 from search_replace.types import Failure, Hunk
 
@@ -239,6 +240,13 @@ def test_a_large_class_is_read_once_for_all_the_hunks_that_name_it(hunks, monkey
     [change], *_ = outcome(text, patch_of(*under_big(hunks)))
     assert change.after.decode() == text.replace("return b", "return -b", hunks)
     assert sum(size >= len(text) for size in read) == 1
+
+
+def test_a_file_is_not_cut_up_again_for_an_anchor_that_is_far(monkeypatch):
+    cuts, cut = [], pieces.cut
+    monkeypatch.setattr(pieces, "cut", lambda *given: cuts.append(1) or cut(*given))
+    [change], *_ = outcome(large_class(900), patch_of(*reversed(under_big(400))))
+    assert (change.after.count(b"-b_"), len(cuts)) == (400, 1)
 
 
 @pytest.mark.parametrize(

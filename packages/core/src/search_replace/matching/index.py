@@ -53,6 +53,8 @@ class Index:
         """Empty while the whole document is the newer."""
         self._latest = Document(document.text)
         """The one piece that has a cursor."""
+        self._far_anchors: set[str] = set()
+        """Those whose hunks needed the whole file. To cut it up for each of them is a waste."""
 
     def whole(self) -> Document:
         """The document with every change so far. The caller may change it."""
@@ -64,6 +66,8 @@ class Index:
 
     def apply(self, hunk: Hunk, judge: Callable[[Document], Verdict | None]) -> Verdict | None:
         """Carry out the verdict on the hunk's surroundings. None if the whole file must decide."""
+        if not self._far_anchors.isdisjoint(hunk.anchors[:1]):
+            return None
         if not self._pieces:
             self._keep(0, 0, pieces.cut(self._document, self._lengths))
         for place in self._places(hunk):
@@ -74,6 +78,7 @@ class Index:
                 if (verdict := judge(window)) and self._is_final(verdict, hunk, window, place):
                     self._carry_out(verdict, window, place)
                     return verdict
+        self._far_anchors.update(hunk.anchors[:1])
         return None
 
     def _is_final(self, verdict: Verdict, hunk: Hunk, window: Document, place: _Place) -> bool:

@@ -231,14 +231,16 @@ def under_big(count):
     return [f"@@ class Big:\n-        return b_{n}\n+        return -b_{n}\n" for n in range(count)]
 
 
+@pytest.mark.parametrize("header", ["class Big:", "class Big:  # Large."])
 @pytest.mark.parametrize("hunks", [20, 200])
-def test_a_large_class_is_read_once_for_all_the_hunks_that_name_it(hunks, monkeypatch):
+def test_a_large_class_is_read_once_for_all_the_hunks_that_name_it(hunks, header, monkeypatch):
     text, read, scan = large_class(900), [], anchors._end_of_nested
     monkeypatch.setattr(
         anchors, "_end_of_nested", lambda body, *at: read.append(len(body)) or scan(body, *at)
     )
-    [change], *_ = outcome(text, patch_of(*under_big(hunks)))
-    assert change.after.decode() == text.replace("return b", "return -b", hunks)
+    [change], *_ = outcome(text, patch_of(f"@@\n-class Big:\n+{header}\n", *under_big(hunks)))
+    expected = text.replace("return b", "return -b", hunks).replace("class Big:", header)
+    assert change.after.decode() == expected
     assert sum(size >= len(text) for size in read) == 1
 
 

@@ -88,16 +88,15 @@ def _remembered_end(document: Document, start: int, depth: int) -> int | None:
 
     Telling code from strings is slow, and all of a patch's hunks may name one large class.
     """
-    if document.is_changed(start, start + 1):
-        return None
     old, old_start = document.original.body, document.once_at(start)
-    if old_start not in document.block_ends:
-        document.block_ends[old_start] = _end_of_nested(old, old_start, depth)
-    old_end = document.block_ends[old_start]
+    if (old_start, depth) not in document.block_ends:
+        document.block_ends[old_start, depth] = _end_of_nested(old, old_start, depth)
+    old_end = document.block_ends[old_start, depth]
     body, end = document.text.body, document.now_at(old_end)
     shallow_lines = re.compile(rf"\n[ \t]{{0,{depth}}}+\S.*").findall
     were = shallow_lines(old, old_start, line_end(old, old_end))
-    return end if were == shallow_lines(body, start, line_end(body, end)) else None
+    is_intact = end > start and were == shallow_lines(body, start, line_end(body, end))
+    return end if is_intact else None
 
 
 def _end_of_nested(body: str, start: int, depth: int) -> int:

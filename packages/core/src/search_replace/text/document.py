@@ -96,8 +96,8 @@ class Document:
         self.regions: list[Region] = []
         self.cursor = 0
         """Where the last change ended."""
-        self.block_ends: dict[int, int] = {}
-        """Where the original's indented blocks end, by their starts, once they have been read."""
+        self.block_ends: dict[tuple[int, int], int] = {}
+        """Where the original's indented blocks end, by start and depth, once they are read."""
 
     def splice(self, start: int, end: int, new: str, edit: int, crlf: bytes | None = None) -> None:
         """Replace whole lines. `crlf` dictates the new lines' endings."""

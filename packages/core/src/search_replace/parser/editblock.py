@@ -23,6 +23,7 @@ from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, ParseResult, as_bl
 from . import names
 from .fences import read_fence, shell_note
 from .project import UNKNOWN, Project, Unknown
+from .read_edits import ReadEdits
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, Marker, scan
 from .unread import refuse_cut_at_name, refuse_unread
@@ -77,9 +78,10 @@ def parse(
             raise ParseError("new lines go above `>>>>>>> REPLACE`, not below.", line=done + 1)
     between.setdefault(tuple(lines[done:]), done)
     quotes = {edit.path: edit.search for edit in edits if isinstance(edit, Hunk)}
+    read = ReadEdits(edits)
     for prose, offset in between.items():
         _refuse_two_names(prose, offset, named(prose) or "", quotes, project)
-        refuse_unread(prose, offset, edits, project)
+        refuse_unread(prose, offset, read, project)
         notes += _shell_notes(prose)
     _refuse_cut_off(lines[done:], len(lines), after_block=bool(edits))
     refuse_cut_at_name(lines[done:], len(lines), edits)
@@ -157,7 +159,7 @@ def _file_of_nameless(
         return path
     if continues and hunk.search:
         return previous[0]  # If its lines are not there, the feedback on that helps most.
-    refuse_unread(prose, line - 1 - len(prose), edits, project)
+    refuse_unread(prose, line - 1 - len(prose), ReadEdits(edits), project)
     absent = project.shown and hunk.search and not places
     raise MissingFilenameError(_NO_NAME + _IN_NO_FILE * bool(absent), line=line)
 

@@ -23,6 +23,7 @@ from .diff_lines import (
 )
 from .names import bare_path
 from .project import UNKNOWN, Project
+from .read_edits import ReadEdits
 from .reasoning import without_reasoning
 from .unread import refuse_unread
 
@@ -51,7 +52,7 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
             message = "the reply is cut off at the start of a patch."
             raise ParseError(message, line=at + 1, incomplete=True)
         at += 1
-    refuse_unread(lines, 0, edits, project)
+    refuse_unread(lines, 0, ReadEdits(edits), project)
     return Parsed(edits, (), "patch")
 
 

@@ -7,14 +7,14 @@ LIMIT = 3      is refused           import util      is passed over
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from ..checks.structure import is_version_of
 from ..text.lines import nonblank_lines
-from ..types import Edit
 from .names import files_named, may_be_new, name_above, name_heading, read_name
 from .project import Project, Unknown
+from .read_edits import ReadEdits
 from .scanner import SHELLS
 
 LEADS_TO_A_SAMPLE = (
@@ -44,18 +44,16 @@ _NEAR = 300
 _MOST_SAMPLES = 20
 
 
-def first_stray_listing(
-    text: str, edits: Sequence[Edit], project: Project
-) -> tuple[int, str] | None:
+def first_stray_listing(text: str, edits: ReadEdits, project: Project) -> tuple[int, str] | None:
     """The line of a listing that is neither a quote from its file nor a summary of its edits."""
     for found in _code_blocks(text, project):
         lead_in, code = found["lead_in"] or "", found["code"]
         fence, info = (found.groupdict().get(part, "") for part in ("fence", "info"))
         name = name_above([fence + info]) or read_name(lead_in)
         is_sentence = name and lead_in.endswith((":", "\uff1a")) and not may_be_new(name, "")
-        if edits and (is_sentence or not name):
+        if edits.paths and (is_sentence or not name):
             above = nonblank_lines(text[max(0, found.start() - _NEAR) : found.start()])[-1:]
-            samples = [edit.path for edit in edits[:_MOST_SAMPLES]]
+            samples = edits.paths[:_MOST_SAMPLES]
             name = _announced(lead_in[:_NEAR], "".join(above), code, samples, project)
         is_file = name and ("." in name or name.endswith("file")) and ":" not in name
         is_file = is_file and f"{name}(" not in code and f" > {name}" not in code
@@ -64,7 +62,7 @@ def first_stray_listing(
             continue
         is_old_text = re.match(r"\s*(?:with|by|to):?\s*```", text[found.end() : found.end() + 20])
         is_quote = project.places(name, code) and not is_old_text and "\n" in code
-        if not (is_quote or any(f"/{edit.path}".endswith(f"/{name}") for edit in edits)):
+        if not (is_quote or edits.has_file(name)):
             return text.count("\n", 0, found.start()), _COMPLAINT
     return None
 

@@ -22,6 +22,7 @@ from .diff_lines import (
 from .fences import FenceLine, read_fence
 from .names import files_named, name_above, others
 from .project import UNKNOWN, Project
+from .read_edits import ReadEdits
 from .reasoning import without_reasoning
 from .udiff_header import Header, read_header, starts_header
 from .unread import refuse_unread
@@ -46,7 +47,7 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
     reader = _Reader(lines, project, prose=[""] * len(lines))
     reader.read()
     edits = [edit for header, hunks in reader.files for edit in _lower(header, hunks)]
-    refuse_unread(reader.prose, 0, edits, project)
+    refuse_unread(reader.prose, 0, ReadEdits(edits), project)
     notes = [note for header, _ in reader.files for note in header.notes()]
     return Parsed(edits, tuple(notes), "udiff")
 

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from ..errors import ParseError
 from ..text.lines import has_word, normalized_lines
-from ..types import Edit, as_block
+from ..types import Edit
 from .diff_lines import without_margin
 from .names import may_be_new, others, read_name
 from .project import Project
+from .read_edits import ReadEdits
 from .stray_listings import first_stray_listing
 
 _LESS, _MORE = r"(?:\\?<|&lt;)", r"(?:\\?>|&gt;)"
@@ -70,9 +71,7 @@ _MARKED_CODE = r"(?m)^```\w*\n(?:@@.*\n)?((?:(?:[-+ ].*)?\n)++)```$"
 _MOST_FILES = 20
 
 
-def refuse_unread(
-    lines: Sequence[str], offset: int, edits: Sequence[Edit], project: Project
-) -> None:
+def refuse_unread(lines: Sequence[str], offset: int, edits: ReadEdits, project: Project) -> None:
     """`lines` are prose that starts at index `offset` of a reply which makes these edits."""
     text = "\n".join(lines)
     if any(
@@ -101,7 +100,7 @@ def refuse_cut_at_name(tail: Sequence[str], line: int, edits: Sequence[Edit]) ->
         raise ParseError("the reply is cut off after this name.", line=line, incomplete=True)
 
 
-def _first_sign(text: str, edits: Sequence[Edit], project: Project) -> tuple[int, str] | None:
+def _first_sign(text: str, edits: ReadEdits, project: Project) -> tuple[int, str] | None:
     # What stands between backticks on one line is being talked about.
     bare = re.sub(r"(?<!`)`[^`\n]+`(?!`)", "'\u2026'", text)
     for pattern, complaint in _SIGNS:
@@ -109,24 +108,22 @@ def _first_sign(text: str, edits: Sequence[Edit], project: Project) -> tuple[int
             return bare.count("\n", 0, found.start()), complaint
     diffs = list(re.finditer(_DIFF, text))
     diffs += [x for x in re.finditer(_MARKED_CODE, text) if _changes_a_file(x[1], edits, project)]
-    blocks = map(as_block, edits if diffs else ())
-    known = {line for b in blocks for line in normalized_lines(f"{b.original}\n{b.updated}")}
     for found in diffs:
         if re.match(_TEST_REPORT, found[0]):
             continue
         changed = "\n".join(line[1:] for line in found[1].split("\n") if line[:1] in ("+", "-"))
         # A diff that only shows the reply's own edits again is a summary.
         header = re.search(r"(?m)^\+\+\+ (?:b/)?(\S+\.\w+)$", found[0])
-        elsewhere = header and others([header[1]], [edit.path for edit in edits])
-        if elsewhere or any(has_word(x) and x not in known for x in normalized_lines(changed)):
+        elsewhere = header and not edits.has_file(header[1])
+        if elsewhere or any(map(has_word, set(normalized_lines(changed)) - edits.lines)):
             complaint = "a diff starts here, but it is not part of a well-formed edit."
             return text.count("\n", 0, found.start()), complaint
     return None
 
 
-def _changes_a_file(body: str, edits: Sequence[Edit], project: Project) -> bool:
+def _changes_a_file(body: str, edits: ReadEdits, project: Project) -> bool:
     """Its `-` lines are an edited file's and it has `+` lines, so it is no list or test report."""
     removed = re.search(r"(?m)^-(.*\w.*\n)", body)
-    paths = list(dict.fromkeys(edit.path for edit in edits))[:_MOST_FILES]
+    paths = edits.paths[:_MOST_FILES]
     adds = re.search(r"(?m)^\+", body)
     return bool(removed and adds and any(project.places(path, removed[1]) for path in paths))

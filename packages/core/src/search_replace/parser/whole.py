@@ -16,6 +16,7 @@ from ..types import DEFAULT_FENCE, Fence, Parsed, WriteFile
 from . import names
 from .fences import FenceLine, read_fence, shell_note
 from .project import UNKNOWN, Project
+from .read_edits import ReadEdits
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, scan
 from .stray_listings import LEADS_TO_A_SAMPLE
@@ -61,7 +62,7 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
             message = f"this listing is cut off. Expected {listing.fence.closer}"
             raise ParseError(message, line=line, incomplete=True)
         prose = lines[done:line]
-        refuse_unread(prose, done, (), project)
+        refuse_unread(prose, done, ReadEdits(), project)
         body = [x.removeprefix(listing.fence.indent) for x in lines[line : listing.end]]
         path, done = handed_on or names.name_above(prose, fence), listing.end + 1
         if handed_on := _name_in_own_fence(path, body, lines, listing, following):
@@ -84,7 +85,7 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
         _refuse_part(edit, prose[-_LINES_ABOVE:], project, line, may_remove=may_remove)
         if files.setdefault(path, edit) != edit:
             raise ParseError(f"{path} is listed twice. List each file once.", line=line)
-    refuse_unread(lines[done:], done, list(files.values()), project)
+    refuse_unread(lines[done:], done, ReadEdits(files.values()), project)
     refuse_cut_at_name(lines[done:], len(lines), list(files.values()))
     notes = tuple(_passed_over(*each, files, project) for each in nameless)
     return Parsed(list(files.values()), notes, "whole")
@@ -170,7 +171,7 @@ def _passed_over(
     project: Project,
 ) -> str:
     """The note on a block with no name, which is an error if it may be meant as a file."""
-    refuse_unread(body, listing.start + 1, list(files.values()), project)
+    refuse_unread(body, listing.start + 1, ReadEdits(files.values()), project)
     cited = listing.fence.info.split(":")[2:]
     above = [*prose[-_LINES_ABOVE:], *filter(names.read_name, body[:1]), *cited]
     known = [*files, *project.shown]

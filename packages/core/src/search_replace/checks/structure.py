@@ -4,7 +4,7 @@ import re
 
 from ..text.document import Document
 from ..text.lexing import code_of, is_prose
-from ..text.lines import has_word, nonblank_lines, normalized_lines, similarity
+from ..text.lines import has_word, line_end, nonblank_lines, normalized_lines, similarity
 
 _DEFINITION = r"(?:[a-z]+ )*(?:def|class|function|func|fn|interface|struct) "
 _MARKERS = ("<{7} (?!SEARCH)", ">{7} (?!REPLACE)", "={7}$")
@@ -73,9 +73,15 @@ def holds_two_files(path: str, file: str, text: str) -> bool:
 
 def is_version_of(file: str, text: str) -> bool:
     """Whether `text` keeps half of the file's lines, or reads much like it."""
-    lines = set(filter(has_word, normalized_lines(file)))
-    kept = lines.intersection(normalized_lines(text))
-    return bool(lines) and (2 * len(kept) >= len(lines) or similarity(file, text) >= _MUCH_ALIKE)
+    sent, lines = set(normalized_lines(text)), set[str]()
+    start, step = 0, 2 * len(sent) + 1
+    # The top of a large file shows that a short text cannot keep half of it.
+    while start < len(file) and len(lines) <= 2 * len(sent):
+        end = line_end(file, start + step)
+        lines.update(filter(has_word, set(normalized_lines(file[start:end]))))
+        start, step = end, 2 * step
+    keeps_half = 2 * len(lines & sent) >= len(lines)
+    return bool(lines) and (keeps_half or similarity(file, text) >= _MUCH_ALIKE)
 
 
 def leaves_half_a_conflict(document: Document) -> bool:

@@ -1,0 +1,59 @@
+"""A long reply's work must not grow with its edits times its files' size, or it meets a limit."""
+
+import pytest
+
+from helpers import block
+from search_replace import Editor, MemoryFiles, ParseError
+from search_replace.checks import structure
+from search_replace.parser import read_edits
+
+TEXT = "".join(f"def step_{n}(a):\n    b_{n} = a + 1\n    return b\n\n" for n in range(900))
+
+
+def change(n, path="f.py"):
+    return block(path, f"    b_{n} = a + 1\n", f"    b_{n} = a\n")
+
+
+def changed(count):
+    return TEXT.replace("a + 1", "a", count)
+
+
+def planned(reply, files=None, form="auto"):
+    plan = Editor(MemoryFiles(files or {"f.py": TEXT}), format=form).plan(reply)
+    return plan.changes[0].after.decode()
+
+
+def calls_of(owner, name, monkeypatch):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
+    return calls
+
+
+def summary(n, path="f.py"):
+    return f"```diff\n+++ {path}\n@@ -1 +1 @@\n-    b_{n} = a + 1\n+    b_{n} = a\n```\n"
+
+
+def test_the_edits_are_read_once_for_all_the_summaries_between_them(monkeypatch):
+    calls = calls_of(read_edits, "normalized_lines", monkeypatch)
+    reply = "".join(summary(n) + change(n, "src/f.py") for n in range(50))
+    assert planned(reply, {"src/f.py": TEXT}, "editblock") == changed(50)
+    assert len(calls) == 50
+
+
+@pytest.mark.parametrize("other", ["c/f.py", "lib/src/f.py", "z.py"])
+def test_a_diff_for_another_file_is_no_summary(other):
+    with pytest.raises(ParseError, match="a diff starts here"):
+        planned(summary(0, other) + change(0, "src/f.py"), {"src/f.py": TEXT}, "editblock")
+
+
+def test_a_short_quote_is_compared_with_only_the_top_of_its_file(monkeypatch):
+    calls = calls_of(structure, "normalized_lines", monkeypatch)
+    quote = "In `f.py` we have:\n\n```python\ndef step_0(a):\n    b_0 = a + 1\n```\n\n"
+    assert planned(quote + change(0)) == changed(1)
+    assert 0 < sum(len(text) for (text,) in calls) < len(TEXT) / 20
+
+
+@pytest.mark.parametrize(("kept", "is_version"), [(49, False), (50, True), (100, True)])
+def test_a_version_of_a_file_keeps_half_of_its_lines(kept, is_version):
+    lines = [f"{chr(0x4E00 + n) * 9}\n" for n in range(100)]
+    assert structure.is_version_of("".join(lines), "".join(lines[::-1][:kept])) is is_version

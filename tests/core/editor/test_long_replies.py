@@ -1,11 +1,15 @@
 """A long reply's work must not grow with its edits times its files' size, or it meets a limit."""
 
+import random
+
 import pytest
 
 from helpers import block
-from search_replace import Editor, MemoryFiles, ParseError
+from search_replace import ApplyError, Editor, LimitError, MemoryFiles, ParseError
 from search_replace.checks import structure
+from search_replace.matching import budget
 from search_replace.parser import read_edits
+from search_replace.plan import quotes
 
 TEXT = "".join(f"def step_{n}(a):\n    b_{n} = a + 1\n    return b\n\n" for n in range(900))
 
@@ -57,3 +61,54 @@ def test_a_short_quote_is_compared_with_only_the_top_of_its_file(monkeypatch):
 def test_a_version_of_a_file_keeps_half_of_its_lines(kept, is_version):
     lines = [f"{chr(0x4E00 + n) * 9}\n" for n in range(100)]
     assert structure.is_version_of("".join(lines), "".join(lines[::-1][:kept])) is is_version
+
+
+def diff(hunks):
+    return "--- a/f.py\n+++ b/f.py\n" + "".join(f"@@ ... @@\n{hunk}" for hunk in hunks)
+
+
+def nameless(search, replace):
+    return f"And then we go on.\n\n{block('', search, replace)}\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        diff(f" def step_{n}(a):\n@@\n-    b_{n} = a + 1\n+    b_{n} = a\n" for n in range(200)),
+        change(0) + "".join(nameless(f"b_{n} = a + 1\n", f"b_{n} = a\n") for n in range(1, 200)),
+    ],
+    ids=["hunks of context alone", "blocks with no name"],
+)
+def test_quoted_lines_are_looked_up_in_an_index(reply, monkeypatch):
+    searches = calls_of(quotes.Quotes, "_searched", monkeypatch)
+    assert planned(reply) == changed(200)
+    assert len(searches) == 16
+
+
+def test_the_index_counts_quotes_as_a_search_does():
+    draw = random.Random(0)
+    lines = ["a\n", "  a\n", "\n", *(f"b  {n}\n" for n in range(6))]
+    text = "".join(draw.choices(lines, k=200))
+    indexed, counts = quotes.Quotes(text), set()
+    for _ in range(500):
+        search = "".join(draw.choices(lines, k=draw.randint(1, 4)))
+        counts.add(count := indexed.count(search))
+        assert count == quotes.Quotes(text).count(search)
+    assert counts == {0, 1, 2}
+
+
+@pytest.mark.parametrize("context", ["    c = 2\n", "  c  =  2\n"])
+def test_context_alone_may_quote_what_an_earlier_hunk_added(context):
+    reply = diff(["     b_0 = a + 1\n+    c = 2\n", f" {context}"])
+    assert planned(reply) == TEXT.replace("a + 1\n", "a + 1\n    c = 2\n", 1)
+
+
+def test_quotes_with_no_rare_line_are_limited(monkeypatch):
+    monkeypatch.setattr(budget, "_MOST_CHARACTERS_READ", 0)
+    common = [f"{' ' * n}return b\n" for n in range(100)]
+    first = "-    b_0 = a + 1\n+    b_0 = a\n"
+    assert planned(diff([first, *(f" {line}" for line in common[:64])])) == changed(1)
+    with pytest.raises(ApplyError, match="Send at most 64"):
+        planned(diff([first, *(f" {line}" for line in common)]))
+    with pytest.raises(LimitError, match="Send at most 64"):
+        planned(change(0) + "".join(nameless(line, "return\n") for line in common))

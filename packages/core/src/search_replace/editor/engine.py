@@ -21,6 +21,7 @@ from ..files.store import Receipt, stale
 from ..formats import feedback
 from ..formats.registry import Format, read_reply
 from ..log import debug
+from ..matching.budget import TooManySearches
 from ..parser.names import forward_slashes
 from ..parser.tools import NotedEdits
 from ..plan.plan import Plan
@@ -64,7 +65,7 @@ class Engine(NamedTuple):
             raise ParseError(feedback.CUT_OFF, incomplete=True)
         if isinstance(reply, str):
             self._within("bytes", _size(reply), self.limits.reply_bytes)
-            read = read_reply(self.format, reply.removeprefix("\ufeff"), self.planner().targets)
+            read = self._read(reply.removeprefix("\ufeff"))
         elif isinstance(reply, list | tuple):
             read = reply
         else:
@@ -76,6 +77,12 @@ class Engine(NamedTuple):
             size = sum(_size(as_block(edit).updated) for edit in parsed.edits)
             self._within("bytes", size, self.limits.reply_bytes)
         return parsed
+
+    def _read(self, reply: str) -> Parsed | Sequence[Edit | EditBlock]:
+        try:
+            return read_reply(self.format, reply, self.planner().targets)
+        except TooManySearches as error:
+            raise LimitError(f"The reply is too long to read: {error}.") from None
 
     @staticmethod
     def _within(unit: str, amount: int, limit: int) -> None:

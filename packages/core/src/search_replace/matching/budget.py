@@ -8,6 +8,10 @@ _FAIR_SAMPLE = 16
 _QUICK_SEARCHES_FOR_ONE = 10
 
 
+class TooManySearches(TargetError):
+    pass
+
+
 class Budget:
     """For one reply's hunks in one file."""
 
@@ -23,7 +27,7 @@ class Budget:
         if spent > _FAIR_SAMPLE and spent * max(1, self._hunks / self._begun) > self._most:
             self._is_exceeded = True
         if self._is_exceeded:
-            raise TargetError(
+            raise TooManySearches(
                 "too many of its edits are not exact quotes with a distinctive word, for a file "
                 f"of its size. Send at most {self._most} at once"
             )

@@ -12,9 +12,10 @@ from ..matching.index import Index
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
-from ..text.notebook import is_notebook
+from ..text.notebook import as_text, is_notebook
 from ..types import FileChange, Hunk, WriteFile
 from .cells import Cells
+from .quotes import Quotes
 
 _LARGE_FILE = 2**16
 _LARGE_BLOCK = 2**22
@@ -65,6 +66,12 @@ class Content:
         if len(self.data) > _LARGE_FILE:
             _reuse_freed_memory()
         return Document(Text.from_bytes(self.data, self.encoding))
+
+    @cached_property
+    def quotes(self) -> Quotes:
+        """Of the text as it was read. A notebook's is that of its cells."""
+        body = self._document.original.body
+        return Quotes((as_text(body) if is_notebook(self.source or "") else None) or body)
 
     @cached_property
     def has_git_id(self) -> Callable[[str], bool]:

@@ -156,7 +156,13 @@ class Targets:
         return None
 
     def places(self, path: str, search: str) -> int:
-        return len(list(islice(whitespace.spans(self.text(path) or "", search), 2)))
+        """In the file as it was read."""
+        try:
+            content = self._overlay.get(self.resolve(path))
+            quotes = content.quotes if content else None
+        except (PathEscapeError, TargetError):
+            return 0
+        return quotes.count(search) if quotes else 0
 
     def _shown_ending_with(self, path: str) -> str | None:
         found = [known for known in self.shown if known.endswith("/" + path)]
@@ -176,4 +182,5 @@ class Targets:
         """The files that were shown, or are in this reply, in which `search` stands."""
         paths = dict.fromkeys([*self.shown, *self._overlay.paths()] if has_word(search) else ())
         searched = islice((p for p in paths if p != besides and not is_secret(p)), _MOST_SEARCHED)
-        return tuple(path for path in searched if self.places(path, search))[:_MOST_SUGGESTED]
+        found = (p for p in searched if any(whitespace.spans(self.text(p) or "", search)))
+        return tuple(islice(found, _MOST_SUGGESTED))

@@ -1,5 +1,6 @@
 """A long reply's work must not grow with its edits times its files' size, or it meets a limit."""
 
+import json
 import random
 
 import pytest
@@ -9,7 +10,7 @@ from search_replace import ApplyError, Editor, LimitError, MemoryFiles, ParseErr
 from search_replace.checks import structure
 from search_replace.matching import budget
 from search_replace.parser import read_edits
-from search_replace.plan import quotes
+from search_replace.plan import planner, quotes
 
 TEXT = "".join(f"def step_{n}(a):\n    b_{n} = a + 1\n    return b\n\n" for n in range(900))
 
@@ -29,7 +30,9 @@ def planned(reply, files=None, form="auto"):
 
 def calls_of(owner, name, monkeypatch):
     calls, real = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
+    monkeypatch.setattr(
+        owner, name, lambda *given, **named: calls.append(given) or real(*given, **named)
+    )
     return calls
 
 
@@ -112,3 +115,28 @@ def test_quotes_with_no_rare_line_are_limited(monkeypatch):
         planned(diff([first, *(f" {line}" for line in common)]))
     with pytest.raises(LimitError, match="Send at most 64"):
         planned(change(0) + "".join(nameless(line, "return\n") for line in common))
+
+
+def test_many_edits_to_a_new_file_are_limited(monkeypatch):
+    monkeypatch.setattr(budget, "_MOST_CHARACTERS_READ", 0)
+    creates, files = block("f.py", "", TEXT), {"other.py": ""}
+    assert planned(creates + "".join(map(change, range(600))), files) == changed(600)
+    with pytest.raises(ApplyError, match="Send at most 64"):
+        planned(creates + "".join(map(change, range(700))), files)
+
+
+def test_too_many_edits_to_a_notebook_are_refused_before_any_is_tried(monkeypatch):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": TEXT}
+    files = {"n.ipynb": json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4})}
+    reply = "".join(change(n, "n.ipynb") for n in range(100))
+    assert json.loads(planned(reply, files))["cells"][0]["source"] == changed(100)
+    monkeypatch.setattr(budget, "_MOST_CHARACTERS_READ", 0)
+    with pytest.raises(ApplyError, match="Send at most 64") as caught:
+        planned(reply, files)
+    assert len(caught.value.failures) == 100
+
+
+def test_a_file_is_indexed_however_its_name_is_spelled(monkeypatch):
+    whole_reads = calls_of(planner.Planner, "_apply_to_whole", monkeypatch)
+    assert planned("".join(change(n, "./" * (n % 9) + "f.py") for n in range(300))) == changed(300)
+    assert len(whole_reads) == 99

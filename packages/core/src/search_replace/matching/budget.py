@@ -9,16 +9,16 @@ _QUICK_SEARCHES_FOR_ONE = 10
 
 
 class TooManySearches(TargetError):
-    pass
+    """A `Budget` is spent."""
 
 
 class Budget:
     """For one reply's hunks in one file."""
 
-    def __init__(self, hunks: int, size: int) -> None:
+    def __init__(self, hunks: int, size: int, *, are_all_slow: bool = False) -> None:
         self._hunks, self._begun, self._slow, self._quick = hunks, 0, 0, 0
         self._most = max(_ALWAYS_ALLOWED, _MOST_CHARACTERS_READ // (size + 1))
-        self._is_exceeded = False
+        self._is_exceeded = are_all_slow and hunks > self._most
 
     def admit(self) -> None:
         """Refuse this hunk and all later ones, if the rate so far would pass the limit."""
@@ -28,8 +28,8 @@ class Budget:
             self._is_exceeded = True
         if self._is_exceeded:
             raise TooManySearches(
-                "too many of its edits are not exact quotes with a distinctive word, for a file "
-                f"of its size. Send at most {self._most} at once"
+                "too many of these edits need a pass over the whole file, which is large. "
+                f"Send at most {self._most} at once"
             )
 
     def spend(self, *, is_quick: bool) -> None:

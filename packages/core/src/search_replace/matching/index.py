@@ -5,7 +5,7 @@ of a hunk holds all its words, so it is near its rarest one. The hunk is judged 
 as on a small file, with the next piece joined to it if the place is near the edge.
 
 That is as sure as reading the whole file only for a plain success. A miss, a refusal or a loose
-strategy needs the whole file, and `budget` limits those.
+strategy needs the whole file, and a `Budget` limits those.
 """
 
 from bisect import bisect_right
@@ -17,7 +17,6 @@ from ..text import pieces
 from ..text.document import Document
 from ..text.lines import has_word
 from ..types import Hunk
-from .budget import Budget
 from .hunks import Verdict, carry_out
 from .locate import under_heading
 from .refusal import Refusal
@@ -43,9 +42,8 @@ class _Place(NamedTuple):
 
 
 class Index:
-    def __init__(self, document: Document, hunks: int) -> None:
+    def __init__(self, document: Document) -> None:
         self._document = document
-        self.budget = Budget(hunks, len(document.text.body))
         self._lengths = pieces.lengths_for(document.original.body)
         self._words = Vocabulary()
 

@@ -8,6 +8,7 @@ from functools import cache, cached_property, partial
 from ..errors import TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import folders_of, is_secret
+from ..matching.budget import Budget
 from ..matching.index import Index
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
@@ -41,6 +42,9 @@ class Content:
     cells: Cells | None = None
     index: Index | None = None
     """Holds the document, once a reply has many hunks for it."""
+    budget: Budget | None = None
+    hunks: int = 0
+    """How many have been tried on it, under any of its names."""
 
     def document_for(self, edit: Hunk | WriteFile, path: str) -> Document:
         """The text that the edit is about: the file's own, or a notebook's cells."""

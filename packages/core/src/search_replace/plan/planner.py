@@ -11,6 +11,7 @@ from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..log import debug
 from ..matching import batch, diagnose, hunks
+from ..matching.budget import Budget
 from ..matching.index import Index, is_worth_indexing
 from ..matching.refusal import Refusal
 from ..text.codec import fingerprint
@@ -189,6 +190,7 @@ class Planner:
             self._refuse_unseen(content, must_have_seen=False)
         self._siblings.refuse_lost_move(hunk)
         refuse_clash(hunk, self._siblings.hunks[hunk.path], lambda: content.document.original.body)
+        self._admit(hunk, content, path)
         verdict = self._apply_by_index(hunk, content, path, number)
         if verdict is None:
             verdict = self._apply_to_whole(hunk, content, path, number, repeated=repeated)
@@ -207,14 +209,25 @@ class Planner:
         self._put(path, content, number)
         return self._ledger.note(hunk, number, verdict.note)
 
+    def _admit(self, hunk: Hunk, content: Content, path: str) -> None:
+        """Many hunks for a large text get a limit on their work, and an index where one helps."""
+        content.hunks += 1
+        if not content.budget:
+            count = max(content.hunks, self._counts[hunk.path])
+            size = max(len(content.data), len(content.document.text.body))
+            if not is_worth_indexing(count, size):
+                return
+            content.budget = Budget(count, size, are_all_slow=is_notebook(path))
+            # The index follows the lines that were read, so it is no use for a text that is new.
+            if is_worth_indexing(count, len(content.data)) and not is_notebook(path):
+                content.index = Index(content.document)
+        content.budget.admit()
+
     def _apply_by_index(
         self, hunk: Hunk, content: Content, path: str, number: int
     ) -> hunks.Verdict | None:
-        if not is_worth_indexing(self._counts[hunk.path], len(content.data)) or is_notebook(path):
+        if not content.index or is_notebook(path):
             return None
-
-        content.index = content.index or Index(content.document, self._counts[hunk.path])
-        content.index.budget.admit()
         if self._copies[hunk] != 1 or hunk.match == "all" or hunk.divider or appends(hunk):
             return None
         judge = partial(self._judge, hunk, content, number=number, repeated=False)
@@ -223,14 +236,14 @@ class Planner:
     def _apply_to_whole(
         self, hunk: Hunk, content: Content, path: str, number: int, *, repeated: bool
     ) -> hunks.Verdict | None:
-        if (index := content.index) and hunk.search and not self._ledger.wants_hints:
+        if (budget := content.budget) and hunk.search and not self._ledger.wants_hints:
             raise Refusal("not_found")  # The reply has failed, and a closer look is slow.
         document = content.document_for(hunk, path)
         if content.cells:
             content.cells.guard_markers(hunk)
         verdict = self._judge(hunk, content, document, number, repeated=repeated)
-        if index and (verdict or repeated):  # Failures have their own limit, just above.
-            index.budget.spend(is_quick=bool(verdict and verdict.exact))
+        if budget and (verdict or repeated):  # Failures have their own limit, just above.
+            budget.spend(is_quick=bool(verdict and verdict.exact))
         if verdict and verdict.splice:
             hunks.carry_out(document, verdict)
             content.keep(document, number)

@@ -11,6 +11,7 @@ from search_replace import ApplyError, Editor, MemoryFiles
 from search_replace.matching import anchors, batch, budget, index
 from search_replace.parser import edits_from_tool
 from search_replace.text import pieces
+from search_replace.text.document import Document, Text
 from search_replace.text.lines import align
 from search_replace.types import Failure, Hunk
 
@@ -242,6 +243,36 @@ def test_a_large_class_is_read_once_for_all_the_hunks_that_name_it(hunks, header
     expected = text.replace("return b", "return -b", hunks).replace("class Big:", header)
     assert change.after.decode() == expected
     assert sum(size >= len(text) for size in read) == 1
+
+
+def with_remark(n):
+    return f"@@ class Big:\n         return b_{n}\n+# Remark {n}.\n"
+
+
+def test_a_class_is_read_once_more_after_a_change_at_its_margin(monkeypatch):
+    text, read, scan = large_class(900), [], anchors._end_of_nested
+    monkeypatch.setattr(
+        anchors, "_end_of_nested", lambda body, *at: read.append(len(body)) or scan(body, *at)
+    )
+    [change], *_ = outcome(text, patch_of(with_remark(899), *under_big(200)))
+    expected = text.replace("return b", "return -b", 200)
+    assert change.after.decode() == expected.replace("b_899\n", "b_899\n# Remark 899.\n")
+    assert sum(size >= len(text) for size in read) == 2
+
+
+def test_reading_a_class_again_counts_as_a_slow_search(monkeypatch):
+    monkeypatch.setattr(budget, "_MOST_CHARACTERS_READ", 0)
+    first, *_ = outcome(large_class(900), patch_of(*map(with_remark, range(800, 900))))
+    assert "Send at most 64 at once" in first.detail
+
+
+def test_a_copy_of_the_line_that_ends_a_block_does_not_end_it_inside_a_string():
+    text = large_class(2).replace("Big:\n", 'Big:\n    """Text.\n    """\n')
+    document, inside = Document(Text(text)), text.index('    """\n')
+    [before] = anchors.scopes(document, ("class Big:",))
+    document.splice(inside, inside, "class Other:\n", 1)
+    [after] = anchors.scopes(document, ("class Big:",))
+    assert after.end == before.end + len("class Other:\n")
 
 
 def test_a_file_is_not_cut_up_again_for_an_anchor_that_is_far(monkeypatch):

@@ -5,12 +5,12 @@ no deeper, unless that line is inside a string or brackets, as a label or a text
 """
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ..strategies import literal, whitespace
 from ..strategies.match import Query
-from ..text.document import Document
+from ..text.document import Block, Document
 from ..text.lexing import COMMENT, LONG_STRING, STRING
 from ..text.lines import indent_of, line_end, line_start
 from .refusal import Refusal
@@ -79,24 +79,27 @@ def _end_of_block(document: Document, start: int) -> int:
         end = re.compile(rf"(?m)^{re.escape(heading[0])}").search(body, below)
         return end.start() if end else len(body)
     if following and len(following[1]) > depth:
-        return _remembered_end(document, start, depth) or _end_of_nested(body, start, depth)
+        return _remembered_end(document, start, depth)
     return len(body)
 
 
-def _remembered_end(document: Document, start: int, depth: int) -> int | None:
-    """The block's end in the original, if no edit has touched a line that could end it.
+def _remembered_end(document: Document, start: int, depth: int) -> int:
+    """A block is read again only if an edit has touched a line that could end it.
 
     Telling code from strings is slow, and all of a patch's hunks may name one large class.
     """
-    old, old_start = document.original.body, document.once_at(start)
-    if (old_start, depth) not in document.block_ends:
-        document.block_ends[old_start, depth] = _end_of_nested(old, old_start, depth)
-    old_end = document.block_ends[old_start, depth]
-    body, end = document.text.body, document.now_at(old_end)
-    shallow_lines = re.compile(rf"\n[ \t]{{0,{depth}}}+\S.*").findall
-    were = shallow_lines(old, old_start, line_end(old, old_end))
-    is_intact = end > start and were == shallow_lines(body, start, line_end(body, end))
-    return end if is_intact else None
+    body, key = document.text.body, (document.once_at(start), depth)
+    possible_ends = re.compile(rf"\n(?:[ \t]{{0,{depth}}}+\S.*|\Z)").finditer
+    if known := document.blocks.get(key):
+        found = list(islice(possible_ends(body, start), len(known.shallow_lines)))
+        end = found[-1].start() + 1
+        if Block([line[0] for line in found], document.once_at(end)) == known:
+            return end
+        document.blocks_read_again += 1
+    end = _end_of_nested(body, start, depth)
+    passed = takewhile(lambda line: line.start() < end, possible_ends(body, start))
+    document.blocks[key] = Block([line[0] for line in passed], document.once_at(end))
+    return end
 
 
 def _end_of_nested(body: str, start: int, depth: int) -> int:

@@ -57,9 +57,9 @@ class Index:
     def whole(self) -> Document:
         """The document with every change so far. The caller may change it."""
         if self._pieces:
-            block_ends = self._document.block_ends
+            blocks = self._document.blocks
             self._document, self._pieces = pieces.joined(self._pieces), []
-            self._document.block_ends = block_ends
+            self._document.blocks = blocks
         return self._document
 
     def apply(self, hunk: Hunk, judge: Callable[[Document], Verdict | None]) -> Verdict | None:

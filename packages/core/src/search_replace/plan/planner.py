@@ -241,9 +241,11 @@ class Planner:
         document = content.document_for(hunk, path)
         if content.cells:
             content.cells.guard_markers(hunk)
+        read_again = document.blocks_read_again
         verdict = self._judge(hunk, content, document, number, repeated=repeated)
         if budget and (verdict or repeated):  # Failures have their own limit, just above.
-            budget.spend(is_quick=bool(verdict and verdict.exact))
+            is_exact = bool(verdict and verdict.exact)
+            budget.spend(is_quick=is_exact and read_again == document.blocks_read_again)
         if verdict and verdict.splice:
             hunks.carry_out(document, verdict)
             content.keep(document, number)

@@ -85,6 +85,13 @@ class Splice(NamedTuple):
     edit: int
 
 
+class Block(NamedTuple):
+    """The lines that could have ended an indented block, up to the one that does, and its place."""
+
+    shallow_lines: list[str]
+    old_end: int
+
+
 class Document:
     """A file's text, or a run of its lines that has `lines_above` others above it."""
 
@@ -96,8 +103,9 @@ class Document:
         self.regions: list[Region] = []
         self.cursor = 0
         """Where the last change ended."""
-        self.block_ends: dict[tuple[int, int], int] = {}
-        """Where the original's indented blocks end, by start and depth, once they are read."""
+        self.blocks: dict[tuple[int, int], Block] = {}
+        """The indented blocks that have been read, by their old start and their depth."""
+        self.blocks_read_again = 0
 
     def splice(self, start: int, end: int, new: str, edit: int, crlf: bytes | None = None) -> None:
         """Replace whole lines. `crlf` dictates the new lines' endings."""

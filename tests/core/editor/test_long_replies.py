@@ -6,7 +6,13 @@ import random
 import pytest
 
 from helpers import block
-from search_replace import ApplyError, Editor, LimitError, MemoryFiles, ParseError
+from search_replace import (
+    ApplyError,
+    Editor,
+    LimitError,
+    MemoryFiles,
+    ParseError,
+)
 from search_replace.checks import structure
 from search_replace.matching import budget
 from search_replace.parser import read_edits
@@ -140,3 +146,10 @@ def test_a_file_is_indexed_however_its_name_is_spelled(monkeypatch):
     whole_reads = calls_of(planner.Planner, "_apply_to_whole", monkeypatch)
     assert planned("".join(change(n, "./" * (n % 9) + "f.py") for n in range(300))) == changed(300)
     assert len(whole_reads) == 99
+
+
+def test_code_blocks_with_no_name_are_limited_beside_whole_files():
+    listing, sample = f"f.py\n```\n{changed(1)}```\n\n", "It prints:\n\n```text\n1\n```\n\n"
+    assert planned(listing + sample * 100, form="whole") == changed(1)
+    with pytest.raises(LimitError, match="more than 100 code blocks"):
+        planned(listing + sample * 101, form="whole")

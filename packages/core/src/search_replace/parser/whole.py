@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..checks.structure import is_version_of, starts_in_the_middle
-from ..errors import MissingFilenameError, ParseError
+from ..errors import LimitError, MissingFilenameError, ParseError
 from ..text.lexing import is_prose
 from ..text.lines import join, nonblank_lines, split, with_lf
 from ..types import DEFAULT_FENCE, Fence, Parsed, WriteFile
@@ -24,6 +24,7 @@ from .unread import refuse_cut_at_name, refuse_unread
 
 _LINES_ABOVE = 4
 _FEW_LINES = 3
+_MOST_NAMELESS = 100
 _LONGEST_LEAD_IN = 500
 _SPEAKS_OF_A_PART = (
     r"(?im)\b(?:(?:rest|others?)\b.{0,40}\b(?:stay|remain|unchanged|the same)|append\b"
@@ -87,6 +88,8 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
             raise ParseError(f"{path} is listed twice. List each file once.", line=line)
     refuse_unread(lines[done:], done, ReadEdits(files.values()), project)
     refuse_cut_at_name(lines[done:], len(lines), list(files.values()))
+    if len(nameless) > _MOST_NAMELESS:  # Each is compared with every file.
+        raise LimitError(f"The reply has more than {_MOST_NAMELESS} code blocks with no file name.")
     notes = tuple(_passed_over(*each, files, project) for each in nameless)
     return Parsed(list(files.values()), notes, "whole")
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..errors import PathEscapeError, TargetError
 from ..matching import hunks
+from ..matching.budget import Budget
 from ..matching.closest import closest
 from ..matching.refusal import Refusal
 from ..text.document import Document, Text
@@ -29,6 +30,7 @@ class Footprints:
         """`edits` may move files, and a hunk for a new name then finds its lines under the old."""
         self._targets = targets
         self._moved = {edit.to: edit.path for edit in edits if isinstance(edit, MoveFile)}
+        self._budgets: dict[str, Budget] = {}
         self.of = cache(self._of)
         self.path = cache(self._path)
 
@@ -47,7 +49,17 @@ class Footprints:
         return path if self._targets.has(path) else self._moved.get(edit.path, path)
 
     def _of(self, hunk: Hunk) -> Footprint:
-        body = self._targets.text(self._source(hunk)) or ""
+        """Raises `TooManySearches`."""
+        path = self._source(hunk)
+        body = self._targets.text(path) or ""
+        budget = self._budgets.setdefault(path, Budget(1, len(body)))
+        budget.admit()
+        footprint = self._in(body, hunk)
+        budget.spend(is_quick=footprint.fits and hunk.search in body)
+        return footprint
+
+    @staticmethod
+    def _in(body: str, hunk: Hunk) -> Footprint:
         document = Document(Text(body))
         if hunk.search.strip() and hunk.search == hunk.replace:
             hunk = Hunk(hunk.path, hunk.search, "", match=hunk.match, anchors=hunk.anchors)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError
 from ...formats import feedback
+from ...matching.budget import TooManySearches
 from ...plan.footprints import Footprints
 from ...plan.plan import Plan
 from ...plan.planner import CHANGED_SINCE_SEEN
@@ -31,7 +32,7 @@ def attempt(
     try:
         relations = Relations(Footprints(engine.planner().targets, held))
         slots, withdrawn = merge(held, parsed.edits, relations)
-    except Unclear:
+    except (Unclear, TooManySearches):
         return FailedAttempt([], feedback.UNCLEAR_RETRY)
     notes = [feedback.withdrawn(edit) for edit in withdrawn]
     edits = {at: slot for at, slot in enumerate(slots) if not isinstance(slot, Failure)}

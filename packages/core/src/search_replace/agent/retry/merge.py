@@ -19,6 +19,8 @@ from ...types import Edit, Failure, Hunk, as_block
 from .relations import Relations, Unclear
 from .state import HeldOrFailed
 
+_MOST_PAIRS = 250_000
+
 
 class Merged(NamedTuple):
     slots: list[HeldOrFailed]
@@ -30,6 +32,7 @@ def merge(slots: Sequence[HeldOrFailed], new: Sequence[Edit], relations: Relatio
     if not slots:
         return Merged(list(new), [])
     merger, edits, withdrawn = _Merger(slots, relations), dict[int, Edit](), list[Edit]()
+    merger.limit_pairs(sum(isinstance(edit, Hunk) and edit.search == edit.replace for edit in new))
     for index, edit in enumerate(new):
         if isinstance(edit, Hunk) and (changes_nothing(edit) or merger.is_blank_withdrawal(edit)):
             withdrawn += merger.withdraw(edit)
@@ -37,6 +40,7 @@ def merge(slots: Sequence[HeldOrFailed], new: Sequence[Edit], relations: Relatio
             edits[index] = edit
     fresh = merger.pair(edits, {**merger.held, **merger.failed_edits()}, lambda edit: edit)
     others = merger.pair(fresh, merger.failed_edits(), relations.purpose)
+    merger.limit_pairs(len(edits))
     for index, edit in fresh.items():
         merger.replace_held(index, edit, is_fix=index not in others)
     merger.answer_failures(fresh, others, [*merger.held.values(), *edits.values()])
@@ -53,6 +57,11 @@ class _Merger:
 
     def failed_edits(self) -> dict[int, Edit]:
         return {at: failure.edit for at, failure in self.failed.items()}
+
+    def limit_pairs(self, count: int) -> None:
+        """Each of `count` new edits is about to be compared with every slot that is left."""
+        if count * (len(self.held) + len(self.failed)) > _MOST_PAIRS:
+            raise Unclear
 
     def _beside(self, edit: Edit, slots: dict[int, Edit]) -> dict[int, Edit]:
         path = self._is.path(edit)

@@ -33,6 +33,7 @@ class Footprints:
         self._budgets: dict[str, Budget] = {}
         self.of = cache(self._of)
         self.path = cache(self._path)
+        self.exists = cache(self._exists)
 
     def _path(self, edit: Edit) -> str:
         """The one spelling of the edit's file."""
@@ -41,7 +42,7 @@ class Footprints:
         except (Refusal, TargetError, PathEscapeError):
             return edit.path
 
-    def exists(self, edit: Edit) -> bool:
+    def _exists(self, edit: Edit) -> bool:
         return self._targets.has(self._source(edit))
 
     def _source(self, edit: Edit) -> str:

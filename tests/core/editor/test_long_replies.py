@@ -17,6 +17,7 @@ from search_replace.checks import structure
 from search_replace.matching import budget
 from search_replace.parser import read_edits
 from search_replace.plan import planner, quotes
+from search_replace.text.endings import Endings
 
 TEXT = "".join(f"def step_{n}(a):\n    b_{n} = a + 1\n    return b\n\n" for n in range(900))
 
@@ -153,3 +154,16 @@ def test_code_blocks_with_no_name_are_limited_beside_whole_files():
     assert planned(listing + sample * 100, form="whole") == changed(1)
     with pytest.raises(LimitError, match="more than 100 code blocks"):
         planned(listing + sample * 101, form="whole")
+
+
+@pytest.mark.parametrize(
+    ("name", "fold", "paths"),
+    [
+        ("b/f.py", str, ["b/f.py", "a/b/f.py"]),
+        ("g.py", str, []),
+        ("g.py", str.lower, ["a/G.py"]),
+        (".py", str, []),
+    ],
+)
+def test_a_name_stands_for_the_paths_that_end_in_its_parts(name, fold, paths):
+    assert Endings(["a/b/f.py", "ab/f.py", "b/f.py", "a/G.py"], fold).paths_for(name) == paths

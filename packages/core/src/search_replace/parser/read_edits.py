@@ -1,9 +1,9 @@
 """The edits that a parser has read, as the prose between them is compared with them."""
 
-from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
 
+from ..text.endings import Endings
 from ..text.lines import normalized_lines
 from ..types import Edit, as_block
 
@@ -20,13 +20,11 @@ class ReadEdits:
 
     def has_file(self, name: str) -> bool:
         """Whether `name` is one of the paths, with or without its folders."""
-        ending = f"/{name}"[::-1]
-        at = bisect_left(self._backwards, ending)
-        return at < len(self._backwards) and self._backwards[at].startswith(ending)
+        return bool(self._endings.paths_for(name))
 
     @cached_property
-    def _backwards(self) -> list[str]:
-        return sorted(f"/{path}"[::-1] for path in self.paths)
+    def _endings(self) -> Endings:
+        return Endings(self.paths)
 
     @cached_property
     def lines(self) -> set[str]:

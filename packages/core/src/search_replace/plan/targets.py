@@ -16,6 +16,7 @@ from ..files.guard import GuardedStore
 from ..files.paths import is_secret
 from ..matching.refusal import Refusal
 from ..strategies import whitespace
+from ..text.endings import Endings
 from ..text.lines import has_word
 from ..text.notebook import as_text, is_notebook
 from ..types import Edit, Hunk, MoveFile, WriteFile
@@ -109,9 +110,9 @@ class Targets:
 
         A listing does not say that its file is new, so any file may be meant by it.
         """
-        base = posixpath.basename(path).lower()
-        known = self._by_base_name.get(base, ()) if edit.overwrite else self.shown
-        namesakes = [name for name in known if f"/{name}".lower().endswith(f"/{path}".lower())]
+        namesakes = (
+            self._all_in_any_case if edit.overwrite else self._shown_in_any_case
+        ).paths_for(path)
         if len(namesakes) != 1 or not (edit.overwrite or namesakes[0].endswith(f"/{path}")):
             return None
         old = self.text(namesakes[0]) or ""
@@ -132,12 +133,20 @@ class Targets:
         return sorted({*self.shown, *islice(self._files.names(), _MOST_NAMES)})
 
     @cached_property
-    def _by_base_name(self) -> dict[str, list[str]]:
-        """All the files, by their base names in lower case."""
-        paths: dict[str, list[str]] = {}
-        for path in self._all_files:
-            paths.setdefault(posixpath.basename(path).lower(), []).append(path)
-        return paths
+    def _base_names(self) -> set[str]:
+        return set(map(posixpath.basename, self._all_files))
+
+    @cached_property
+    def _all_in_any_case(self) -> Endings:
+        return Endings(self._all_files, str.lower)
+
+    @cached_property
+    def _shown_in_any_case(self) -> Endings:
+        return Endings(self.shown, str.lower)
+
+    @cached_property
+    def _shown_endings(self) -> Endings:
+        return Endings(self.shown)
 
     def has(self, path: str) -> bool:
         try:
@@ -146,7 +155,7 @@ class Targets:
             return False
 
     def has_namesake(self, name: str) -> bool:
-        return name in map(posixpath.basename, self._by_base_name.get(name.lower(), ()))
+        return name in self._base_names
 
     def text(self, path: str) -> str | None:
         with suppress(PathEscapeError, TargetError):
@@ -165,7 +174,7 @@ class Targets:
         return quotes.count(search) if quotes else 0
 
     def _shown_ending_with(self, path: str) -> str | None:
-        found = [known for known in self.shown if known.endswith("/" + path)]
+        found = [known for known in self._shown_endings.paths_for(path, 3) if known != path]
         return found[0] if len(found) == 1 else None
 
     def near(self, path: str) -> tuple[str, ...]:

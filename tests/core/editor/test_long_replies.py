@@ -11,12 +11,13 @@ from search_replace import (
     Editor,
     LimitError,
     MemoryFiles,
+    MissingFilenameError,
     ParseError,
 )
 from search_replace.checks import structure
 from search_replace.matching import budget
 from search_replace.parser import read_edits
-from search_replace.plan import planner, quotes
+from search_replace.plan import planner, quotes, targets
 from search_replace.text.endings import Endings
 
 TEXT = "".join(f"def step_{n}(a):\n    b_{n} = a + 1\n    return b\n\n" for n in range(900))
@@ -167,3 +168,13 @@ def test_code_blocks_with_no_name_are_limited_beside_whole_files():
 )
 def test_a_name_stands_for_the_paths_that_end_in_its_parts(name, fold, paths):
     assert Endings(["a/b/f.py", "ab/f.py", "b/f.py", "a/G.py"], fold).paths_for(name) == paths
+
+
+def test_a_block_with_no_name_is_sought_only_in_the_shown_files_that_may_have_it(monkeypatch):
+    files = {f"m{n}.py": f"import os\n\nsize = {n}\n" for n in range(50)}
+    editor = Editor(MemoryFiles(files), chat_files=files)
+    asked = calls_of(targets.Targets, "places", monkeypatch)
+    [change] = editor.plan(nameless("import os\nsize  = 7\n", "import os\nsize = 0\n")).changes
+    assert (change.path, [path for _, path, _ in asked]) == ("m7.py", ["m7.py"])
+    with pytest.raises(MissingFilenameError):
+        editor.plan(nameless("import os\n", "import re\n"))

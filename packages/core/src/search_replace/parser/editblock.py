@@ -150,9 +150,8 @@ def _file_of_nameless(
     if continues and hunk.search and project.places(previous[0], hunk.search):
         return previous[0]
     alone = [name for name in named if _is_headed_by(name, prose, is_first=not previous)]
-    places = {
-        path: n for path in project.shown or alone if (n := project.places(path, hunk.search))
-    }
+    candidates = project.shown_for(hunk.search) if project.shown else alone
+    places = {path: n for path in candidates if (n := project.places(path, hunk.search))}
     if sum(places.values()) == 1 and not (named and names.others(named, places) == named):
         [path] = places
         notes.append(f"{path}: edit {len(edits) + 1} named no file, and its lines stand only here.")
@@ -178,7 +177,7 @@ def _is_same_change_elsewhere(
     if not is_twin or project.places(previous.path, hunk.search) != 1:
         return False
     says_so = re.search(r"(?i)\b(?:other|same|also|too|likewise|as well)\b", "\n".join(prose))
-    shown = (path for path in project.shown if path != previous.path)
+    shown = (path for path in project.shown_for(hunk.search) if path != previous.path)
     return bool(says_so) or any(project.places(path, hunk.search) for path in shown)
 
 

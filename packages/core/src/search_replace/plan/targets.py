@@ -17,7 +17,7 @@ from ..files.paths import is_secret
 from ..matching.refusal import Refusal
 from ..strategies import whitespace
 from ..text.endings import Endings
-from ..text.lines import has_word
+from ..text.lines import has_word, normalized_lines
 from ..text.notebook import as_text, is_notebook
 from ..types import Edit, Hunk, MoveFile, WriteFile
 from .overlay import Overlay
@@ -25,6 +25,7 @@ from .overlay import Overlay
 _MOST_SUGGESTED = 3
 _MOST_SEARCHED = 50
 _MOST_NAMES = 10_000
+_FEW_SHOWN = 16
 # What cannot be seen, a mention's `@`, a link's line number, or italics.
 _MARKS_AROUND = r"^[@\u200b\u2060\ufeff]+|(?:[\u200b\u2060\ufeff]{1,9}|#L[\dL-]+)$|^_(.+)_$"
 _SAMPLE_FOLDER = r"(?:full/|relative/|your/)?path/to/(?:your/)?"
@@ -172,6 +173,20 @@ class Targets:
         except (PathEscapeError, TargetError):
             return 0
         return quotes.count(search) if quotes else 0
+
+    def shown_for(self, search: str) -> Sequence[str]:
+        if len(self.shown) <= _FEW_SHOWN:
+            return self.shown
+        holders = (self._shown_by_line.get(line, ()) for line in normalized_lines(search))
+        return min(holders, key=len, default=())
+
+    @cached_property
+    def _shown_by_line(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.shown:
+            for line in set(normalized_lines(self.text(path) or "")):
+                paths.setdefault(line, []).append(path)
+        return paths
 
     def _shown_ending_with(self, path: str) -> str | None:
         found = [known for known in self._shown_endings.paths_for(path, 3) if known != path]

@@ -178,3 +178,12 @@ def test_a_block_with_no_name_is_sought_only_in_the_shown_files_that_may_have_it
     assert (change.path, [path for _, path, _ in asked]) == ("m7.py", ["m7.py"])
     with pytest.raises(MissingFilenameError):
         editor.plan(nameless("import os\n", "import re\n"))
+
+
+def test_the_limit_follows_a_file_that_its_edits_make_large(monkeypatch):
+    monkeypatch.setattr(budget, "_MOST_CHARACTERS_READ", 3_000_000)
+    lines, files = [f"value_{n} = '{'x' * 80}'\n" for n in range(900)], {"f.py": "# End\n"}
+    edits = [block("f.py", "# End\n", f"{line}# End\n") for line in lines]
+    assert planned("".join(edits[:500]), files) == "".join(lines[:500]) + "# End\n"
+    with pytest.raises(ApplyError, match="Send at most"):
+        planned("".join(edits), files)

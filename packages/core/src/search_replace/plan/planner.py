@@ -244,6 +244,7 @@ class Planner:
         read_again = document.blocks_read_again
         verdict = self._judge(hunk, content, document, number, repeated=repeated)
         if budget and (verdict or repeated):  # Failures have their own limit, just above.
+            budget.note_size(len(document.text.body))
             is_exact = bool(verdict and verdict.exact)
             budget.spend(is_quick=is_exact and read_again == document.blocks_read_again)
         if verdict and verdict.splice:

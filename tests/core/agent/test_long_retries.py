@@ -21,9 +21,12 @@ def requests_for(count, *retry):
         [[MISS, *changes(count)[1:]], retry, changes(count)],
         MemoryFiles({"f.py": TEXT}),
     )
-    edit_with_retries(
-        lambda _: "".join(replies.pop(0)), [{"role": "user", "content": "Go."}], files
-    )
+
+    def ask(messages):
+        assert len(replies) > 1 or "Too many edits are held" in messages[-1]["content"]
+        return "".join(replies.pop(0))
+
+    edit_with_retries(ask, [{"role": "user", "content": "Go."}], files)
     assert files.read_bytes("f.py").decode() == TEXT.replace("= 1", "= 2", count)
     return 3 - len(replies)
 

@@ -85,10 +85,12 @@ CUT_OFF = (
 )
 NO_EDITS = "Your reply has no edits in the required format, and this task needs some. Send them."
 USE_THE_TOOL = "Edits in the text of a reply are not applied. Send them by calling `{tool}`."
-UNCLEAR_RETRY = (
-    "It is unclear how these edits go with those that were held, so all are dropped and nothing "
-    "was written. Send the whole set of edits again, for the files as they were."
+_ALL_DROPPED = (
+    "so all are dropped and nothing was written. "
+    "Send the whole set of edits again, for the files as they were."
 )
+UNCLEAR_RETRY = f"It is unclear how these edits go with those that were held, {_ALL_DROPPED}"
+LONG_RETRY = f"Too many edits are held or failed to compare them with these, {_ALL_DROPPED}"
 NO_LONGER_HELD = (
     "The edits that were held in an earlier turn were dropped when it ended, so nothing was "
     "written. Send the whole set of edits that you want now."

@@ -14,7 +14,7 @@ from ...plan.plan import Plan
 from ...plan.planner import CHANGED_SINCE_SEEN
 from ...text.codec import fingerprint
 from ...types import DeleteFile, Failure, Hunk, Parsed, WriteFile
-from .merge import merge
+from .merge import TooManyPairs, merge
 from .relations import Relations, Unclear
 from .state import HeldOrFailed, RunState, failures_of
 
@@ -32,8 +32,10 @@ def attempt(
     try:
         relations = Relations(Footprints(engine.planner().targets, held))
         slots, withdrawn = merge(held, parsed.edits, relations)
-    except (Unclear, TooManySearches):
+    except Unclear:
         return FailedAttempt([], feedback.UNCLEAR_RETRY)
+    except (TooManyPairs, TooManySearches):
+        return FailedAttempt([], feedback.LONG_RETRY)
     notes = [feedback.withdrawn(edit) for edit in withdrawn]
     edits = {at: slot for at, slot in enumerate(slots) if not isinstance(slot, Failure)}
     outcome = engine.planner().run(list(edits.values()), [*parsed.notes, *notes])

@@ -22,6 +22,10 @@ from .state import HeldOrFailed
 _MOST_PAIRS = 250_000
 
 
+class TooManyPairs(Exception):
+    """To compare each new edit with each old one would be slow."""
+
+
 class Merged(NamedTuple):
     slots: list[HeldOrFailed]
     withdrawn: list[Edit]
@@ -61,7 +65,7 @@ class _Merger:
     def limit_pairs(self, count: int) -> None:
         """Each of `count` new edits is about to be compared with every slot that is left."""
         if count * (len(self.held) + len(self.failed)) > _MOST_PAIRS:
-            raise Unclear
+            raise TooManyPairs
 
     def _beside(self, edit: Edit, slots: dict[int, Edit]) -> dict[int, Edit]:
         path = self._is.path(edit)

@@ -3,6 +3,7 @@
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
+from textwrap import indent
 
 from edit_engines import PATH, best_time, block
 from edit_speed import change, function, miss, ours, source
@@ -33,8 +34,21 @@ def diff(header: Callable[[int], str]):
     return lambda count: f"--- a/{PATH}\n+++ b/{PATH}\n" + "".join(map(hunk, range(count)))
 
 
+pointed_diff = diff(lambda n: f"@@ ... @@\n {lines(n, 0)}@@ ... @@\n")
+
+
 def patch(count: int) -> str:
     chunks = (f"@@ {lines(n, 0)}-    total = 0\n+    total = 1\n" for n in range(count))
+    return f"*** Begin Patch\n*** Update File: {PATH}\n{''.join(chunks)}*** End Patch\n"
+
+
+def one_class(length: int) -> str:
+    return "class Handlers:\n" + indent(source(length), "    ")
+
+
+def patch_in_one_class(count: int) -> str:
+    olds = (f"    {lines(n, 1)}" for n in range(count))
+    chunks = (f"@@ class Handlers:\n-{old}+{old.replace('limit', '1')}" for old in olds)
     return f"*** Begin Patch\n*** Update File: {PATH}\n{''.join(chunks)}*** End Patch\n"
 
 
@@ -53,9 +67,14 @@ REPLIES = {
     "A diff with wrong numbers": diff(lambda n: f"@@ -{10 * n + 9},3 +{10 * n + 9},3 @@\n"),
     "A diff with headings": diff(lambda n: f"@@ ... @@ {lines(n, 0)}"),
     "A patch with anchors": patch,
+    "A diff with hunks of context alone": lambda count: pointed_diff(count // 2),
+    "Quoted code between the blocks": lambda count: "".join(
+        f"In `{PATH}`:\n\n```python\n{lines(n, 5, 6)}```\n\n{change(n)}" for n in range(count)
+    ),
     "A whole file": lambda count: f"{PATH}\n```python\n{negated(source(10 * count))}```\n",
     "A tool's strings": tool("table_{}, limit", "table_{}, 1"),
     "`replace_all`": tool("handler_{}", "route_{}", replace_all=True),
+    "A patch that names one class": patch_in_one_class,
     "Blocks with `...`": blocks(lambda n: f"{lines(n, 0)}    ...\n{lines(n, 6)}"),
     "Damaged blocks": blocks(lambda n: lines(n, 4, 5, 6, 7).replace('"', "&quot;")),
     "Blocks that are in already": blocks(
@@ -80,7 +99,8 @@ def many_edits() -> None:
     print(f"| Edits (ms) | {' | '.join(f'{count:,}' for count in COUNTS)} | Growth |")
     for name, reply in REPLIES.items():
         form = "whole" if "whole" in name else "auto"
-        editors = (Editor(MemoryFiles({PATH: source(10 * n)}), format=form) for n in COUNTS)
+        make = one_class if reply is patch_in_one_class else source
+        editors = (Editor(MemoryFiles({PATH: make(10 * n)}), format=form) for n in COUNTS)
         jobs = [
             partial(meets_the_limit, *job) for job in zip(editors, map(reply, COUNTS), strict=True)
         ]

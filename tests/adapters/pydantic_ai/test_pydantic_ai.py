@@ -35,14 +35,16 @@ from search_replace_pydantic_ai import (
 )
 
 
-def test_few_shot_messages_go_over_the_wire(server):
-    for mode, roles in (
-        ("text", ["user", "assistant"]),
-        ("tool", ["user", "assistant", "tool", "assistant"]),
+def test_few_shot_messages_go_over_the_wire(server, root):
+    for mode, toolsets, roles in (
+        ("text", [], ["user", "assistant"]),
+        ("tool", [SearchReplaceToolset(root)], ["user", "assistant", "tool", "assistant"]),
     ):
         server.script("Hi.")
-        Agent(MODEL).run_sync("Go.", message_history=few_shot_messages(mode=mode))
-        assert [role for role, _ in server.sent()] == [*roles * 2, "user"]
+        agent = Agent(MODEL, toolsets=toolsets)
+        agent.run_sync("Go.", message_history=few_shot_messages(mode=mode))
+        rules = ["system"] if toolsets else []
+        assert [role for role, _ in server.sent()] == [*rules, *roles * 2, "user"]
 
 
 def test_history_processors_neither_see_nor_store_the_examples(server, root):

@@ -9,7 +9,7 @@ from ..errors import TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import folders_of, is_secret
 from ..matching.budget import Budget
-from ..matching.index import Index
+from ..matching.index import Index, is_worth_indexing
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
@@ -45,6 +45,20 @@ class Content:
     budget: Budget | None = None
     hunks: int = 0
     """How many have been tried on it, under any of its names."""
+
+    def admit_hunk(self, path: str, expected: int) -> None:
+        """Many hunks for a large text get a limit on their work, and an index where one helps."""
+        self.hunks += 1
+        if not self.budget:
+            count = max(self.hunks, expected)
+            size = max(len(self.data), len(self.document.text.body))
+            if not is_worth_indexing(count, size):
+                return
+            self.budget = Budget(count, size, are_all_slow=is_notebook(path))
+            # The index follows the lines that were read, so it is no use for a text that is new.
+            if is_worth_indexing(count, len(self.data)) and not is_notebook(path):
+                self.index = Index(self.document)
+        self.budget.admit()
 
     def document_for(self, edit: Hunk | WriteFile, path: str) -> Document:
         """The text that the edit is about: the file's own, or a notebook's cells."""

@@ -11,8 +11,6 @@ from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..log import debug
 from ..matching import batch, diagnose, hunks
-from ..matching.budget import Budget
-from ..matching.index import Index, is_worth_indexing
 from ..matching.refusal import Refusal
 from ..text.codec import fingerprint
 from ..text.document import Document, Text
@@ -190,7 +188,7 @@ class Planner:
             self._refuse_unseen(content, must_have_seen=False)
         self._siblings.refuse_lost_move(hunk)
         refuse_clash(hunk, self._siblings.hunks[hunk.path], lambda: content.document.original.body)
-        self._admit(hunk, content, path)
+        content.admit_hunk(path, self._counts[hunk.path])
         verdict = self._apply_by_index(hunk, content, path, number)
         if verdict is None:
             verdict = self._apply_to_whole(hunk, content, path, number, repeated=repeated)
@@ -208,20 +206,6 @@ class Planner:
             return self._ledger.skip(hunk, number, verdict.note or "")
         self._put(path, content, number)
         return self._ledger.note(hunk, number, verdict.note)
-
-    def _admit(self, hunk: Hunk, content: Content, path: str) -> None:
-        """Many hunks for a large text get a limit on their work, and an index where one helps."""
-        content.hunks += 1
-        if not content.budget:
-            count = max(content.hunks, self._counts[hunk.path])
-            size = max(len(content.data), len(content.document.text.body))
-            if not is_worth_indexing(count, size):
-                return
-            content.budget = Budget(count, size, are_all_slow=is_notebook(path))
-            # The index follows the lines that were read, so it is no use for a text that is new.
-            if is_worth_indexing(count, len(content.data)) and not is_notebook(path):
-                content.index = Index(content.document)
-        content.budget.admit()
 
     def _apply_by_index(
         self, hunk: Hunk, content: Content, path: str, number: int

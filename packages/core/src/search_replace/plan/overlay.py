@@ -13,7 +13,7 @@ from ..matching.index import Index, is_worth_indexing
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
-from ..text.notebook import as_text, is_notebook
+from ..text.notebook import is_notebook, readable
 from ..types import FileChange, Hunk, WriteFile
 from .cells import Cells
 from .quotes import Quotes
@@ -89,7 +89,7 @@ class Content:
     def quotes(self) -> Quotes:
         """Of the text as it was read. A notebook's is that of its cells."""
         body = self._document.original.body
-        return Quotes((as_text(body) if is_notebook(self.source or "") else None) or body)
+        return Quotes(readable(self.source or "", body) or body)
 
     @cached_property
     def has_git_id(self) -> Callable[[str], bool]:

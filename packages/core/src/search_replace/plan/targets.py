@@ -18,7 +18,7 @@ from ..matching.refusal import Refusal
 from ..strategies import whitespace
 from ..text.endings import Endings
 from ..text.lines import has_word, normalized_lines
-from ..text.notebook import as_text, is_notebook
+from ..text.notebook import readable
 from ..types import Edit, Hunk, MoveFile, WriteFile
 from .overlay import Overlay
 
@@ -162,7 +162,7 @@ class Targets:
         with suppress(PathEscapeError, TargetError):
             if content := self._overlay.get(self.resolve(path)):
                 body = content.document.text.body
-                return (as_text(body) if is_notebook(path) else None) or body
+                return readable(path, body) or body
         return None
 
     def places(self, path: str, search: str) -> int:

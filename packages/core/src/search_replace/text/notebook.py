@@ -49,6 +49,12 @@ def markers(text: str) -> set[str]:
     return {found[0] for found in re.finditer(_MARKER, text)}
 
 
+def readable(path: str, body: str) -> str:
+    """A file's text as a model is shown it: a notebook's cells, or else the text itself."""
+    cells = as_text(body) if is_notebook(path) else None
+    return body if cells is None else cells
+
+
 def as_text(raw: str) -> str | None:
     """None if `raw` is no notebook. An empty file is one with no cells."""
     try:

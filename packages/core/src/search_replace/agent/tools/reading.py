@@ -48,8 +48,7 @@ class Reader:
 
     def text_of(self, path: str, data: bytes) -> str:
         body = Text.from_bytes(data, self._engine.settings.encoding).body
-        cells = notebook.as_text(body) if notebook.is_notebook(path) else None
-        return body if cells is None else cells
+        return notebook.readable(path, body)
 
     def spelling(self, path: str) -> str:
         with suppress(TargetError, PathEscapeError):

@@ -86,11 +86,12 @@ def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) 
         _refuse_part(edit, prose[-_LINES_ABOVE:], project, line, may_remove=may_remove)
         if files.setdefault(path, edit) != edit:
             raise ParseError(f"{path} is listed twice. List each file once.", line=line)
-    refuse_unread(lines[done:], done, ReadEdits(files.values()), project)
+    read = ReadEdits(files.values())
+    refuse_unread(lines[done:], done, read, project)
     refuse_cut_at_name(lines[done:], len(lines), list(files.values()))
     if len(nameless) > _MOST_NAMELESS:  # Each is compared with every file.
         raise LimitError(f"The reply has more than {_MOST_NAMELESS} code blocks with no file name.")
-    notes = tuple(_passed_over(*each, files, project) for each in nameless)
+    notes = tuple(_passed_over(*each, files, read, project) for each in nameless)
     return Parsed(list(files.values()), notes, "whole")
 
 
@@ -171,10 +172,11 @@ def _passed_over(
     prose: list[str],
     body: list[str],
     files: dict[str, WriteFile],
+    read: ReadEdits,
     project: Project,
 ) -> str:
     """The note on a block with no name, which is an error if it may be meant as a file."""
-    refuse_unread(body, listing.start + 1, ReadEdits(files.values()), project)
+    refuse_unread(body, listing.start + 1, read, project)
     cited = listing.fence.info.split(":")[2:]
     above = [*prose[-_LINES_ABOVE:], *filter(names.read_name, body[:1]), *cited]
     known = [*files, *project.shown]

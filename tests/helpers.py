@@ -40,6 +40,24 @@ def edited(text, search, replace, *, path="f.py", **options):
     return files.read_bytes(path) if isinstance(text, bytes) else files.read_bytes(path).decode()
 
 
+def patch(chunks):
+    return f"*** Begin Patch\n*** Update File: f\n{chunks}*** End Patch\n"
+
+
+def after(text, reply, format="auto"):
+    files = MemoryFiles({"f": text})
+    Editor(files, format=format).apply(reply)
+    return files["f"]
+
+
+def calls_of(owner, name, monkeypatch):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(
+        owner, name, lambda *given, **named: calls.append(given) or real(*given, **named)
+    )
+    return calls
+
+
 def git(root, *arguments, input=None):
     done = subprocess.run(["git", "-C", root, *arguments], input=input, capture_output=True)
     assert done.returncode == 0, done.stderr

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from helpers import block
+from helpers import block, calls_of
 from search_replace import (
     ApplyError,
     Editor,
@@ -34,14 +34,6 @@ def changed(count):
 def planned(reply, files=None, form="auto"):
     plan = Editor(MemoryFiles(files or {"f.py": TEXT}), format=form).plan(reply)
     return plan.changes[0].after.decode()
-
-
-def calls_of(owner, name, monkeypatch):
-    calls, real = [], getattr(owner, name)
-    monkeypatch.setattr(
-        owner, name, lambda *given, **named: calls.append(given) or real(*given, **named)
-    )
-    return calls
 
 
 def summary(n, path="f.py"):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from helpers import block
+from helpers import block, calls_of
 from search_replace import ApplyError, Editor, MemoryFiles
 from search_replace.matching import anchors, batch, budget, index
 from search_replace.parser import edits_from_tool
@@ -235,14 +235,11 @@ def under_big(count):
 @pytest.mark.parametrize("header", ["class Big:", "class Big:  # Large."])
 @pytest.mark.parametrize("hunks", [20, 200])
 def test_a_large_class_is_read_once_for_all_the_hunks_that_name_it(hunks, header, monkeypatch):
-    text, read, scan = large_class(900), [], anchors._end_of_nested
-    monkeypatch.setattr(
-        anchors, "_end_of_nested", lambda body, *at: read.append(len(body)) or scan(body, *at)
-    )
+    text, read = large_class(900), calls_of(anchors, "_end_of_nested", monkeypatch)
     [change], *_ = outcome(text, patch_of(f"@@\n-class Big:\n+{header}\n", *under_big(hunks)))
     expected = text.replace("return b", "return -b", hunks).replace("class Big:", header)
     assert change.after.decode() == expected
-    assert sum(size >= len(text) for size in read) == 1
+    assert sum(len(body) >= len(text) for body, *_ in read) == 1
 
 
 def with_remark(n):
@@ -250,14 +247,11 @@ def with_remark(n):
 
 
 def test_a_class_is_read_once_more_after_a_change_at_its_margin(monkeypatch):
-    text, read, scan = large_class(900), [], anchors._end_of_nested
-    monkeypatch.setattr(
-        anchors, "_end_of_nested", lambda body, *at: read.append(len(body)) or scan(body, *at)
-    )
+    text, read = large_class(900), calls_of(anchors, "_end_of_nested", monkeypatch)
     [change], *_ = outcome(text, patch_of(with_remark(899), *under_big(200)))
     expected = text.replace("return b", "return -b", 200)
     assert change.after.decode() == expected.replace("b_899\n", "b_899\n# Remark 899.\n")
-    assert sum(size >= len(text) for size in read) == 2
+    assert sum(len(body) >= len(text) for body, *_ in read) == 2
 
 
 def test_reading_a_class_again_counts_as_a_slow_search(monkeypatch):
@@ -276,8 +270,7 @@ def test_a_copy_of_the_line_that_ends_a_block_does_not_end_it_inside_a_string():
 
 
 def test_a_file_is_not_cut_up_again_for_an_anchor_that_is_far(monkeypatch):
-    cuts, cut = [], pieces.cut
-    monkeypatch.setattr(pieces, "cut", lambda *given: cuts.append(1) or cut(*given))
+    cuts = calls_of(pieces, "cut", monkeypatch)
     [change], *_ = outcome(large_class(900), patch_of(*reversed(under_big(400))))
     assert (change.after.count(b"-b_"), len(cuts)) == (400, 1)
 

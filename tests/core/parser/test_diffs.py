@@ -1,10 +1,8 @@
 import pytest
 
-from helpers import block
+from helpers import after, block, patch
 from search_replace import (
     ApplyError,
-    Editor,
-    MemoryFiles,
     ParseError,
 )
 
@@ -14,16 +12,6 @@ FIRST = TWO.replace("0", "1", 1)
 
 def udiff(hunks):
     return f"```diff\n--- f\n+++ f\n{hunks}```\n"
-
-
-def patch(chunks):
-    return f"*** Begin Patch\n*** Update File: f\n{chunks}*** End Patch\n"
-
-
-def after(text, reply, format="auto"):
-    files = MemoryFiles({"f": text})
-    Editor(files, format=format).apply(reply)
-    return files["f"]
 
 
 @pytest.mark.parametrize(

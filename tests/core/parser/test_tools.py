@@ -1,5 +1,6 @@
 import pytest
 
+from helpers import after, patch
 from search_replace import (
     ApplyError,
     Editor,
@@ -7,16 +8,6 @@ from search_replace import (
     ParseError,
 )
 from search_replace.parser import edits_from_anthropic, edits_from_openai, edits_from_tool
-
-
-def patch(chunks):
-    return f"*** Begin Patch\n*** Update File: f\n{chunks}*** End Patch\n"
-
-
-def after(text, reply, format="auto"):
-    files = MemoryFiles({"f": text})
-    Editor(files, format=format).apply(reply)
-    return files["f"]
 
 
 def tool(search, replace, **more):

@@ -52,7 +52,7 @@ class MissingFilenameError(ParseError):
 
 
 class LimitError(ParseError):
-    """The reply is larger than `Limits` allows."""
+    """The reply is larger than `Limits` allows, or would take too long to read."""
 
 
 class PathEscapeError(SearchReplaceError):

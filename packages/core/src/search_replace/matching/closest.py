@@ -1,5 +1,6 @@
 """Find the lines of a file that are most like a SEARCH. They are shown, and never replaced."""
 
+import re
 from collections import Counter
 from itertools import compress, count
 
@@ -7,6 +8,7 @@ from ..text.lines import (
     align,
     chunks,
     has_word,
+    line_end,
     line_start,
     lines_down,
     lines_up,
@@ -24,6 +26,24 @@ _LONGEST_COMPARED = 1000
 
 def closest(body: str, search: str) -> tuple[int, int] | None:
     """The lines of `body` that `search` was most likely meant to quote."""
+    return _wrapped_differently(body, search) or _most_alike(body, search)
+
+
+def _wrapped_differently(body: str, search: str) -> tuple[int, int] | None:
+    """The lines that hold the same words in the same order, whatever stands between them."""
+    words = re.findall(r"\w+", search[:_LONGEST_COMPARED])
+    if len(words) < 2 or len(search) > _LONGEST_COMPARED or not all(w in body for w in words):
+        return None
+    found = re.search(r"\W++".join(map(re.escape, words)), body)
+    if not found or len(normalized_lines(found[0])) == len(normalized_lines(search)):
+        return None
+    start, end = line_start(body, found.start()), line_end(body, found.end())
+    below = lines_down(body, end, 1)
+    closes = search.rstrip()[-1] in body[end:below] and not has_word(body[end:below])
+    return start, below if closes else end
+
+
+def _most_alike(body: str, search: str) -> tuple[int, int] | None:
     sent = [line.strip() for line in split(search)]
     low, high = _likely_part(body, sent)
     part = body[low:high]

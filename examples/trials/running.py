@@ -112,7 +112,7 @@ def _settle(
     if not (response.tool_calls and flow.tools):
         text = response.text or ""
         step = flow.on_reply(state, CutOff(text) if cut_off else text, marks=marks)
-        marks.append(step.state.mark)
+        marks.append(step.mark)
         return step, [UserPromptPart(step.feedback)] if step.feedback else []
     [tool], step, results, edits = flow.tools, Step(state), {}, []
     for call in response.tool_calls:
@@ -124,7 +124,7 @@ def _settle(
             results[call.tool_call_id] = tool.function(call.args_as_dict())
     if edits:
         step = flow.on_calls(state, edits, cut_off=cut_off, marks=marks)
-        marks.append(step.state.mark)
+        marks.append(step.mark)
     message = step.report().message
     return step, [
         ToolReturnPart(c.tool_name, str(results.get(c.tool_call_id, message)), c.tool_call_id)

@@ -16,7 +16,8 @@ from search_replace import (
     edit_with_retries,
     render_system_prompt,
 )
-from search_replace.agent import Flow, RunState
+from search_replace.agent import Calls, Edits, Event, Flow, Reply, RunState
+from search_replace.types import Hunk
 
 START = {"a.py": "a = 1\nb = 1\nc = 1\n", "z.py": "z = 1\n"}
 A, B, C = (block("a.py", f"{x} = 1\n", f"{x} = 2\n") for x in "abc")
@@ -155,10 +156,139 @@ def test_a_cut_off_answer_may_be_followed_by_a_shorter_one():
     assert Run(CutOff("It sets a and"), "It sets three names.").go() == "a = 1\nb = 1\nc = 1\n"
 
 
-def test_a_missing_fix_is_named():
-    run = Run(BAD_B + BAD_C, C, B)
-    run.go()
-    assert "Still missing: a correction for a.py\nEdit 1, which starts `b = 0`" in run.feedback(2)
+class TestNothingIsHeld:
+    def test_a_reply_that_fits_is_written_and_a_missing_fix_is_named_once(self):
+        run = Run(BAD_B + BAD_C, C, "That is all.")
+        assert run.go() == "a = 1\nb = 1\nc = 2\n"
+        assert "the edit of a.py that starts `b = 0`" in run.feedback(2)
+        assert run.outcome.notes == (
+            "a.py: an edit, which starts `b = 0`, was sent and never written.",
+        )
+
+    def test_there_is_no_note_once_the_fix_has_come(self):
+        run = Run(BAD_B + BAD_C, C, B)
+        run.go()
+        assert run.outcome.notes == ()
+
+    def test_a_good_block_beside_a_malformed_one_is_not_forgotten(self):
+        run = Run(Z + "a.py\n<<<<<<< SEARCH\nb = 1\n>>>>>>> REPLACE\n" + C, B, Z + C)
+        assert run.go() == "a = 1\nb = 2\nc = 2\n"
+        assert "z.py that starts `z = 1`, and the edit of a.py that starts `c" in run.feedback(2)
+
+    def test_a_good_item_beside_a_malformed_one_is_not_forgotten(self):
+        first = [edit("z.py", "z = 1", "z = 2"), {"search": "b = 1", "replace": "b = 2"}]
+        step = last_step(MemoryFiles(START), first, [edit("a.py", "b = 1", "b = 2")])
+        assert step.result and "the edit of z.py" in step.report().message
+
+    @pytest.mark.parametrize(("text", "is_told"), [(Z, True), (B, False), ("I set b.", False)])
+    def test_edits_in_the_text_beside_a_call(self, text, is_told):
+        calls = Calls([{"edits": [edit("a.py", "b = 1", "b = 2")]}], text)
+        step = Flow(MemoryFiles(START), mode="tool").handle(RunState(), calls)
+        assert (step.result.paths, bool(step.feedback)) == (("a.py",), is_told)
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "retry"),
+    [
+        (
+            "x = fetch(\n    url,\n    retries=3,\n)\n",
+            ("x = fetch(url, retries=3)", "x = fetch(url, retries=5)"),
+            ("retries=3", "retries=5"),
+        ),
+        ('g("a", b=1)\n', ("g('a',b=1)", "g('a',b=2)"), ("b=1", "b=2")),
+        ("if  size>limit:\n", ("if n > limit:", "if n >= limit:"), ("size>limit", "size>=limit")),
+        ("swap(x, y)\n", ("swap(a, b)", "swap(b, a)"), ("swap(x, y)", "swap(y, x)")),
+        ("销售上升。成本略降。\n", ("成本略微降。", "成本大降。"), ("成本略降", "成本大降")),
+    ],
+)
+def test_a_retry_that_is_cut_differently_lands_with_the_held_edit(text, first, retry):
+    files = MemoryFiles(START | {"s.txt": text})
+    held = edit("z.py", "z = 1", "z = 2")
+    step = last_step(files, [held, edit("s.txt", *first)], [edit("s.txt", *retry)])
+    assert (step.feedback, files["s.txt"], files["z.py"]) == (None, text.replace(*retry), "z = 2\n")
+
+
+@pytest.mark.parametrize(
+    "retry",
+    [
+        ("LIMIT = 1", "LIMIT = 2"),
+        ("first = fetch(1)", "first = get(1)"),
+        ("x = fetch(y)", "x = get(y)"),
+    ],
+    ids=["another change", "one of two lines", "the same word elsewhere"],
+)
+def test_half_a_rename_is_not_written(retry):
+    start = {
+        "net.py": "def fetch(n): ...\n",
+        "use.py": "LIMIT = 1\nx = fetch(y)\n\n\nfirst = fetch(1)\nsecond = fetch(2)\n",
+    }
+    misquote = "first = fetch(1)\nsecond = fetch(22)\n"
+    first = [
+        edit("net.py", "fetch", "get"),
+        edit("use.py", misquote, misquote.replace("fetch", "get")),
+    ]
+    step = last_step(files := MemoryFiles(start), first, [edit("use.py", *retry)])
+    assert "Send the whole set" in step.feedback
+    assert dict(files) == start
+
+
+class TestMendedByOtherMeans:
+    @staticmethod
+    def shell(text, reply="Done."):
+        return lambda files: files.update({"a.py": text}) or reply
+
+    def test_the_run_ends_normally(self):
+        run = Run(BAD_B, self.shell("b = 2\n"))
+        assert (run.go(), run.outcome.notes) == ("b = 2\n", ())
+
+    def test_another_change_closes_the_failure_with_a_note(self):
+        run = Run(BAD_B, self.shell("b = 7\n"))
+        run.go()
+        assert "never written" in run.outcome.notes[0]
+
+    def test_what_was_held_is_then_written(self):
+        run = Run(Z + BAD_B, self.shell("b = 2\n"))
+        run.go()
+        assert run.files["z.py"] == "z = 2\n"
+
+    def test_but_not_if_the_failed_change_is_still_not_there(self):
+        run = Run(Z + BAD_B, self.shell("b = 7\n"), "Done.")
+        with pytest.raises(EditsUnresolvedError):
+            run.go()
+        assert "Send the whole set" in run.feedback(2)
+        assert run.files["z.py"] == "z = 1\n"
+
+
+def test_a_call_that_the_host_stopped_takes_the_others_with_it():
+    calls = Calls(expected=2).plus({"edits": [edit("a.py", "b = 1", "b = 2")]})
+    step = Flow(files := MemoryFiles(START), mode="tool").handle(RunState(), calls)
+    assert step.report().is_error and dict(files) == START
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_written"),
+    [
+        ("a = 1\nb = 1\nc = 1", True),
+        ("1\ta = 1\r\n2\tb = 1 \r\n3\tc = 1\r\n", True),
+        ("a = 1\nb = 1\n", False),
+    ],
+)
+def test_a_file_that_the_hosts_own_tool_has_shown_counts_as_seen(shown, is_written):
+    calls = Calls([{"edits": [{"path": "a.py", "content": "a = 1\nb = 2\nc = 1\n"}]}])
+    step = Flow(MemoryFiles(START), mode="tool").handle(RunState(), calls, texts=[shown])
+    assert bool(step.result) == is_written
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        Reply("x", cut_off=True),
+        Calls([{"a": 1}, "{"], "x", expected=3),
+        Edits([Hunk("a", "b", "c")]),
+    ],
+)
+def test_an_event_survives_json(event):
+    assert Event.from_json(event.to_json()) == event
 
 
 def test_a_held_edit_that_no_longer_fits_is_released():
@@ -179,7 +309,7 @@ def test_a_failed_check_releases_the_files_edits():
 
 
 @pytest.mark.parametrize(
-    "replies", [[A + BAD_B, *[BAD_B] * 3], [A + BAD_B, "All done!"], [BAD_B + BAD_C, C, "Done."]]
+    "replies", [[A + BAD_B, *[BAD_B] * 3], [A + BAD_B, "All done!"], [A + BAD_B, C, "Done."]]
 )
 def test_unresolved_edits_write_nothing(replies):
     run = Run(*replies)
@@ -294,7 +424,7 @@ def test_a_withdrawal_may_be_decorated(line):
     ],
 )
 def test_a_retry_with_two_meanings_lets_every_edit_go(retry):
-    run = Run(block("z.py", "", "import os\n") + BAD_B, retry, C)
+    run = Run(block("z.py", "", "import os\n") + BAD_B, retry, C, "Done.")
     assert run.go() == "a = 1\nb = 1\nc = 2\n"
     assert "Send the whole set" in run.feedback(2)
     assert run.files["z.py"] == START["z.py"]
@@ -323,7 +453,7 @@ def test_one_changed_line_does_not_answer_two_failures():
         edit("a.py", f"data = fetch({x}, 1)", f"data = get({x}, 1)") for x in ("url", "other")
     ]
     step = last_step(files, misses, [edit("a.py", "data = fetch(URL)", "data = get(URL)")])
-    assert "Still missing" in step.feedback
+    assert "`data = fetch(other, 1)`" in step.feedback
 
 
 def test_an_edit_of_a_moved_file_can_be_corrected():
@@ -361,7 +491,10 @@ def test_a_withdrawal_in_the_models_reasoning_is_a_draft():
 def test_one_corrected_path_answers_one_failure():
     files = MemoryFiles({"a.py": "x = 1\n", "b.py": "x = 1\n"})
     misses = [edit(path, "x = 1", "x = 2") for path in ("src/a.py", "src/b.py")]
-    assert "Still missing" in last_step(files, misses, [edit("a.py", "x = 1", "x = 2")]).feedback
+    assert (
+        "the edit of src/b.py"
+        in last_step(files, misses, [edit("a.py", "x = 1", "x = 2")]).feedback
+    )
 
 
 def test_a_held_insertion_by_number_does_not_go_into_a_changed_file():
@@ -380,12 +513,12 @@ def test_a_fix_alone_is_not_written_once_the_held_edits_have_ended_with_their_ru
     flow = Flow(MemoryFiles(START), mode="tool")
     good = {"a.py": edit("a.py", "b = 1", "b = 2"), "z.py": edit("z.py", "z = 1", "z = 2")}
     failed = flow.on_calls(RunState(), [{"edits": [good["z.py"], edit("a.py", "b = 0", "b = 2")]}])
-    calls, marks = [{"edits": [good[path] for path in paths]}], [failed.state.mark]
+    calls, marks = [{"edits": [good[path] for path in paths]}], [failed.mark]
     step = flow.on_calls(RunState(), calls, marks=marks)
     assert bool(step.result) == written
     if not written:
         assert "earlier turn" in step.feedback
-        assert flow.on_calls(RunState(), calls, marks=[*marks, step.state.mark]).result
+        assert flow.on_calls(RunState(), calls, marks=[*marks, step.mark]).result
 
 
 def test_a_sentence_about_withdrawals_from_a_bank_withdraws_nothing():

@@ -1,6 +1,7 @@
 """A simulated model has a true set of changes, and retries in every way.
 
-Whatever it does, the tree ends as it then intends, or untouched.
+Whatever it does, nothing is written that it does not intend, and a change that is missing is never
+passed over in silence. If it does what the feedback says, all of its changes are written.
 """
 
 import random
@@ -28,7 +29,8 @@ WORDS = [
 ]
 LINES = [f"{word} = plant({number})\n" for number, word in enumerate(WORDS)]
 FILES = {"a.py": "".join(LINES), "b.py": "".join(LINES)}
-WAYS = ["fixes only", "sends all again", "splits a fix", "adds", "revises", "withdraws", "stops"]
+OBEDIENT_WAYS = ["fixes only", "sends all again", "splits a fix", "adds", "revises", "withdraws"]
+WAYS = [*OBEDIENT_WAYS, "stops"]
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,16 @@ class Change:
             old, new = old.replace(self.old[0], wrong), new.replace(self.old[0], wrong)
         return block(self.path, old, new)
 
+    def is_in(self, text):
+        return "".join(self.new) in text if self.new else self.old[0] not in text
+
     def halves(self):
         return [block(self.path, old, new) for old, new in zip(self.old, self.new, strict=True)]
 
 
 class Model:
-    def __init__(self, seed):
-        self.draw = random.Random(seed)
+    def __init__(self, seed, files, *, obeys):
+        self.draw, self.files, self.obeys = random.Random(seed), files, obeys
         self.free = [(path, at) for path in FILES for at in range(0, len(LINES), 2)]
         self.draw.shuffle(self.free)
         self.changes = [self.new_change() for _ in range(self.draw.randint(2, 5))]
@@ -72,9 +77,13 @@ class Model:
         kind = self.draw.choice(["replace", "replace two", "insert", "delete"])
         return Change(*self.free.pop(), kind)
 
-    def intended(self):
+    def written(self):
+        return [change for change in self.changes if change.is_in(self.files[change.path])]
+
+    @staticmethod
+    def files_with(changes):
         files = dict(FILES)
-        for change in self.changes:
+        for change in changes:
             files[change.path] = files[change.path].replace(
                 "".join(change.old), "".join(change.new)
             )
@@ -87,12 +96,17 @@ class Model:
 
     def __call__(self, messages):
         self.turns += 1
+        if messages[-1]["content"].startswith("Applied"):
+            left = [change for change in self.changes if change not in self.written()]
+            return self.sending(left, 0) if self.obeys else "Done."
         if self.turns == 1 or "whole set" in messages[-1]["content"]:
             self.halves_to_send = []
             return self.sending(self.changes, 0.5 if self.turns == 1 else 0) or "WITHDRAW ALL"
         if self.halves_to_send:
             return self.halves_to_send.pop()
         some = self.draw.sample(self.failed, self.draw.randint(0, len(self.failed)))
+        if self.obeys:
+            return self.retry(self.draw.choice(OBEDIENT_WAYS), list(self.failed))
         return self.retry(self.draw.choice(WAYS), some or self.failed[:1])
 
     def retry(self, way, to_fix):
@@ -104,7 +118,7 @@ class Model:
         if way == "splits a fix" and to_fix and to_fix[0].kind == "replace two":
             self.failed.remove(to_fix[0])
             more, second = to_fix.pop(0).halves()
-            at_once = self.draw.random() < 0.5
+            at_once = self.obeys or self.draw.random() < 0.5
             more, self.halves_to_send = (more + second, []) if at_once else (more, [second])
         elif way == "adds":
             self.changes.append(self.new_change())
@@ -120,13 +134,29 @@ class Model:
         return more + self.sending(to_fix, 0.2)
 
 
+def run(seed, *, obeys):
+    model, outcome = Model(seed, MemoryFiles(FILES), obeys=obeys), None
+    with suppress(EditsUnresolvedError):
+        request = [{"role": "user", "content": "Go."}]
+        outcome = edit_with_retries(model, request, model.files, max_retries=12)
+    return model, outcome
+
+
 @pytest.mark.parametrize("batch", range(4))
-def test_the_tree_ends_as_intended_or_untouched(batch):
-    finished = 0
+def test_a_model_that_follows_the_feedback_gets_all_its_changes_written(batch):
     for seed in range(100 * batch, 100 * (batch + 1)):
-        model, files = Model(seed), MemoryFiles(FILES)
-        with suppress(EditsUnresolvedError):
-            edit_with_retries(model, [{"role": "user", "content": "Go."}], files, max_retries=6)
-        assert dict(files) in (model.intended(), FILES), seed
-        finished += dict(files) != FILES
-    assert finished >= 60
+        model, outcome = run(seed, obeys=True)
+        assert outcome and dict(model.files) == model.files_with(model.changes), seed
+
+
+@pytest.mark.parametrize("batch", range(4))
+def test_nothing_else_is_written_and_nothing_is_missing_in_silence(batch):
+    for seed in range(100 * batch, 100 * (batch + 1)):
+        model, outcome = run(seed, obeys=False)
+        intended = model.files_with(model.changes)
+        for path, text in model.files.items():
+            lines = text.splitlines()
+            assert len(set(lines)) == len(lines), seed
+            assert set(lines) <= {*FILES[path].splitlines(), *intended[path].splitlines()}, seed
+        if outcome and dict(model.files) != intended:
+            assert any("never written" in note for note in outcome.notes), seed

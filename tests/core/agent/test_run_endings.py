@@ -14,7 +14,7 @@ from search_replace import (
     UsageError,
     edit_with_retries,
 )
-from search_replace.agent import Flow, RunState, Toolbox, is_cut_off
+from search_replace.agent import Decision, Flow, Reply, RunState, Toolbox, is_cut_off
 
 BEFORE = {"a.py": b"x = 0\n", "b.py": b"y = 0\n"}
 MISS = block("b.py", "absent\n", "present\n")
@@ -134,14 +134,14 @@ class TestVerify:
         assert results == []
         step = flow.on_reply(RunState.from_json(state.to_json()), "Done.")
         assert step.report().account["verified"] is True
-        flow.finish(step.state)
+        flow.handle(step.state, Reply())
         assert [result.paths for result in results] == [("a.py",)]
 
     def test_an_approved_proposal_is_verified(self, root):
         flow = Flow(root, approve="pause", verify=lambda _: "Tests fail.")
         proposed = flow.on_reply(RunState(), bump(0))
         assert proposed.feedback is None
-        assert "Tests fail." in flow.decide(proposed.state, True, final=True).feedback
+        assert "Tests fail." in flow.handle(proposed.state, Decision(True, final=True)).feedback
 
     @pytest.mark.parametrize(
         "verify", ["pytest -q", [], ["./absent"], [None], lambda _: True, lambda _: False]
@@ -186,9 +186,9 @@ class TestUnresolved:
         flow = Flow(root, hold=False)
         failed = flow.on_reply(RunState(), bump(0) + MISS)
         assert "Send all of them again" in failed.feedback
-        assert "x = 1" not in failed.state.to_json()
         fixed = flow.on_reply(failed.state, block("b.py", "y = 0\n", "y = 1\n"))
         assert fixed.result.paths == ("b.py",)
+        assert "the edit of a.py" in fixed.feedback
 
 
 class TestGoingNowhere:
@@ -204,7 +204,7 @@ class TestGoingNowhere:
         for old in range(5):
             state = flow.on_calls(state, call("x", "x")).state
             state = flow.on_calls(state, call(str(old), str(old + 1))).state
-        assert flow.finish(state).feedback is None
+        assert flow.handle(state, Reply()).feedback is None
         assert (root / "a.py").read_text() == "x = 5\n"
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from helpers import read_tree, write_tree
 from search_replace import Editor, EditsUnresolvedError, Plan, StaleFileError
-from search_replace.agent import Flow, RunState
+from search_replace.agent import Decision, Edits, Flow, Reply, RunState
 from search_replace.types import DeleteFile, Hunk, MoveFile, WriteFile
 
 UNTOUCHED = {"c.txt": b"c\n", "stale.txt": b"s\n", "from.txt": b"f\n"}
@@ -39,7 +39,9 @@ def test_a_saved_plan_is_committed_once(root):
 
 
 def test_a_proposal_is_written_when_it_is_approved(root):
-    Flow(root, mode="tool", approve="pause").decide(RunState.from_json(sample("proposal")), True)
+    Flow(root, mode="tool", approve="pause").handle(
+        RunState.from_json(sample("proposal")), Decision(True)
+    )
     assert read_tree(root) == AFTER
 
 
@@ -54,13 +56,13 @@ class TestHeldEdits:
             DeleteFile("missing.txt"),
             MoveFile("form.txt", "to.txt"),
         ]
-        step = Flow(root).on_edits(RunState.from_json(sample("held_edits")), fixes)
+        step = Flow(root).handle(RunState.from_json(sample("held_edits")), Edits(fixes))
         assert step.feedback is None
         assert read_tree(root) == AFTER | {"c.txt": b"C\n", "stale.txt": b"S\n", "to.txt": b"f\n"}
 
     def test_the_failures_are_reported_if_the_model_stops(self, root):
         with pytest.raises(EditsUnresolvedError) as raised:
-            Flow(root).finish(RunState.from_json(sample("held_edits")))
+            Flow(root).handle(RunState.from_json(sample("held_edits")), Reply())
         kinds = [type(failure.edit) for failure in raised.value.failures]
         assert kinds == [Hunk, WriteFile, DeleteFile, MoveFile]
         assert read_tree(root) == BEFORE

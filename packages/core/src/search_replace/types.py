@@ -189,7 +189,7 @@ class Account(ResultData):
     """What became of one reply, as plain JSON for the framework's own channel."""
 
     status: Literal["applied", "failed", "proposed", "checked"]
-    """`checked` means that `verify` ran on what earlier replies wrote."""
+    """`checked` ends a run with nothing more to write: `verify` ran, or there is a last note."""
     failures: list[FailureData]
     verified: NotRequired[bool]
     """Whether `verify` passed, if it ran."""
@@ -227,8 +227,6 @@ class Failure:
     """The number of the edit that changed these lines first."""
     other_paths: tuple[str, ...] = ()
     """The files that may have been meant."""
-    unanswered: bool = False
-    """It failed in an earlier reply, and the latest one did not correct it."""
 
     @property
     def path(self) -> str:

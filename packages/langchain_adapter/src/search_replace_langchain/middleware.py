@@ -24,7 +24,17 @@ from langchain_core.tools import ToolException
 from langgraph.runtime import Runtime
 
 from search_replace import EditsUnresolvedError
-from search_replace.agent import ChatOptions, Flow, Notice, Report, RunState, Tool, in_thread
+from search_replace.agent import (
+    ChatOptions,
+    End,
+    Flow,
+    Host,
+    Notice,
+    Report,
+    RunState,
+    Tool,
+    in_thread,
+)
 
 from .backend import Files, as_root
 from .listener import AsyncListener, Listener
@@ -93,7 +103,7 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         listed = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
         flow_with = partial(Flow, as_root(root), mode=mode, **cast(ChatOptions, listed))
         self._flow, self._name = flow_with(), name
-        self._flow.refuse_unsupported(has_editor=editor_model is not None, can_pause=True)
+        self._flow.refuse_unsupported(Host(editor_model is not None, can_pause=True))
         self._editor: Model | None = (
             init_chat_model(editor_model) if isinstance(editor_model, str) else editor_model
         )
@@ -205,7 +215,7 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         flow = self._flow.for_run(memory.get("label", "")).with_editor_model(editor)
         turn = unsettled(flow, state["messages"], memory.get("reply"))
         if turn is None:
-            return [flow.abandon(held).report()] if at_end else [], []
+            return [flow.handle(held, End()).report()] if at_end else [], []
         marks = state.get("search_replace_marks", {}).get(self._name, [])
         reports = turn.settle(held, marks, at_end=at_end)
         return reports, turn.answer(reports, self._name, at_end=at_end)

@@ -8,7 +8,7 @@ from langchain_core.outputs import ChatGeneration, Generation
 from pydantic import PrivateAttr
 
 from search_replace import CutOff, Outcome, Plan
-from search_replace.agent import EditOptions, Flow, RunState, in_thread
+from search_replace.agent import EditOptions, Flow, Host, RunState, in_thread
 
 from .backend import Files, as_root
 from .messages import was_cut_off
@@ -26,7 +26,7 @@ class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
     def __init__(self, root: Files, *, commit: bool = True, **options: Unpack[EditOptions]) -> None:
         super().__init__()
         self._flow = Flow(as_root(root), commit=commit, hold=False, **options).for_model(None)
-        self._flow.refuse_unsupported()
+        self._flow.refuse_unsupported(Host())
         self._commit = commit
 
     def parse(self, text: str) -> Outcome | Plan:

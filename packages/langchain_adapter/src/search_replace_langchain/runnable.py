@@ -10,7 +10,7 @@ from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from search_replace import Outcome
-from search_replace.agent import ChatOptions, Flow, in_thread
+from search_replace.agent import ChatOptions, Flow, Host, in_thread
 
 from .backend import Files, as_root
 from .listener import AsyncListener, Listener
@@ -32,7 +32,7 @@ def with_edit_retries(
     `EditsUnresolvedError`. `editor_model` is the second model of `chat_mode="architect"`.
     """
     flow = Flow(as_root(root), **options).for_model(model_name(editor_model or model))
-    flow.refuse_unsupported(has_editor=editor_model is not None, has_tools=False)
+    flow.refuse_unsupported(Host(editor_model is not None, has_tools=False))
 
     def for_turn(config: RunnableConfig, *, is_async: bool) -> tuple[Flow, Ask]:
         editor = asker(editor_model, flow, config, is_async=is_async) if editor_model else None

@@ -8,7 +8,17 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from langgraph.func import task
 from langgraph.types import interrupt
 
-from search_replace.agent import Flow, Notice, Report, RunState, Step, resolved
+from search_replace.agent import (
+    Decision,
+    End,
+    Flow,
+    Notice,
+    Reply,
+    Report,
+    RunState,
+    Step,
+    resolved,
+)
 
 from .marks import FEEDBACK, MARKS, marked
 from .messages import reply_text, was_cut_off
@@ -47,7 +57,7 @@ class Turn:
         """The reply's report. If the run would end on edit calls, that of `verify` follows."""
         report = self._decided(state, marks, at_end)
         if at_end and self._recorded and not report.feedback:
-            return [report, self._flow.finish(RunState.from_json(report.state)).report()]
+            return [report, self._flow.handle(RunState.from_json(report.state), Reply()).report()]
         return [report]
 
     def _decided(self, state: RunState, marks: list[str], at_end: bool) -> Report:
@@ -64,7 +74,9 @@ class Turn:
         if not report.is_proposal:
             return report
         verdict, final = interrupt(report.account), at_end and not self._recorded
-        return self._flow.decide(RunState.from_json(report.state), verdict, final=final).report()
+        return self._flow.handle(
+            RunState.from_json(report.state), Decision(verdict, final)
+        ).report()
 
     def _take(self, state: RunState, marks: list[str], at_end: bool) -> Step:
         flow, text = self._flow, reply_text(self._reply)
@@ -76,7 +88,7 @@ class Turn:
             return flow.on_reply(state, text, final=at_end, marks=marks)
         # Another middleware has answered the reply, or sent the model back.
         if at_end:
-            return flow.abandon(state, lost=flow.reads_text and flow.has_edits(text))
+            return flow.handle(state, End(lost=flow.reads_text and flow.has_edits(text)))
         return flow.on_reply(state, "", final=False)
 
     def answer(self, reports: Sequence[Report], owner: str, *, at_end: bool) -> list[AnyMessage]:

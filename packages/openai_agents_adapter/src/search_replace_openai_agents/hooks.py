@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper
 
 from search_replace import UsageError
-from search_replace.agent import Flow, Report, RunState, Step, in_thread, is_cut_off
+from search_replace.agent import End, Flow, Report, RunState, Step, in_thread, is_cut_off
 
 Context = RunContextWrapper[Any]
 _MOST_MARKS = 20_000
@@ -136,7 +136,7 @@ class Hooks(AgentHooks[Any]):
                 step = await in_thread(run.flow.on_reply, run.state, answer)
                 # A hook cannot send the model back, so feedback now is an unresolved failure.
                 if step.feedback:
-                    run.flow.abandon(step.state)
+                    run.flow.handle(step.state, End())
 
 
 def parsed(arguments: str) -> Any:

@@ -13,7 +13,17 @@ from agents import CustomTool, FunctionTool, Model, OpenAIResponsesModel, ToolAp
 from agents.tool_context import ToolContext
 
 from search_replace import Account, UsageError
-from search_replace.agent import ChatOptions, Flow, Report, Root, RunState, Tool, in_thread
+from search_replace.agent import (
+    ChatOptions,
+    Decision,
+    Flow,
+    Host,
+    Report,
+    Root,
+    RunState,
+    Tool,
+    in_thread,
+)
 
 from .hooks import Context, Reply, Runs, parsed
 
@@ -56,7 +66,7 @@ def edit_tools(
         raise UsageError('A tool writes no prompt. Use repo_map="tool".')
     # The SDK's saved state has no place for held edits, and to lose them would apply half a change.
     flow = Flow(root, mode="tool", hold=False, **options)
-    flow.refuse_unsupported(can_pause=True)
+    flow.refuse_unsupported(Host(can_pause=True))
     flow = flow.for_model(model if isinstance(model, str) else getattr(model, "model", None))
     return EditTools(
         flow, native and _uses_responses(model), {} if proposals is None else proposals
@@ -145,7 +155,7 @@ class EditTools(list[agents.Tool]):
         if not report.is_proposal:
             return report
         self._proposals.pop(key, None)
-        return await run.step(run.flow.decide, RunState.from_json(report.state), verdict)
+        return await run.step(run.flow.handle, RunState.from_json(report.state), Decision(verdict))
 
     def _waiting(self, key: str) -> Report | None:
         stored = self._proposals.get(key)

@@ -24,7 +24,7 @@ from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
 from search_replace import Plan, UsageError
-from search_replace.agent import ChatOptions, Flow, Notice, Report, Root
+from search_replace.agent import ChatOptions, Flow, Host, Notice, Report, Root
 
 from .messages import last_response, prefixed, to_messages, was_cut_off
 from .metadata import KEY, as_sent, aside, last_prompt, marked, marks_in
@@ -80,7 +80,7 @@ class SearchReplace(AbstractCapability[Any]):
     ) -> None:
         self.id = self._token = self._toolset_id = id
         flow = Flow(WorkspaceFiles() if root is None else root, mode=mode, **options)
-        flow.refuse_unsupported(has_editor=editor_model is not None, can_pause=mode == "tool")
+        flow.refuse_unsupported(Host(editor_model is not None, can_pause=mode == "tool"))
         self._flow, self._editor_model = flow, editor_model
         self._reports = options.get("on_unresolved") == "report"
         self._previews = options.get("on_preview") is not None

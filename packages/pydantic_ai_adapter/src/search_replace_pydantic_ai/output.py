@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack, overload
 from pydantic_ai import ModelResponse, ModelRetry, RunContext, TextOutput
 
 from search_replace import ApplyResult, CutOff, EditsUnresolvedError, Failure, Outcome, Plan
-from search_replace.agent import Flow, Options, Root, RunState, Step
+from search_replace.agent import End, Flow, Host, Options, Root, RunState, Step, Unapplied
 
 from .messages import was_cut_off
 from .metadata import aside
@@ -45,7 +45,7 @@ def edit_output(
     are empty.
     """
     flow = Flow(WorkspaceFiles() if root is None else root, commit=commit, **options)
-    flow.refuse_unsupported(has_tools=False)
+    flow.refuse_unsupported(Host(has_tools=False))
     reports = options.get("on_unresolved") == "report"
     runs: dict[str | None, _Run] = {}
 
@@ -69,7 +69,7 @@ def edit_output(
         failed = flow.unresolved(step.state)
         # There is no `last` under `run_stream()`, which cannot ask again.
         if failed and reports and not last:
-            step = flow.abandon(step.state)
+            step = flow.handle(step.state, End())
         run.failures += [f for f in step.failures if not (step.gave_up and f in run.failures)]
         run.results += filter(None, [step.result])
         answered = commit and step.state.answered
@@ -92,7 +92,7 @@ async def _step(ctx: RunContext[Any], flow: Flow, run: _Run, reply: str) -> Step
     earlier = [m for m in ctx.messages if isinstance(m, ModelResponse) and m.run_id == ctx.run_id]
     beside = "\n".join(m.text or "" for m in earlier[run.seen :] if m.tool_calls)
     run.seen = len(earlier)
-    step = await in_run(ctx, lambda: flow.beside_tool_calls(run.state, beside))
+    step = await in_run(ctx, lambda: flow.handle(run.state, Unapplied(beside, "beside_tool_calls")))
     if step.feedback or step.gave_up:
         return step
     return await in_run(ctx, lambda: flow.on_reply(run.state, reply))

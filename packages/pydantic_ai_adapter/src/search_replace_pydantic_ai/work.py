@@ -8,7 +8,17 @@ from pydantic_ai import Agent, RunContext
 from pydantic_ai.models import Model
 
 from search_replace import CutOff, Plan
-from search_replace.agent import Flow, Report, RunState, Step
+from search_replace.agent import (
+    Decision,
+    Edits,
+    End,
+    Flow,
+    Reply,
+    Report,
+    RunState,
+    Step,
+    Unapplied,
+)
 
 from .messages import from_dicts, was_cut_off
 from .workspace import in_run
@@ -65,12 +75,12 @@ def _take(flow: Flow, state: RunState, given: Input) -> Step:
         reply = CutOff(given["reply"]) if cut_off else given["reply"]
         return flow.on_reply(state, reply, marks=marks)
     if "beside_tool_calls" in given:
-        return flow.beside_tool_calls(state, given["beside_tool_calls"])
+        return flow.handle(state, Unapplied(given["beside_tool_calls"], "beside_tool_calls"))
     if "plan" in given:
         edits = Plan.from_json(given["plan"]).edits
-        return flow.on_reply(state, CutOff()) if cut_off else flow.on_edits(state, edits)
+        return flow.on_reply(state, CutOff()) if cut_off else flow.handle(state, Edits(edits))
     if "calls" in given:
         return flow.on_calls(state, given["calls"], cut_off=cut_off, marks=marks)
     if "lost" in given:
-        return flow.abandon(state, lost=given["lost"])
-    return flow.decide(state, True) if "approved" in given else flow.finish(state)
+        return flow.handle(state, End(given["lost"]))
+    return flow.handle(state, Decision(True) if "approved" in given else Reply())

@@ -5,7 +5,9 @@ from ..files.store import SimpleStore
 from ..formats.feedback import Notice
 from ..threads import in_thread, resolved
 from .endings import is_cut_off
+from .events import Calls, Decision, Edits, End, Event, Reply, Unapplied
 from .flow import Flow
+from .host import Host
 from .live import LivePreview
 from .options import ChatOptions, EditOptions, LoopOptions, Options, Root
 from .prompt import Exchange
@@ -14,17 +16,24 @@ from .seen import Shown
 from .step import Report, Step
 from .toolbox import Toolbox
 from .tools.specs import ToolSpec
-from .tools.tool import Tool
+from .tools.tool import Tool, decoded
 
 __all__ = [
+    "Calls",
     "ChatOptions",
+    "Decision",
     "EditOptions",
+    "Edits",
+    "End",
+    "Event",
     "Exchange",
     "Flow",
+    "Host",
     "LivePreview",
     "LoopOptions",
     "Notice",
     "Options",
+    "Reply",
     "Report",
     "Root",
     "RunState",
@@ -34,7 +43,9 @@ __all__ = [
     "Tool",
     "ToolSpec",
     "Toolbox",
+    "Unapplied",
     "confine",
+    "decoded",
     "in_thread",
     "is_cut_off",
     "resolved",

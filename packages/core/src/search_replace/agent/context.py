@@ -11,7 +11,7 @@ from ..prompts import list_files, templates
 from ..text.diff import diff
 from ..text.notebook import is_notebook
 from ..types import FileChange, printable
-from .seen import CONTENTS, Seen, Shown, Sight, mark_of
+from .seen import Seen, Shown, Sight, mark_of
 from .tools.reading import Reader
 
 _UNREADABLE = "unreadable"
@@ -33,10 +33,10 @@ def news(reader: Reader, paths: Sequence[str], marks: Iterable[str], outline: st
                 remarks.append(printable(f"{name} is not shown: {error}\n"))
                 sights.append(Sight("lines", path, _UNREADABLE))
             continue
-        now, known = CONTENTS.remember(data), seen.files.get(path)
+        now, known = reader.contents.remember(data), seen.files.get(path)
         if known == (now, True) or path in listings:
             continue
-        old = CONTENTS.get(known.fingerprint) if known and known.whole else None
+        old = reader.contents.get(known.fingerprint) if known and known.whole else None
         change = "" if old is None else _diff(path, reader.text_of(path, old), text)
         if known and change and len(change) < len(text):
             diffs.append(change)

@@ -13,10 +13,11 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from ..errors import EditsUnresolvedError, UsageError
 from ..prompts import templates
 from ..threads import in_thread, resolved
-from ..types import ApplyResult, Failure, Outcome
+from ..types import ApplyResult, CutOff, Failure, Outcome
+from .events import Event, Reply
 from .prompt import Message, PromptBuilder
 from .retry.state import RunState
-from .seen import Shown
+from .seen import Contents, Seen, Shown
 from .step import Step
 
 T = TypeVar("T")
@@ -25,6 +26,12 @@ Ask: TypeAlias = Callable[[list[Message]], str | Awaitable[str]]
 # Providers refuse a message with keys of ours, so here a mark is the last line of its text.
 _MARK_LINE = "\n<!-- search-replace {} -->"
 _MARKED = r"\n<!-- search-replace (\{.*\}) -->\Z"
+
+
+class _Remembering(str):
+    """A message's text, with the files that the model then knew, for the next turn's diffs."""
+
+    files: Sequence[bytes] = ()
 
 
 class Question(NamedTuple):
@@ -70,10 +77,15 @@ def talk(
     given: Sequence[Message],
     prompt: PromptBuilder,
     context: Callable[[str, Iterable[str]], Shown],
-    on_reply: Callable[[RunState, str, bool, list[str]], Talk[Step]],
+    contents: Contents,
+    handle: Callable[[RunState, Event, Seen], Talk[Step]],
 ) -> Talk[tuple[Outcome, Step]]:
     messages, request = _taught(given, prompt), _last_request(given)
     marks = [m[1] for each in messages if (m := re.search(_MARKED, _content(each)))]
+    texts = [_content(message) for message in given if message.get("role") != "assistant"]
+    for message in given:
+        for data in getattr(message.get("content"), "files", ()):
+            contents.remember(data)
     step, failures, results = Step(RunState()), list[Failure](), list[ApplyResult]()
     while True:
         if shown := context(request, marks):
@@ -82,13 +94,14 @@ def talk(
         reply = yield Question(ask, list(messages))
         messages.append({"role": "assistant", "content": str(reply)})
         try:
-            step = yield from on_reply(step.state, reply, True, marks)
+            event = Reply(str(reply), cut_off=isinstance(reply, CutOff))
+            step = yield from handle(step.state, event, Seen(marks, texts))
         except EditsUnresolvedError as error:
             error.messages = messages
             raise
         # Only a conversation that was shown files needs to remember how it changed them.
-        mark_line = _MARK_LINE.format(step.state.mark) if any(marks) and step.state.mark else ""
-        marks += [step.state.mark] * bool(mark_line)
+        mark_line = _MARK_LINE.format(step.mark) if any(marks) and step.mark else ""
+        marks += [step.mark] * bool(mark_line)
         failures += [
             failure for failure in step.failures if not (step.gave_up and failure in failures)
         ]
@@ -96,6 +109,8 @@ def talk(
         if step.feedback is None:
             if mark_line:
                 messages += _exchange(step.report().message + mark_line, templates.SEEN)
+            last = messages[-1]["content"] = _Remembering(messages[-1]["content"])
+            last.files = contents.known_to(Seen(marks))
             return replace(step.outcome(reply, failures, results), messages=tuple(messages)), step
         messages.append({"role": "user", "content": step.report().message + mark_line})
 

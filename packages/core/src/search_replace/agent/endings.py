@@ -11,15 +11,15 @@ _MESSAGES = {"end_turn", "tool_use", "stop_sequence"}
 _GOOD = {
     "anthropic": _MESSAGES,
     "bedrock": _MESSAGES | _CHAT | {"completed"},
-    "google": {"stop"},
+    "google": {"stop", "completed", "requires_action"},
     "mistral": _CHAT,
     "ollama": _CHAT,
     "azure": _CHAT | {"completed"},
     "groq": _CHAT,
     "cohere": {"complete", "stop_sequence", "tool_call"},
 }
-# Any server may stand behind OpenAI's client, and the frameworks call them all "openai".
-_ANY_SERVER = "openai"
+# The frameworks' test models, whose streams give no ending.
+_NO_SERVER = ("", "test", "function")
 _BAD = frozenset(
     [
         "length",
@@ -45,6 +45,9 @@ _BAD = frozenset(
         "error_toxic",
         "error_limit",
         "abort",
+        "aborted",
+        "sensitive",
+        "network_error",
         "failed",
         "cancelled",
         "user_cancel",
@@ -70,15 +73,23 @@ _BAD = frozenset(
 
 
 def is_cut_off(
-    provider: str | None, reason: str | None, *other_signs: str | None, streamed: bool = False
+    provider: str | None,
+    reason: str | None,
+    *other_signs: str | None,
+    streamed: bool = False,
+    output_tokens: int | None = None,
+    max_tokens: int | None = None,
 ) -> bool:
     """Whether a reply that ended for the provider's own `reason` must not be written.
 
     `other_signs` are a framework's normalised reason, a status and the like: they can show a cut,
     but not a finish. Set `streamed` if the reply came as a stream, which can break off in silence.
+    A reply whose `output_tokens` reach the request's `max_tokens` is cut off, whatever it says.
     """
     name, word = (provider or "").lower(), (reason or "").lower()
-    if any((sign or "").lower() in _BAD for sign in (word, *other_signs)):
+    if max_tokens and (output_tokens or 0) >= max_tokens:
+        return True
+    if any((sign or "").lower().partition(":")[0] in _BAD for sign in (word, *other_signs)):
         return True
     good = next((words for known, words in _GOOD.items() if name.startswith(known)), None)
-    return word not in good if good else name == _ANY_SERVER and streamed and not word
+    return word not in good if good else streamed and not word and name not in _NO_SERVER

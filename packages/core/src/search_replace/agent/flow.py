@@ -1,8 +1,8 @@
 """The way from a model's reply to a write, or to feedback. Every host is built on it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, Self, Unpack, cast
+from typing import Any, Literal, NamedTuple, Self, Unpack, cast, get_args
 
 from ..editor.editor import Editor, check_list, engine_of, history_of, path_list
 from ..editor.engine import Engine
@@ -11,17 +11,20 @@ from ..errors import EditsUnresolvedError, UsageError
 from ..formats import get_format
 from ..formats.registry import for_editor_model
 from ..formats.routing import edit_tool_for
+from ..plan.plan import Plan
 from ..prompts import templates
-from ..types import Edit, Outcome
+from ..types import CutOff, Outcome
 from . import context, conversation
 from .conversation import Ask, Talk
+from .events import Calls, Event, Reply
+from .host import Host, refuse_unsupported
 from .live import LivePreview
 from .options import ChatOptions, Config, EditTool, Root, Verdict, config_of
 from .prompt import Exchange, Message, PromptBuilder
 from .replies import Replies
 from .retry import state as states
 from .retry.state import RunState
-from .seen import Shown
+from .seen import Seen, Shown
 from .settle import Settler
 from .step import Step
 from .tools.reading import Reader
@@ -42,8 +45,8 @@ class Flow:
     """One agent's rules for editing the files under `root`. An adapter only translates for it.
 
     Send the model `instructions`, `examples` and `tools`, and before each request, `context`. Hand
-    each reply to `on_reply`, or a reply's edit calls to `on_calls`. Each gives a `Step`: keep its
-    `state` for the next call, and send its `feedback` back to the model if it has any.
+    each event, such as a `Reply` or its `Calls`, to `handle`. That gives a `Step`: keep its `state`
+    for the next event, and send its `feedback` back to the model if it has any.
 
     A flow keeps nothing of any run, so one serves many. Its methods block: from async code, call
     them through `in_thread`. With `commit=False` it only plans. With `hold=False` it keeps no edit
@@ -59,13 +62,13 @@ class Flow:
         hold: bool = True,
         **options: Unpack[ChatOptions],
     ) -> None:
-        config = config_of(mode, options)
+        config, self._options = config_of(mode, options), options
         engine = _engine(root, config)
         reader = Reader(engine, config.map_tokens)
         if config.repo_map:
             _ = reader.repo_map  # So that a missing extra is reported now.
         shown = path_list(config.files)
-        self._build(_Setup(Settler(config, engine, commit, hold), reader, shown))
+        self._build(_Setup(Settler(config, engine, reader.contents, commit, hold), reader, shown))
 
     def _build(self, setup: _Setup) -> None:
         self._setup, self._settler = setup, setup.settler
@@ -110,20 +113,17 @@ class Flow:
         """A flow in which `ask` is the second model, which carries out an architect's design."""
         return self._with(self._setup._replace(editor_model=ask))
 
-    def refuse_unsupported(
-        self, *, has_editor: bool = False, can_pause: bool = False, has_tools: bool = True
-    ) -> None:
+    def with_guard(self, guard: Callable[[Plan], Verdict | Awaitable[Verdict]]) -> Self:
+        """A flow that asks `guard` before `approve`. It is for the host's own permissions."""
+        return self._with(self._setup._replace(settler=self._settler._replace(guard=guard)))
+
+    def refuse_unsupported(self, host: Host) -> None:
         """Raise `UsageError` for options that a host with these abilities cannot honour."""
-        if has_editor != (self._config.chat_mode == "architect"):
-            raise UsageError('chat_mode="architect" and editor_model go together.')
-        if self.pauses and not can_pause:
-            raise UsageError('approve="pause" is not possible here. Pass a function.')
-        if not has_tools and self.tools:
-            raise UsageError("Tools need an agent to run them, and there is none here.")
+        refuse_unsupported(host, self._options)
 
     @property
     def pauses(self) -> bool:
-        """Whether edits wait as a proposal for `decide`."""
+        """Whether edits wait as a proposal for a `Decision`."""
         return self._config.approve == "pause"
 
     @property
@@ -151,21 +151,21 @@ class Flow:
         return self._prompt.examples
 
     @property
+    def every_tool(self) -> list[Tool]:
+        """Each tool that `for_model` may choose, for a host that must know them all at once."""
+        kinds = get_args(EditTool)[:-1] if self._config.edit_tool == "auto" else ()
+        flows = [self._with_engine(self._engine, replace(self._config, edit_tool=k)) for k in kinds]
+        return list({tool.name: tool for flow in (self, *flows) for tool in flow.tools}.values())
+
+    @property
     def tools(self) -> list[Tool]:
         """The tools to offer, with the edit tool last."""
         return [*self._tools.readers, *filter(None, [self._tools.editor])]
 
     @property
     def edit_tool(self) -> ToolSpec | None:
-        """The tool whose calls go to `on_calls`, in tool mode."""
+        """The tool whose calls are `Calls`, in tool mode."""
         return self._tools.edit_spec
-
-    @property
-    def read_tools(self) -> list[tuple[ToolSpec, Callable[[Mapping[str, Any]], str]]]:
-        """Those of `tools` that only read, each with the function from arguments to result."""
-        return [
-            (ToolSpec(t.name, t.description, t.schema), t.function) for t in self._tools.readers
-        ]
 
     @property
     def shows_code(self) -> bool:
@@ -200,14 +200,27 @@ class Flow:
         """Whether the text of a reply holds edits. Malformed ones count."""
         return self._replies.has_edits(text)
 
+    def handle(
+        self,
+        state: RunState,
+        event: Event,
+        *,
+        marks: Iterable[str] = (),
+        texts: Iterable[str] = (),
+    ) -> Step:
+        """Take one event of a run, and give what became of it.
+
+        `marks` are those of the messages that the model had when it wrote its reply. `texts` are
+        the user's messages and the results of the host's own tools, which may show files too.
+        If edits end unresolved, this raises `EditsUnresolvedError`, unless it is to report them.
+        """
+        return conversation.run(self._handle(state, event, Seen(marks, texts)))
+
     def on_reply(
         self, state: RunState, text: str, *, final: bool = True, marks: Iterable[str] = ()
     ) -> Step:
-        """Take the text of a reply, as a `CutOff` if it was. It is `final` if it calls no tool.
-
-        `marks` are those of the messages that the model had when it wrote the reply.
-        """
-        return conversation.run(self._replies.on_reply(state, text, final, list(marks)))
+        """`handle` a reply's text, as a `CutOff` if it was. It is `final` if it calls no tool."""
+        return self.handle(state, Reply(str(text), final, isinstance(text, CutOff)), marks=marks)
 
     def on_calls(
         self,
@@ -217,49 +230,20 @@ class Flow:
         cut_off: bool = False,
         marks: Iterable[str] = (),
     ) -> Step:
-        """Take the arguments of all of a reply's edit calls, as one. They may be raw JSON text."""
-        return conversation.run(self._replies.on_calls(state, calls, cut_off, list(marks)))
+        """`handle` the arguments of all of a reply's edit calls. They may be raw JSON text."""
+        return self.handle(state, Calls(calls, cut_off=cut_off), marks=marks)
 
-    def on_edits(self, state: RunState, edits: Sequence[Edit]) -> Step:
-        """Take the edits of a final reply that is parsed already."""
-        return self._replies.on_edits(state, edits)
-
-    def beside_tool_calls(self, state: RunState, text: str) -> Step:
-        """For a framework that cannot apply the text of a reply which also calls a tool."""
-        return self._replies.beside_tool_calls(state, text)
-
-    def decide(self, state: RunState, verdict: Verdict, *, final: bool = False) -> Step:
-        """Take the user's answer to a proposal. What is written is that very plan, or nothing.
-
-        Set `final` if the proposal came from a reply that ends the model's turn.
-        """
-        step = self._settler.decide(state, verdict)
-        return self._settler.verified(step) if final else step
-
-    def finish(self, state: RunState) -> Step:
-        """The model has stopped. Runs `verify`. A failure left behind goes as in `abandon`."""
-        return self._replies.finish(state)
-
-    def abandon(self, state: RunState, *, lost: bool = False) -> Step:
-        """The run ends, and the model cannot be asked again.
-
-        If edits are unresolved, this raises `EditsUnresolvedError`, or under
-        `on_unresolved="report"` gives a step that says what failed. `lost` means that the last
-        reply had edits which never reached the flow.
-        """
-        state = _with_loss(state) if lost else state
-        error = self.unresolved(state)
-        return self._settler.abandon(state, error) if error else Step(replace(state, mark=""))
+    def _handle(self, state: RunState, event: Event, seen: Seen) -> Talk[Step]:
+        state = states.labelled(state, self._engine.label)
+        # A host may give a run a new id when it resumes, and its writes still belong together.
+        is_resumed = state.label != self._engine.label
+        flow = self.for_run(state.label, self._engine.step) if is_resumed else self
+        return flow._replies.handle(state, event, seen)
 
     @staticmethod
-    def unresolved(state: RunState, *, lost: bool = False) -> EditsUnresolvedError | None:
-        """The error for a run that ends in this state, if it leaves a failure behind.
-
-        `lost` says that the framework kept some edits from ever reaching the flow.
-        """
-        state = _with_loss(state) if lost else state
-        why = "The run ended with edits unresolved"
-        return states.unresolved(state, why) if states.is_outstanding(state) else None
+    def unresolved(state: RunState) -> EditsUnresolvedError | None:
+        """The error for a run that ends in this state, if it leaves a failure behind."""
+        return states.unresolved(state) if states.is_outstanding(state) else None
 
     def converse(self, ask: Ask, messages: Sequence[Message]) -> Outcome:
         """Ask until a reply is settled. Messages are dictionaries with `role` and `content`."""
@@ -270,7 +254,8 @@ class Flow:
         return (await conversation.arun(self._talk(ask, messages)))[0]
 
     def _talk(self, ask: Ask, messages: Sequence[Message]) -> Talk[tuple[Outcome, Step]]:
-        return conversation.talk(ask, messages, self._prompt, self.context, self._replies.on_reply)
+        contents = self._setup.reader.contents
+        return conversation.talk(ask, messages, self._prompt, self.context, contents, self._handle)
 
     def _delegate(self, description: str) -> Talk[tuple[Outcome, Step]]:
         """The editor model gets the files that the architect names, and no other context."""
@@ -284,27 +269,11 @@ class Flow:
             max_retries=config.editor_retries,
             on_failure=config.on_failure,
         )
-        settler = Settler(own, engine, commits=False, holds=self._settler.holds)
+        settler = Settler(
+            own, engine, setup.reader.contents, commits=False, holds=self._settler.holds
+        )
         editor = self._with(_Setup(settler, setup.reader, shown))
         return editor._talk(setup.editor_model, [{"role": "user", "content": description}])
-
-    def after(self, system: str | list[Any]) -> str | list[Any]:
-        """The earlier name of `system_prompt`."""
-        return self.system_prompt(system)
-
-    def code(self, request: str) -> list[Exchange]:
-        """The earlier name of `code_exchanges`."""
-        return self.code_exchanges(request)
-
-    def check(
-        self, *, has_editor: bool = False, can_pause: bool = False, has_tools: bool = True
-    ) -> None:
-        """The earlier name of `refuse_unsupported`."""
-        self.refuse_unsupported(has_editor=has_editor, can_pause=can_pause, has_tools=has_tools)
-
-    def with_editor(self, ask: Ask | None) -> Self:
-        """The earlier name of `with_editor_model`."""
-        return self.with_editor_model(ask)
 
 
 def _engine(root: Root, config: Config) -> Engine:
@@ -320,7 +289,3 @@ def _engine(root: Root, config: Config) -> Engine:
         chat_files=(*engine.chat_files, *path_list(config.files)),
         history=history_of(engine.files.store, config.history) or engine.history,
     )
-
-
-def _with_loss(state: RunState) -> RunState:
-    return replace(state, problem=state.problem or "Some edits never reached the editor.")

@@ -8,6 +8,7 @@ from ..errors import UsageError
 from ..types import Outcome
 from .conversation import Ask
 from .flow import Flow
+from .host import Host
 from .options import LoopOptions, Root
 from .prompt import Message
 
@@ -44,10 +45,8 @@ async def aedit_with_retries(
 
 
 def _flow(root: Root, max_retries: int, editor_model: Ask | None, options: LoopOptions) -> Flow:
-    if options.get("on_preview"):
-        raise UsageError("This loop sees no stream. Feed Editor.preview() inside `ask` instead.")
     if of_flow := {"mode", "commit", "hold"}.intersection(options):
         raise UsageError(f"There is no option {min(of_flow)!r} here. Flow has it.")
     flow = Flow(root, max_retries=max_retries, **options).for_model(None)
-    flow.refuse_unsupported(has_editor=editor_model is not None, has_tools=False)
+    flow.refuse_unsupported(Host(editor_model is not None, has_tools=False, sees_stream=False))
     return flow.with_editor_model(editor_model).for_run(os.urandom(4).hex())

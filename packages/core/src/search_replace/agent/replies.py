@@ -1,20 +1,28 @@
-"""Decide what a reply is: edits, a design for the editor model, a withdrawal, or an answer."""
+"""Decide what each event means: edits, a design for the editor model, a decision, or an answer."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..errors import EditsUnresolvedError, ParseError
+from ..errors import EditsUnresolvedError, ParseError, UsageError
 from ..formats import feedback
 from ..formats.registry import sample
 from ..parser.withdrawals import withdrawals
-from ..types import CutOff, Edit, Outcome, Parsed, WriteFile, as_block
+from ..types import Edit, Outcome, Parsed, WriteFile, as_block
+from . import finish
 from .conversation import Talk
+from .events import Calls, Decision, Edits, End, Event, Reply, Unapplied
 from .retry import state as states
-from .retry.state import Event, Phase, RunState
+from .retry.state import LeftOut, Phase, RunState
+from .seen import Seen
 from .settle import Settler
 from .step import Step
-from .tools.tool import Tools, text_of
+from .tools.tool import Tools, decoded, text_of
+
+_THROUGH_AN_EDIT = r"(?ms).*?(?:^>+ REPLACE\n(?:`{3,}$)?|^`{3,}\n\n|\Z)"
+_MOST_SALVAGED = 100
 
 
 class Replies(NamedTuple):
@@ -23,86 +31,93 @@ class Replies(NamedTuple):
     delegate: Callable[[str], Talk[tuple[Outcome, Step]]] | None
     """Has the editor model carry out a design."""
 
-    def on_reply(self, state: RunState, text: str, final: bool, marks: list[str]) -> Talk[Step]:
-        try:
-            step = yield from self._on_reply(replace(state, mark=""), text, final, marks)
-        except EditsUnresolvedError as error:
-            error.reply = str(text)
-            raise
-        return self.settler.verified(step) if final else step
+    def handle(self, state: RunState, event: Event, seen: Seen) -> Talk[Step]:
+        settler = self.settler
+        match event:
+            case Reply(text, final):
+                try:
+                    step = yield from self._reply(state, event, seen)
+                except EditsUnresolvedError as error:
+                    error.reply = text
+                    raise
+                return finish.checked(settler, step) if final else step
+            case Calls():
+                return settler.counting_no_progress((yield from self._calls(state, event, seen)))
+            case Edits():
+                return finish.checked(settler, self._edits(state, event, seen))
+            case Unapplied(text, why):
+                if self._reads_text and self.has_edits(text):
+                    return settler.fail(self._leaving_out(state, text), feedback.UNAPPLIED[why])
+                return Step(state)
+            case Decision(verdict, final):
+                step = settler.decide(state, verdict)
+                return finish.checked(settler, step) if final else step
+            case End(lost):
+                return finish.ended(settler, state, seen, lost=lost)
+        raise UsageError(f"Expected an event, not {type(event).__name__}.")
 
-    def _on_reply(self, state: RunState, text: str, final: bool, marks: list[str]) -> Talk[Step]:
-        fail, tool = self.settler.fail, self.tools.edit_spec
+    @property
+    def _reads_text(self) -> bool:
+        return self.settler.config.chat_mode == "code" and not self.tools.edit_spec
+
+    def _reply(self, state: RunState, reply: Reply, seen: Seen) -> Talk[Step]:
+        text, tool = reply.text, self.tools.edit_spec
         if self.settler.config.chat_mode == "ask":
             return Step(state)
-        if tool:
-            if final and isinstance(text, CutOff):  # It may have been about to call the tool.
-                return fail(state, feedback.CUT_OFF, event=Event.PROSE_CUT_OFF)
-            if final and not self.delegate and self._has_unsent_edits(state, text):
-                return fail(state, feedback.USE_THE_TOOL.format(tool=tool.name))
-            if final and (read := self._withdrawn(state, text, Parsed([], (), "tool"))).edits:
-                return self.settler.submit(state, read, marks)
-        elif isinstance(text, CutOff) and (final or self.has_edits(text)):
-            event = Event.FAILED if self.has_edits(text) else Event.PROSE_CUT_OFF
-            return fail(state, feedback.CUT_OFF, event=event)
-        elif self.delegate:
-            return (yield from self._delegated(state, text)) if final else Step(state)
-        elif (step := self._submit_text(state, text, marks)) is not None:
-            return step
-        return self._stopped(state) if final else Step(state)
-
-    def on_calls(
-        self,
-        state: RunState,
-        calls: Sequence[Mapping[str, Any] | str],
-        cut_off: bool,
-        marks: list[str],
-    ) -> Talk[Step]:
-        # If a proposal is still here, it was denied without this flow being told.
-        state = states.after(state, Event.SETTLED) if state.proposed else state
-        if cut_off:
+        if reply.cut_off and not tool and self.has_edits(text):
             return self.settler.fail(state, feedback.CUT_OFF)
+        if reply.cut_off and reply.final and not states.has_given_up(state):
+            # It may have been about to send edits. A shorter answer is enough.
+            return self.settler.ask_again(states.retried(state), feedback.CUT_OFF)
+        if self._reads_text and (step := self._submit_text(state, text, seen)) is not None:
+            return step
+        if not reply.final:
+            return Step(state if self.delegate else self._leaving_out(state, text))
+        if self.delegate and not tool and text:
+            return (yield from self._delegated(state, text, seen))
+        if tool and not self.delegate and self._has_unsent_edits(state, text):
+            return self.settler.fail(state, feedback.USE_THE_TOOL.format(tool=tool.name))
+        if tool and (read := self._withdrawn(state, text, Parsed([], (), "tool"))).edits:
+            return self.settler.submit(state, read, seen)
+        return self._stopped(state, seen)
+
+    def _calls(self, state: RunState, calls: Calls, seen: Seen) -> Talk[Step]:
+        # If a proposal is still here, it was denied without this flow being told.
+        state = states.closed(state) if state.proposed else state
+        if calls.cut_off:
+            return self.settler.fail(state, feedback.CUT_OFF)
+        if not calls.is_complete:
+            state = self._leaving_out(state, *calls.arguments)
+            return self.settler.fail(state, feedback.CALL_STOPPED)
+        if not self.delegate:
+            state = self._leaving_out(state, calls.text)
         try:
             if not self.tools.takes_text:
-                step = self.settler.submit(state, self._edits_of(calls), marks)
-                return self.settler.counting_no_progress(step)
-            text = "\n\n".join(map(text_of, calls))
+                return self.settler.submit(state, self._edits_of(calls.arguments), seen)
+            text = "\n\n".join(map(text_of, calls.arguments))
         except ParseError as error:
-            return self._malformed(state, error)
+            return self._malformed(self._leaving_out(state, *calls.arguments), error)
         if self.delegate:
-            return (yield from self._delegated(state, text))
-        if (submitted := self._submit_text(state, text, marks)) is None:
-            return self.settler.fail(state, feedback.NO_EDITS + self._reminder())
-        return self.settler.counting_no_progress(submitted)
+            return (yield from self._delegated(state, text, seen))
+        step = self._submit_text(state, text, seen)
+        return step or self.settler.fail(state, feedback.NO_EDITS + self._reminder())
 
-    def on_edits(self, state: RunState, edits: Sequence[Edit]) -> Step:
-        if not edits:
-            return self.finish(state)
+    def _edits(self, state: RunState, event: Edits, seen: Seen) -> Step:
+        if not event.edits:
+            return self._stopped(state, seen)
         try:
-            parsed = self.settler.engine.parse(edits)
+            parsed = self.settler.engine.parse(event.edits)
         except ParseError as error:
             return self._malformed(state, error)
-        return self.settler.verified(self.settler.submit(state, parsed, ()))
+        return self.settler.submit(state, parsed, seen)
 
-    def beside_tool_calls(self, state: RunState, text: str) -> Step:
-        plain = self.settler.config.chat_mode == "code" and not self.tools.edit_spec
-        if plain and self.has_edits(text):
-            return self.settler.fail(state, feedback.BESIDE_TOOL_CALLS)
-        return Step(replace(state, mark=""))
-
-    def finish(self, state: RunState) -> Step:
-        return self.settler.verified(self._stopped(replace(state, mark="")))
-
-    def _stopped(self, state: RunState) -> Step:
+    def _stopped(self, state: RunState, seen: Seen) -> Step:
         config = self.settler.config
         needs_edits = config.require_edits and config.chat_mode != "ask" and not state.answered
         if needs_edits and state.phase in (Phase.IDLE, Phase.AWAITING_EDITS):
             message = feedback.NO_EDITS + self._reminder()
-            return self.settler.fail(state, message, event=Event.NO_EDITS)
-        if states.is_outstanding(state):
-            why = "The run ended with edits unresolved"
-            return self.settler.abandon(state, states.unresolved(state, why))
-        return Step(state)
+            return self.settler.ask_again(states.asked_for_edits(state, message), message)
+        return finish.stopped(self.settler, state, seen)
 
     def has_edits(self, text: str) -> bool:
         try:
@@ -115,7 +130,7 @@ class Replies(NamedTuple):
         if not state.answered:
             return self.has_edits(text)
         try:
-            return bool(self.settler.engine.plan(self.settler.engine.parse(str(text))))
+            return bool(self.settler.engine.plan(self.settler.engine.parse(text)))
         except ParseError as error:
             return "tool call" in str(error)
         except ValueError:
@@ -126,20 +141,20 @@ class Replies(NamedTuple):
         overwrites = self.tools.dialect != "patch"
         return [replace(e, overwrite=overwrites) if isinstance(e, WriteFile) else e for e in edits]
 
-    def _edits_of(self, calls: Sequence[Mapping[str, Any] | str]) -> Parsed:
+    def _edits_of(self, calls: Iterable[Mapping[str, Any] | str]) -> Parsed:
         engine = self.settler.engine
         read = [engine.parse(self.tools.edits_of(call)) for call in calls]
         edits = [edit for each in read for edit in each.edits]
         notes = tuple(dict.fromkeys(note for each in read for note in each.notes))
         return engine.parse(Parsed(edits, notes, self.tools.dialect))
 
-    def _submit_text(self, state: RunState, text: str, marks: list[str]) -> Step | None:
+    def _submit_text(self, state: RunState, text: str, seen: Seen) -> Step | None:
         """None if the text has no edits."""
         try:
-            parsed = self._withdrawn(state, text, self.settler.engine.parse(str(text)))
+            parsed = self._withdrawn(state, text, self.settler.engine.parse(text))
         except ParseError as error:
-            return self._malformed(state, error)
-        return self.settler.submit(state, parsed, marks) if parsed.edits else None
+            return self._malformed(self._leaving_out(state, text), error)
+        return self.settler.submit(state, parsed, seen) if parsed.edits else None
 
     @staticmethod
     def _withdrawn(state: RunState, text: str, parsed: Parsed) -> Parsed:
@@ -150,6 +165,32 @@ class Replies(NamedTuple):
         content = withdrawals(quoted)
         meant = [each for each in withdrawals(text) if each not in content]
         return parsed._replace(edits=[*meant, *parsed.edits])
+
+    def _leaving_out(self, state: RunState, *unapplied: Mapping[str, Any] | str) -> RunState:
+        """Remember the edits in these texts or calls, to see whether the model sends them again."""
+        edits = [edit for each in unapplied if each for edit in self._readable_edits(each)]
+        known = [*map(states.edit_of, (*state.slots, *state.untold, *state.told))]
+        new = [edit for edit in dict.fromkeys(edits[:_MOST_SALVAGED]) if edit not in known]
+        return states.with_left_out(state, LeftOut((*state.untold, *new), state.told))
+
+    def _readable_edits(self, given: Mapping[str, Any] | str) -> list[Edit]:
+        """All its edits, or if it is malformed, those that are well formed by themselves."""
+        call = decoded(given)
+        if isinstance(call, Mapping) and isinstance(call.get("text"), str):
+            call = call["text"]
+        parts: list[Any]
+        if isinstance(call, str):
+            parts = re.findall(_THROUGH_AN_EDIT, call)
+        else:
+            items = call.get("edits")
+            parts = [{"edits": [item]} for item in items] if isinstance(items, list) else []
+        return self._read(call) or [e for part in parts[:_MOST_SALVAGED] for e in self._read(part)]
+
+    def _read(self, part: Mapping[str, Any] | str) -> list[Edit]:
+        with suppress(ParseError):
+            reply = part if isinstance(part, str) else self.tools.edits_of(part)
+            return self.settler.engine.parse(reply).edits
+        return []
 
     def _malformed(self, state: RunState, error: ParseError) -> Step:
         held = len(states.held_edits(state.slots))
@@ -162,16 +203,18 @@ class Replies(NamedTuple):
         shown = engine.planner().targets.shown
         return feedback.reminder(sample(engine.format, next(iter(shown), "path/to/file")), shown)
 
-    def _delegated(self, state: RunState, description: str) -> Talk[Step]:
+    def _delegated(self, state: RunState, description: str, seen: Seen) -> Talk[Step]:
         assert self.delegate
         if states.has_given_up(state):
-            return self.settler.give_up(state)
+            return self.settler.give_up(state, state.problem)
         try:
             _, step = yield from self.delegate(description)
         except EditsUnresolvedError as error:
-            return self.settler.fail(state, feedback.editor_failed(str(error)), error.failures)
+            state = states.holding(state, error.failures, {})
+            return self.settler.fail(state, feedback.editor_failed(str(error)))
         if step.proposal is not None:
-            return self.settler.counting_no_progress(self.settler.propose(state, step.proposal))
+            return self.settler.propose(state, step.proposal)
         if self.tools.edit_spec:
-            return self.settler.fail(state, feedback.editor_failed("It sent no edits."), ())
-        return self._stopped(state)
+            state = states.holding(state, (), {})
+            return self.settler.fail(state, feedback.editor_failed("It sent no edits."))
+        return self._stopped(state, seen)

@@ -2,18 +2,21 @@
 
 The conversation is the only memory. Each message that shows or changes files is stored with a
 *mark*, a short string that says which bytes the model then knew. So when trimming removes a
-message, the kit forgets what the model has lost.
+message, the kit forgets what the model has lost. What the host's own tools have shown has no mark,
+so there the text itself is the proof.
 """
 
 import json
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
-from ..plan.planner import Sighting
 from ..text.codec import fingerprint
+from ..text.lines import nonblank_lines
 from ..types import FileChange, printable
 
 _VERSION = 1
@@ -47,19 +50,24 @@ class Sight(NamedTuple):
     """The first and the last line that were shown, and how many the file has. All, by default."""
 
 
+class Sighting(NamedTuple):
+    fingerprint: str
+    whole: bool
+
+
 def mark_of(sights: Iterable[Sight]) -> str:
     listed = list(sights)
     return json.dumps({"version": _VERSION, "sights": listed}) if listed else ""
 
 
-def sights_of(changes: Iterable[FileChange]) -> list[Sight]:
+def sights_of(changes: Iterable[FileChange], contents: "Contents") -> list[Sight]:
     """A model knows what it wrote, if it knew the file before."""
     listed = list(changes)
     before = {change.path: fingerprint(change.before) for change in listed}
     sights = [Sight("move", c.path, since=c.moved_from) for c in listed if c.moved_from]
     for change in listed:
-        after = CONTENTS.remember(change.after)
-        CONTENTS.remember(change.before)
+        after = contents.remember(change.after)
+        contents.remember(change.before)
         if change.moved_from or not (change.before is None or change.after is None):
             since = before.get(change.moved_from or change.path, "")
             sights.append(Sight("change", change.path, after, since))
@@ -69,14 +77,15 @@ def sights_of(changes: Iterable[FileChange]) -> list[Sight]:
 
 
 class Seen:
-    """The sum of a conversation's marks, oldest first."""
+    """The sum of a conversation's marks, oldest first, and of the `texts` that have none."""
 
-    def __init__(self, marks: Iterable[str]) -> None:
+    def __init__(self, marks: Iterable[str] = (), texts: Iterable[str] = ()) -> None:
+        self._texts = texts
         self.files: dict[str, Sighting] = {}
         self.has_map = False
         self.waiting: list[Sight] = []
         """The held and the failed edits that the model last heard of, if no write has followed."""
-        self._ranges: dict[tuple[str, str], list[tuple[int, int]]] = {}
+        self._ranges: dict[tuple[str, str], set[tuple[int, int]]] = {}
         for mark in filter(None, marks):
             # A mark that cannot be read only means that its files are shown again.
             with suppress(ValueError, LookupError, TypeError):
@@ -94,12 +103,33 @@ class Seen:
             self.has_map = True
         elif sight.how == "lines":
             still_whole = known == Sighting(sight.fingerprint, whole=True)
-            self.files[sight.path] = Sighting(sight.fingerprint, self._covers(sight) or still_whole)
+            self.files[sight.path] = Sighting(sight.fingerprint, still_whole or self._covers(sight))
         elif sight.how == "move":
             self.files.pop(sight.path, None)
             self.files.update({sight.path: known} if known else {})
         elif known and sight.how == "change" and known.fingerprint == sight.since:
             self.files[sight.path] = known._replace(fingerprint=sight.fingerprint)
+
+    def is_out_of_date(self, path: str, data: bytes) -> bool:
+        """Whether the file has changed since the kit showed it."""
+        return path in self.files and self.files[path].fingerprint != fingerprint(data)
+
+    def has_all_of(self, path: str, data: bytes, text: str) -> bool:
+        return self.files.get(path) == (fingerprint(data), True) or self.has_lines(text)
+
+    def has_lines(self, text: str) -> bool:
+        """Whether these lines stand in the texts, in order. A tool may have numbered them."""
+        at = 0
+        for line in nonblank_lines(text):
+            wanted = line.strip() + "\n"
+            if (at := self._joined.find(wanted, at)) < 0:
+                return False
+            at += len(wanted)
+        return True
+
+    @cached_property
+    def _joined(self) -> str:
+        return re.sub(r"(?<!\s)[^\S\n]+\n", "\n", "\n".join([*self._texts, ""]))
 
     def is_only_a_correction(self, paths: Sequence[str], now: Callable[[str], str]) -> bool:
         """Whether edits of these files count on others that the model believes to be held.
@@ -117,16 +147,16 @@ class Seen:
     def _covers(self, sight: Sight) -> bool:
         """Whether this page, with the earlier ones of the same bytes, makes the whole file."""
         first, last, total = sight.lines
-        ranges = self._ranges.setdefault((sight.path, sight.fingerprint), [])
-        ranges.append((first, last))
+        ranges = self._ranges.setdefault((sight.path, sight.fingerprint), set())
+        ranges.add((first, last))
         reached = 0
         for start, end in sorted(ranges):
             reached = max(reached, end) if start <= reached + 1 else reached
         return reached >= total
 
 
-class _Contents:
-    """Recent files by fingerprint, to make diffs from. Without one, the file is shown whole."""
+class Contents:
+    """One flow's recent files by fingerprint, to make diffs from. A mark is the key to one."""
 
     def __init__(self) -> None:
         self._files: OrderedDict[str, bytes] = OrderedDict()
@@ -145,5 +175,6 @@ class _Contents:
     def get(self, name: str) -> bytes | None:
         return self._files.get(name)
 
-
-CONTENTS = _Contents()
+    def known_to(self, seen: Seen) -> list[bytes]:
+        known = (self.get(sighting.fingerprint) for sighting in seen.files.values())
+        return [data for data in known if data is not None]

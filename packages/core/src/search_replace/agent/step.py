@@ -1,7 +1,7 @@
 """What became of one reply."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Literal, NamedTuple
 
 from ..editor.engine import unwritten
@@ -9,7 +9,7 @@ from ..formats import feedback
 from ..plan.plan import Plan
 from ..text.diff import diff
 from ..types import Account, ApplyResult, Failure, FileChange, Outcome
-from .retry.state import Phase, RunState, has_given_up
+from .retry.state import Phase, RunState, has_given_up, is_outstanding
 
 
 class Report(NamedTuple):
@@ -23,26 +23,22 @@ class Report(NamedTuple):
     """The edit tool's result."""
     account: Account | None
     """For the caller. None if nothing happened."""
+    mark: str = ""
+    """What the model learnt of the files. If it is not empty, store it with the messages."""
+    ends_run: bool = False
+    """The model goes on sending edits after the flow gave up. Ask it no more."""
+    is_outstanding: bool = False
+    """If the run ended now, it would leave edits unresolved."""
 
     @property
     def is_proposal(self) -> bool:
-        """Whether the edits wait for `Flow.decide`."""
+        """Whether the edits wait for a `Decision`."""
         return self.account is not None and self.account["status"] == "proposed"
 
     @property
     def is_error(self) -> bool:
         """Whether the call failed, so that `message` is an error result."""
         return self.account["status"] == "failed" if self.account else self.feedback is not None
-
-    @property
-    def ends_run(self) -> bool:
-        """Whether the model goes on sending edits after the flow gave up. Ask it no more."""
-        return RunState.from_json(self.state).phase is Phase.OVER
-
-    @property
-    def mark(self) -> str:
-        """What the model learnt of the files. If it is not empty, store it with the messages."""
-        return RunState.from_json(self.state).mark
 
 
 class Verification(NamedTuple):
@@ -52,7 +48,10 @@ class Verification(NamedTuple):
     of: ApplyResult
 
 
-class _Step(NamedTuple):
+@dataclass(frozen=True)
+class Step:
+    """What became of one event: the next `state`, and the `feedback`, `result` or `proposal`."""
+
     state: RunState
     feedback: str | None = None
     """Send this to the model, and bring its next reply."""
@@ -60,13 +59,12 @@ class _Step(NamedTuple):
     result: ApplyResult | None = None
     """What was written."""
     proposal: Plan | None = None
-    """Not written. If the flow pauses, show it to the user and bring the answer to `decide`."""
-
-
-class Step(_Step):
-    """What became of one reply: the next `state`, and the `feedback`, `result` or `proposal`."""
-
-    # Attributes and not fields, so that a step still unpacks into five.
+    """Not written. If the flow pauses, show it to the user and bring back a `Decision`."""
+    _: KW_ONLY
+    mark: str = ""
+    """What the model learnt of the files. If it is not empty, store it with the messages."""
+    notes: tuple[str, ...] = ()
+    """Remarks at the end of the run, such as on an edit that was left out."""
     verification: Verification | None = None
     gave_up: bool = False
 
@@ -86,6 +84,7 @@ class Step(_Step):
         written = {each.name: getattr(result, each.name) for each in fields(ApplyResult)}
         return replace(
             Outcome(**written, reply=str(reply), failures=tuple(failures)),
+            notes=(*result.notes, *self.notes),
             unresolved=self.state.problem if has_given_up(self.state) else None,
             verified=self.verification and self.verification.passed,
         )
@@ -95,7 +94,15 @@ class Step(_Step):
         parts = [feedback.applied(self.result) if self.result else None, self.feedback]
         parts += [self.state.problem, feedback.GAVE_UP] if self.gave_up else []
         message = "\n\n".join(filter(None, parts))
-        return Report(self.state.to_json(), self.feedback, message, self._account())
+        return Report(
+            self.state.to_json(),
+            self.feedback,
+            message,
+            self._account(),
+            self.mark,
+            ends_run=self.state.phase is Phase.OVER,
+            is_outstanding=is_outstanding(self.state),
+        )
 
     def _account(self) -> Account | None:
         status: Literal["applied", "proposed", "checked", "failed"]
@@ -107,10 +114,12 @@ class Step(_Step):
             status, shown = "checked", self.verification.of
         elif self.feedback or self.gave_up:
             status, shown = "failed", ApplyResult([])
+        elif self.notes:
+            status, shown = "checked", ApplyResult([])
         else:
             return None
         failures = [failure.to_dict() for failure in self.failures]
-        paths, notes = list(shown.paths), list(shown.notes)
+        paths, notes = list(shown.paths), [*shown.notes, *self.notes]
         account = Account(
             status=status, paths=paths, diff=shown.diff, notes=notes, failures=failures
         )

@@ -6,15 +6,13 @@ from typing import Any, Unpack, cast
 
 from ..errors import UsageError
 from .flow import Flow
+from .host import Host
 from .options import ChatOptions, Root
 from .retry.state import RunState
 from .step import Report
 from .tools.tool import Tool, decoded
 
-_NEED_A_RUN = (
-    *("max_retries", "require_edits", "on_unresolved", "verify", "verify_rounds", "verify_timeout"),
-    *("chat_mode", "examples", "files", "editor_retries", "on_preview", "mode", "hold", "commit"),
-)
+_HOST = Host(sees_run=False, can_send_back=False, writes_prompt=False, sees_stream=False)
 _MOST_MARKS = 5000
 
 
@@ -29,16 +27,14 @@ class Toolbox:
     def __init__(
         self, root: Root, *, model: str | None = None, **options: Unpack[ChatOptions]
     ) -> None:
-        if unsupported := [name for name in _NEED_A_RUN if name in options]:
-            raise UsageError(f"{unsupported[0]} needs a host that can see the whole run.")
-        if options.get("repo_map") == "prompt":
-            raise UsageError('A toolbox writes no prompt. Use repo_map="tool".')
+        if of_flow := {"mode", "commit", "hold", "chat_mode"}.intersection(options):
+            raise UsageError(f"There is no option {min(of_flow)!r} here. Flow has it.")
         # Both flows read each list, which may have come as a generator.
         options = cast(
             ChatOptions, {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
         )
         self._flow = Flow(root, mode="tool", hold=False, **options).for_model(model)
-        self._flow.refuse_unsupported()
+        self._flow.refuse_unsupported(_HOST)
         self._dry = Flow(root, mode="tool", hold=False, commit=False, **options).for_model(model)
         self._marks: list[str] = []
         self._lock = threading.Lock()
@@ -75,8 +71,9 @@ class Toolbox:
         else:
             shown = tool.function(read if isinstance(read, Mapping) else {})
             problem = str(shown) if shown.is_error else None
-            report = Report(RunState(mark=shown.mark).to_json(), problem, str(shown), None)
+            report = Report("", problem, str(shown), None, shown.mark)
         if mark := report.mark:
             with self._lock:
-                self._marks = [*self._marks[-_MOST_MARKS:], mark]
+                earlier = [each for each in self._marks[-_MOST_MARKS:] if each != mark]
+                self._marks = [*earlier, mark]
         return report

@@ -16,7 +16,7 @@ from ..text.diff import diff
 from ..threads import resolved, stop_if_cancelled
 from ..types import ApplyResult, FileChange, printable
 from .options import Config
-from .seen import CONTENTS
+from .seen import Contents
 
 _HEAD_CHARS, _TAIL_CHARS = 1500, 4500
 _POLL_SECONDS = 0.05
@@ -24,13 +24,15 @@ _POLL_SECONDS = 0.05
 _ENVIRONMENT = {"NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
-def written_since_last_pass(engine: Engine, unverified: Mapping[str, str]) -> ApplyResult:
+def written_since_last_pass(
+    engine: Engine, unverified: Mapping[str, str], contents: Contents
+) -> ApplyResult:
     """After a restart the old bytes are no longer known, and the diff leaves those files out."""
     changes = []
     for path, fingerprint in unverified.items():
         with suppress(TargetError, PathEscapeError):
             now = engine.files.read(path)
-            old = CONTENTS.get(fingerprint) if fingerprint else None
+            old = contents.get(fingerprint) if fingerprint else None
             changes.append(FileChange(path, now if fingerprint and old is None else old, now))
     differing = [change for change in changes if change.before != change.after]
     result = ApplyResult([], changes=tuple(changes), root=engine.files.store.root)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ..files.paths import is_secret
 from ..text.notebook import is_notebook
-from ..types import ApplyResult, Edit, Excerpt, Failure, printable
+from ..types import ApplyResult, Edit, Excerpt, Failure, as_block, printable
 
 _QUOTE_CHARS = 110
 _DETAIL_CHARS = 2000
+_MOST_NAMED = 10
 _LOOSELY = r": edit \d+ (matched|was indented)"
 
 
@@ -77,8 +78,6 @@ _TERMS = {
 }
 _MATCHING = ("not_found", "ambiguous", "perhaps_applied", "changed_earlier", "unclear_fit")
 
-_STILL_MISSING = "Correct it, or withdraw it if your other edits have taken its place."
-
 CUT_OFF = (
     "Your reply was cut off before its end, so none of it was applied. "
     "Send the edits again in a shorter form, quoting only the lines that change."
@@ -90,23 +89,30 @@ _ALL_DROPPED = (
     "Send the whole set of edits again, for the files as they were."
 )
 UNCLEAR_RETRY = f"It is unclear how these edits go with those that were held, {_ALL_DROPPED}"
-LONG_RETRY = f"Too many edits are held or failed to compare them with these, {_ALL_DROPPED}"
 NO_LONGER_HELD = (
     "The edits that were held in an earlier turn were dropped when it ended, so nothing was "
     "written. Send the whole set of edits that you want now."
 )
+NEVER_ARRIVED = "Some edits never reached the editor."
 NO_PROGRESS = "These edits changed nothing, again and again."
 GAVE_UP = (
     "Nothing of this was written, and no more edits will be taken in this turn. "
     "Tell the user what you could not do."
 )
-BESIDE_TOOL_CALLS = (
-    "You sent edits in a reply that also called a tool, so they were not applied. "
-    "Send all your edits again in a reply with no tool calls."
+UNAPPLIED = {
+    "beside_tool_calls": "You sent edits in a reply that also called a tool, so they were not "
+    "applied. Send all your edits again in a reply with no tool calls.",
+    "output_rejected": "That reply was sent back, so its edits were not applied. "
+    "Send them again in your next one.",
+}
+CALL_STOPPED = (
+    "An edit call of this reply was stopped before it ran. They apply together or not at all, so "
+    "nothing was written. Send the edits that you still want again, in one call."
 )
+CHANGED_MEANWHILE = f"The file of a failed edit has changed while others were held, {_ALL_DROPPED}"
 STALE = (
     "A file changed while your edits were waiting, so nothing was written. "
-    "Look at it again, then send all the edits again."
+    "Send all the edits again, for the files as they are now."
 )
 
 
@@ -166,8 +172,36 @@ def withdrawn(edit: Edit) -> str:
     return f"{edit.path}: an edit was withdrawn" + (f", which starts `{first}`." if first else ".")
 
 
+def not_answered(failed: Sequence[Edit]) -> str:
+    return f"This reply does not plainly correct {_named(failed)}, {_ALL_DROPPED}"
+
+
+def left_out(edits: Sequence[Edit]) -> str:
+    return (
+        f"Not written, from what you sent before: {_named(edits)}. "
+        "If you still want that, send it now. If not, end your turn."
+    )
+
+
+def never_written(edit: Edit) -> str:
+    first = _first_line(edit)
+    which = f", which starts `{first}`," if first else ""
+    return f"{edit.path}: an edit{which} was sent and never written."
+
+
+def _named(edits: Sequence[Edit]) -> str:
+    names = [
+        f"the edit of {_short(edit.path, 300)}" + (f" that starts `{first}`" if first else "")
+        for edit in edits[:_MOST_NAMED]
+        for first in [_first_line(edit)]
+    ]
+    more = f", and {len(edits) - _MOST_NAMED} more" if edits[_MOST_NAMED:] else ""
+    return printable(", and ".join(names) + more)
+
+
 def _first_line(edit: Edit) -> str:
-    return _short(getattr(edit, "search", "").strip().partition("\n")[0], 60)
+    block = as_block(edit)
+    return _short((block.original or block.updated).strip().partition("\n")[0], 60)
 
 
 def editor_failed(error: str) -> str:
@@ -246,9 +280,6 @@ def _count(number: int, terms: Terms) -> str:
 def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
     path = _short(failure.path, 300)
     heading, *advice = _cause(failure, terms, path)
-    if failure.unanswered:
-        heading, advice = f"Still missing: a correction for {path}", [_STILL_MISSING]
-        quote = False
     first = _first_line(failure.edit)
     which = f"Edit {failure.number}" + (f", which starts `{first}`." if first else ".")
     lines = [f"## {heading}", " ".join(filter(None, [which, *advice]))]

@@ -2,7 +2,7 @@
 
 import re
 
-from ..types import Hunk
+from ..types import Edit, Hunk
 from .reasoning import without_leading_reasoning
 
 EVERYTHING = ("ALL", "*")
@@ -11,6 +11,10 @@ EVERYTHING = ("ALL", "*")
 def withdrawal(path: str) -> Hunk:
     """An edit that changes nothing and quotes nothing, and so stands for its whole file."""
     return Hunk(path, "\n", "\n")
+
+
+def is_withdrawal(edit: Edit) -> bool:
+    return edit == withdrawal(edit.path)
 
 
 def withdrawals(prose: str) -> list[Hunk]:

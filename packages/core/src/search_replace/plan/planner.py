@@ -1,10 +1,10 @@
 """Run a reply's edits in order, each on the result of the last, and gather what happened."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple, cast
+from typing import NamedTuple, Protocol, cast
 
 from ..checks.structure import holds_two_files, is_no_listing
 from ..errors import PathDeniedError, PathEscapeError, TargetError
@@ -12,10 +12,9 @@ from ..files.guard import GuardedStore
 from ..log import debug
 from ..matching import batch, diagnose, hunks
 from ..matching.refusal import Refusal
-from ..text.codec import fingerprint
 from ..text.document import Document, Text
 from ..text.lines import normalized_lines, terminated, with_lf
-from ..text.notebook import is_notebook
+from ..text.notebook import is_notebook, readable
 from ..types import (
     Check,
     DeleteFile,
@@ -38,15 +37,14 @@ from .targets import Targets
 _SHORT_FILE = 10
 _PERHAPS_A_PART = hunks.Doubt("It is much shorter than the file, whose whole text it replaces.")
 CHANGED_SINCE_SEEN = "The file has changed since you saw it. Look at it again first."
-_NOT_SEEN_WHOLE = (
-    "The file exists, and you have not seen all of it. Quote the lines that change, or view the "
-    "whole file first."
-)
+_NOT_SEEN_WHOLE = "The file exists, and you have not seen all of it. Quote the lines that change."
 
 
-class Sighting(NamedTuple):
-    fingerprint: str
-    whole: bool
+class Seen(Protocol):
+    """What the model knows of the files."""
+
+    def is_out_of_date(self, path: str, data: bytes) -> bool: ...
+    def has_all_of(self, path: str, data: bytes, text: str) -> bool: ...
 
 
 class PlanOptions(NamedTuple):
@@ -55,7 +53,7 @@ class PlanOptions(NamedTuple):
     take_first: bool = False
     note_syntax: bool = False
     """Parse every edited file, and note an error that the edits add."""
-    seen: Mapping[str, Sighting] | None = None
+    seen: Seen | None = None
     """What the model has seen. A file that has changed since is not overwritten or deleted."""
     overwrite_only_seen: bool = False
 
@@ -297,13 +295,17 @@ class Planner:
 
     def _refuse_unseen(self, content: Content, *, must_have_seen: bool) -> None:
         """An edit that quotes nothing would take with it what the model does not know of."""
-        if self._options.seen is None or content.source is None:
+        seen, path = self._options.seen, content.source
+        if seen is None or path is None:
             return
-        sighting = self._options.seen.get(content.source)
-        if sighting and sighting.fingerprint != fingerprint(content.data):
+        is_stale = seen.is_out_of_date(path, content.data)
+        if not (is_stale or (must_have_seen and content.data)):
+            return
+        if seen.has_all_of(path, content.data, readable(path, content.document.original.body)):
+            return
+        if is_stale:
             raise Refusal("unseen", detail=CHANGED_SINCE_SEEN)
-        if must_have_seen and content.data and not (sighting and sighting.whole):
-            raise Refusal("unseen", detail=_NOT_SEEN_WHOLE)
+        raise Refusal("unseen", detail=_NOT_SEEN_WHOLE)
 
     def _delete(self, edit: DeleteFile, path: str, number: int) -> None:
         content = self._existing(path)

@@ -1,78 +1,105 @@
-"""Judge one reply of a run: plan it together with what is held, on the files as they are now."""
+"""Plan one reply together with what is held, on the files as they are now.
 
-from collections.abc import Mapping
+Holding saves tokens, and must never cost the change:
+
+- If nothing is held, a reply that fits is planned. A failure that it does not redo is left out.
+- If edits are held, the reply must answer every failure. Otherwise all are let go.
+- A failure is closed once its file has been changed by other means, such as the agent's shell.
+"""
+
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError
 from ...formats import feedback
 from ...matching.budget import TooManySearches
-from ...plan.footprints import Footprints
+from ...parser.withdrawals import is_withdrawal
 from ...plan.plan import Plan
 from ...plan.planner import CHANGED_SINCE_SEEN
 from ...text.codec import fingerprint
-from ...types import DeleteFile, Failure, Hunk, Parsed, WriteFile
-from .merge import TooManyPairs, merge
-from .relations import Relations, Unclear
-from .state import HeldOrFailed, RunState, failures_of
+from ...types import DeleteFile, Edit, Failure, Hunk, Parsed, WriteFile
+from .merge import Merged, merge, not_redone
+from .places import Places
+from .relations import Unclear
+from .state import LeftOut, RunState, Sent, edit_of, failures_of, held_edits
 
 
-class FailedAttempt(NamedTuple):
-    slots: list[HeldOrFailed]
+class Failed(NamedTuple):
     feedback: str
+    slots: Sequence[Sent] = ()
     basis: Mapping[str, str] = {}
 
 
 def attempt(
     engine: Engine, state: RunState, parsed: Parsed, *, holds: bool
-) -> Plan | FailedAttempt:
-    held = [_still_safe(engine, slot, state.basis) for slot in state.slots if holds]
+) -> tuple[Plan | Failed, LeftOut]:
+    places = Places(engine.planner().targets, state.slots)
     try:
-        relations = Relations(Footprints(engine.planner().targets, held))
-        slots, withdrawn = merge(held, parsed.edits, relations)
-    except Unclear:
-        return FailedAttempt([], feedback.UNCLEAR_RETRY)
-    except (TooManyPairs, TooManySearches):
-        return FailedAttempt([], feedback.LONG_RETRY)
-    notes = [feedback.withdrawn(edit) for edit in withdrawn]
-    edits = {at: slot for at, slot in enumerate(slots) if not isinstance(slot, Failure)}
-    outcome = engine.planner().run(list(edits.values()), [*parsed.notes, *notes])
-    if isinstance(outcome, Plan) and len(edits) == len(slots):
-        return outcome
-    for at, slot in enumerate(slots):
-        if isinstance(slot, Failure):
-            slots[at] = replace(slot, number=at + 1, unanswered=slot.cause != "unseen")
-    places = list(edits)
-    for failure in [] if isinstance(outcome, Plan) else outcome:
-        earlier = failure.earlier and places[failure.earlier - 1] + 1
-        at = places[failure.number - 1]
-        slots[at] = replace(failure, number=at + 1, earlier=earlier)
-    failures = failures_of(slots)
-    closing = feedback.holding if holds else feedback.resend_all
-    ending = " ".join([*notes[:5], closing(parsed.dialect, len(slots) - len(failures))])
-    message = feedback.explain(failures, parsed.dialect, ending, engine.limits.feedback_chars)
-    if not holds:
-        return FailedAttempt(list(failures), message)
-    whole_file = (slot.path for slot in slots if _quotes_nothing(slot))
-    return FailedAttempt(
-        slots, message, {path: fingerprint_of(engine, path) for path in whole_file}
+        merged = merge(state.slots, parsed.edits, places)
+    except (Unclear, TooManySearches):
+        if held_edits(state.slots):
+            return let_go(state, feedback.UNCLEAR_RETRY)
+        merged = Merged([edit for edit in parsed.edits if not is_withdrawal(edit)])
+    missing = [f for f in merged.unanswered if not is_closed(engine, state, f)]
+    if merged.kept and missing:
+        return let_go(state, feedback.not_answered([failure.edit for failure in missing]))
+
+    untold = [*not_redone(state.untold, parsed.edits, places), *merged.unanswered]
+    told = not_redone(state.told, parsed.edits, places)
+    notes = [feedback.withdrawn(edit) for edit in merged.withdrawn]
+    outcome = _stale(engine, state, merged) or engine.planner().run(
+        merged.edits, [*parsed.notes, *notes]
     )
+    if isinstance(outcome, Plan):
+        return outcome, LeftOut(untold, told)
+
+    by_number = {failure.number: failure for failure in outcome}
+    slots = [by_number.get(number, edit) for number, edit in enumerate(merged.edits, 1)]
+    closing = feedback.holding if holds else feedback.resend_all
+    ending = " ".join([*notes[:5], closing(parsed.dialect, len(slots) - len(outcome))])
+    message = feedback.explain(outcome, parsed.dialect, ending, engine.limits.feedback_chars)
+    basis = {path: fingerprint_of(engine, path) for path in {slot.path for slot in slots}}
+    if holds:
+        return Failed(message, slots, basis), LeftOut(untold, told)
+    return Failed(message, outcome, basis), LeftOut([*untold, *held_edits(slots)], told)
 
 
-def _quotes_nothing(slot: HeldOrFailed) -> bool:
-    return isinstance(slot, WriteFile | DeleteFile) or (isinstance(slot, Hunk) and not slot.search)
+def let_go(state: RunState, message: str) -> tuple[Failed, LeftOut]:
+    """The next reply stands alone. No failure is asked for again, so it costs one more request."""
+    untold, told = (*state.untold, *held_edits(state.slots)), failures_of(state.slots)
+    return Failed(message), LeftOut(untold, (*state.told, *told))
 
 
-def _still_safe(engine: Engine, slot: HeldOrFailed, basis: Mapping[str, str]) -> HeldOrFailed:
+def is_closed(engine: Engine, state: RunState, failure: Failure) -> bool:
+    then = state.basis.get(failure.path)
+    return then is not None and then != fingerprint_of(engine, failure.path)
+
+
+def not_done(engine: Engine, sent: Sequence[Sent]) -> list[Sent]:
+    """Without the edits whose change the files have by now."""
+    places = Places(engine.planner().targets, ())
+    return [each for each in sent if not places.is_done(edit_of(each))]
+
+
+def _stale(engine: Engine, state: RunState, merged: Merged) -> list[Failure]:
     """A held edit that quotes nothing cannot notice by itself that its file has changed."""
-    if isinstance(slot, Failure) or not (_quotes_nothing(slot) and slot.path in basis):
-        return slot
-    if isinstance(slot, Hunk) and basis[slot.path] and not slot.line:
-        return slot  # It adds to the end of a file that was there, wherever that is now.
-    changed = basis[slot.path] != fingerprint_of(engine, slot.path)
-    return Failure(slot, "unseen", detail=CHANGED_SINCE_SEEN) if changed else slot
+    return [
+        Failure(edit, "unseen", number=number, detail=CHANGED_SINCE_SEEN)
+        for number, edit in enumerate(merged.edits, 1)
+        if edit in merged.kept
+        and (then := state.basis.get(edit.path)) is not None
+        and _needs_same_file(edit, existed=bool(then))
+        and then != fingerprint_of(engine, edit.path)
+    ]
+
+
+def _needs_same_file(edit: Edit, *, existed: bool) -> bool:
+    if not isinstance(edit, Hunk):
+        return isinstance(edit, WriteFile | DeleteFile)
+    appends = existed and not edit.line  # The file's end is still its end.
+    return not (edit.search or appends)
 
 
 def fingerprint_of(engine: Engine, path: str) -> str:

@@ -4,20 +4,20 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from ..errors import PathEscapeError, TargetError
-from ..matching import hunks
-from ..matching.budget import Budget
-from ..matching.closest import closest
-from ..matching.refusal import Refusal
-from ..text.document import Document, Text
-from ..text.lines import lines_down, offset_of_line, terminated
-from ..types import Edit, Hunk, MoveFile
-from .targets import Targets
+from ...errors import PathEscapeError, TargetError
+from ...matching import hunks
+from ...matching.budget import Budget
+from ...matching.closest import closest
+from ...matching.refusal import Refusal
+from ...plan.targets import Targets
+from ...text.document import Document, Text
+from ...text.lines import lines_down, offset_of_line, squeeze, terminated
+from ...types import DeleteFile, Edit, Hunk, MoveFile, WriteFile
 
 Span = tuple[int, int]
 
 
-class Footprint(NamedTuple):
+class Place(NamedTuple):
     """Offsets in the unedited file. For a hunk that does not fit, those of its likely places."""
 
     quoted: list[Span]
@@ -25,7 +25,7 @@ class Footprint(NamedTuple):
     fits: bool = False
 
 
-class Footprints:
+class Places:
     def __init__(self, targets: Targets, edits: Iterable[object]) -> None:
         """`edits` may move files, and a hunk for a new name then finds its lines under the old."""
         self._targets = targets
@@ -45,22 +45,33 @@ class Footprints:
     def _exists(self, edit: Edit) -> bool:
         return self._targets.has(self._source(edit))
 
+    def is_done(self, edit: Edit) -> bool:
+        """Whether the files plainly have this change, whoever made it."""
+        if isinstance(edit, DeleteFile | MoveFile):
+            has_arrived = isinstance(edit, DeleteFile) or self._targets.has(edit.to)
+            return has_arrived and not self._targets.has(edit.path)
+        text = squeeze(self._targets.text(self.path(edit)) or "").strip()
+        if isinstance(edit, WriteFile):
+            return self.exists(edit) and text == squeeze(edit.text).strip()
+        old, new = squeeze(edit.search).strip(), squeeze(edit.replace).strip()
+        return bool(new) and new in text and (old in new or old not in text)
+
     def _source(self, edit: Edit) -> str:
         path = self.path(edit)
         return path if self._targets.has(path) else self._moved.get(edit.path, path)
 
-    def _of(self, hunk: Hunk) -> Footprint:
+    def _of(self, hunk: Hunk) -> Place:
         """Raises `TooManySearches`."""
         path = self._source(hunk)
         body = self._targets.text(path) or ""
         budget = self._budgets.setdefault(path, Budget(1, len(body)))
         budget.admit()
-        footprint = self._in(body, hunk)
-        budget.spend(is_quick=footprint.fits and hunk.search in body)
-        return footprint
+        place = self._in(body, hunk)
+        budget.spend(is_quick=place.fits and hunk.search in body)
+        return place
 
     @staticmethod
-    def _in(body: str, hunk: Hunk) -> Footprint:
+    def _in(body: str, hunk: Hunk) -> Place:
         document = Document(Text(body))
         if hunk.search.strip() and hunk.search == hunk.replace:
             hunk = Hunk(hunk.path, hunk.search, "", match=hunk.match, anchors=hunk.anchors)
@@ -74,17 +85,21 @@ class Footprints:
             count = terminated(hunk.search).count("\n")
             spans = [(at, lines_down(body, at, count, skip_blank=False)) for at in starts]
             if spans or not hunk.search:
-                return Footprint(spans, spans) if spans else _at_end(body)
+                return Place(spans, spans) if spans else _at_end(body)
             verdict = None
         except TargetError:
             verdict = None
         if verdict:
             hunks.carry_out(document, verdict)
             changed = [(region.old_start, region.old_end) for region in document.regions]
-            return Footprint([verdict.span], changed, fits=True)
+            return Place([verdict.span], changed, fits=True)
         spans = list(filter(None, [closest(body, terminated(hunk.search))]))
-        return Footprint(spans, spans)
+        return Place(spans, spans)
 
 
-def _at_end(body: str) -> Footprint:
-    return Footprint([(len(body), len(body))], [(len(body), len(body))])
+def _at_end(body: str) -> Place:
+    return Place([(len(body), len(body))], [(len(body), len(body))])
+
+
+def overlap(left: list[Span], right: list[Span]) -> bool:
+    return any(a == b or (a[0] < b[1] and b[0] < a[1]) for a in left for b in right)

@@ -1,17 +1,16 @@
-"""What one edit is to another, judged by their changes and by their places in the file."""
+"""What a new edit is to a held one: a new version of it, an addition, or unclear."""
 
 import re
 from functools import cache
 from typing import NamedTuple
 
-from ...plan.footprints import Footprints, Span
 from ...text.lines import added_lines, has_word, join, normalized_lines, similarity
-from ...types import DeleteFile, Edit, Failure, Hunk, MoveFile, as_block
+from ...types import DeleteFile, Edit, Hunk, MoveFile, as_block
+from .places import Places, Span, overlap
 
 _REVISED = 0.5
 _NEARLY_THE_SAME = 0.8
 _DISTINCT_LINE = 5
-_WRONG_NAME = ("missing_file", "outside_root", "denied", "bad_target", "file_exists")
 
 
 class Unclear(Exception):
@@ -26,15 +25,8 @@ class Change(NamedTuple):
 
 
 class Relations:
-    def __init__(self, places: Footprints) -> None:
-        self._places, self.path, self.change = places, places.path, cache(_change)
-
-    def purpose(self, edit: Edit) -> object:
-        """Equal for two hunks that make one change. A misquote leaves the new lines as they are."""
-        taken, put = self.change(edit)
-        if not isinstance(edit, Hunk) or not (taken or put):
-            return object()
-        return self.path(edit), put, bool(taken) if any(map(_is_distinct, put)) else taken
+    def __init__(self, places: Places) -> None:
+        self._places, self.change = places, cache(_change)
 
     def is_withdrawn_by(self, edit: Edit, withdrawal: Hunk) -> bool:
         if not isinstance(edit, Hunk):
@@ -42,7 +34,15 @@ class Relations:
         if added_lines("", withdrawal.search) <= added_lines("", f"{edit.search}\n{edit.replace}"):
             return True
         place = self._places.of(withdrawal)
-        return place.fits and _overlap(place.quoted, self._places.of(edit).changed)
+        return place.fits and overlap(place.quoted, self._places.of(edit).changed)
+
+    def at_same_lines(self, edit: Edit, held: Edit) -> bool:
+        if not (isinstance(edit, Hunk) and isinstance(held, Hunk)):
+            return False
+        if self._places.path(edit) != self._places.path(held):
+            return False
+        new, old = self._places.of(edit), self._places.of(held)
+        return new.fits and old.fits and overlap(new.changed, old.changed)
 
     def replaces(self, edit: Edit, held: Edit, *, is_fix: bool) -> bool:
         """Whether `edit` is a new version of a held edit in its file. Raises `Unclear`."""
@@ -57,7 +57,7 @@ class Relations:
                 raise Unclear  # Is it for the file as it was, or as the held edit leaves it?
             return False
         new, old = self._places.of(edit), self._places.of(held)
-        if new.fits and old.fits and _overlap(_lines(new.changed), _lines(old.changed)):
+        if new.fits and old.fits and overlap(_lines(new.changed), _lines(old.changed)):
             if not all(any(a <= c and d <= b for a, b in new.changed) for c, d in old.changed):
                 raise Unclear  # The rest of the held edit would be lost in silence.
             return True
@@ -99,48 +99,12 @@ class Relations:
         alike = not (new.taken or old.taken) and self._likeness(edit, held) > _NEARLY_THE_SAME
         return alike or any(map(_is_distinct, new.put & old.put))
 
-    def covers(self, edit: Edit, failed: Edit) -> bool:
-        """Whether `edit` makes the failed edit's change, among others."""
-        wanted = self.change(failed).put
-        return any(map(has_word, wanted)) and wanted <= self.change(edit).put
-
-    def touches(self, edit: Edit, failed: Edit) -> bool:
-        """Whether `edit` is at the place of a failed edit in its file."""
-        if not (isinstance(edit, Hunk) and isinstance(failed, Hunk)):
-            return isinstance(edit, MoveFile) == isinstance(failed, MoveFile)
-        new, old = self.change(edit), self.change(failed)
-        if edit.search == failed.search or (not failed.search and new.put & old.put):
-            return True
-        here, there = self._places.of(edit), self._places.of(failed)
-        inserts = not (new.taken or old.taken)
-        near = _overlap(here.quoted if inserts else here.changed, there.quoted)
-        # The likely place of a misquote is itself a guess, so the texts must be kin too.
-        return near and (inserts or self._are_kin(new, old))
-
-    @staticmethod
-    def _are_kin(new: Change, old: Change) -> bool:
-        sides = zip(new, old, strict=True)
-        return any(
-            similarity(a, b) >= _REVISED for x, y in sides for a in x for b in sorted(y)[:20]
-        )
-
-    def renames(self, edit: Edit, failure: Failure) -> bool:
-        """Whether `edit` is the failed one again, under the name that it should have had."""
-        new, old = self.change(edit), self.change(failure.edit)
-        same_kind = isinstance(edit, DeleteFile) == isinstance(failure.edit, DeleteFile)
-        if self.path(edit) in failure.other_paths:
-            return same_kind and new.put == old.put
-        # The same change in two files that both exist is common, and is two edits.
-        return failure.cause in _WRONG_NAME and new == old and any(new)
-
     def precedes(self, edit: Edit, held: Edit) -> bool:
         """Whether `edit` quotes the file as it was before the held edit."""
         if not (isinstance(edit, Hunk) and isinstance(held, Hunk)):
             return isinstance(held, MoveFile) and edit.path != held.to
         new = self._places.of(edit)
-        return (
-            bool(edit.search) and new.fits and _overlap(new.quoted, self._places.of(held).changed)
-        )
+        return bool(edit.search) and new.fits and overlap(new.quoted, self._places.of(held).changed)
 
 
 def _change(edit: Edit) -> Change:
@@ -156,7 +120,3 @@ def _is_distinct(line: str) -> bool:
 def _lines(spans: list[Span]) -> list[Span]:
     """Without the points at which lines are only inserted."""
     return [span for span in spans if span[0] < span[1]]
-
-
-def _overlap(left: list[Span], right: list[Span]) -> bool:
-    return any(a == b or (a[0] < b[1] and b[0] < a[1]) for a in left for b in right)

@@ -1,20 +1,28 @@
-"""What one run remembers between a model's replies, and how each event changes that."""
+"""What one run remembers between a model's replies. Only the functions here change that.
 
+IDLE --failed--> AWAITING_FIX --written, rejected, closed--> IDLE
+IDLE --asked_for_edits--> AWAITING_EDITS
+any of these --proposed--> AWAITING_APPROVAL --written, rejected--> IDLE
+any of these --gave_up--> GAVE_UP --gave_up--> OVER
+"""
+
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from enum import Enum, StrEnum, auto
-from typing import Any, TypeAlias
+from enum import StrEnum, auto
+from typing import Any, NamedTuple, TypeAlias
 
 from ...errors import EditsUnresolvedError
-from ...plan.plan import edit_from_dict, edit_to_dict, stored
+from ...plan.plan import Plan, edit_from_dict, edit_to_dict, stored
 from ...types import Edit, Failure
 
-_VERSION = 2
+_VERSION = 3
 # Version 1 had no phase, and knew this one by its feedback.
 _VERSION_1_AWAITING_EDITS = "Your reply has no edits in the required format"
+_LISTS_OF_EDITS = ("slots", "untold", "told")
 
-HeldOrFailed: TypeAlias = Edit | Failure
-"""An edit that is held, or the place of one that failed."""
+Sent: TypeAlias = Edit | Failure
+"""An edit that the model sent and that is not written: one that fits, or one that failed."""
 
 
 class Phase(StrEnum):
@@ -29,26 +37,13 @@ class Phase(StrEnum):
     """The model sent edits even then, so the host must end the run."""
 
 
-class Event(Enum):
-    SETTLED = auto()
-    """The edits were written, withdrawn, or turned down by the user."""
-    FAILED = auto()
-    NO_EDITS = auto()
-    PROSE_CUT_OFF = auto()
-    PROPOSED = auto()
-    GAVE_UP = auto()
+class LeftOut(NamedTuple):
+    """Edits that were sent, and are neither written nor held."""
 
-
-_OPEN = (Phase.IDLE, Phase.AWAITING_EDITS, Phase.AWAITING_FIX, Phase.AWAITING_APPROVAL)
-_TRANSITIONS: Mapping[Event, Mapping[Phase, Phase]] = {
-    Event.SETTLED: dict.fromkeys(_OPEN, Phase.IDLE),
-    Event.FAILED: dict.fromkeys(_OPEN, Phase.AWAITING_FIX),
-    Event.NO_EDITS: {Phase.IDLE: Phase.AWAITING_EDITS},
-    Event.PROSE_CUT_OFF: {},  # A shorter answer is enough.
-    Event.PROPOSED: dict.fromkeys(_OPEN, Phase.AWAITING_APPROVAL),
-    Event.GAVE_UP: {**dict.fromkeys(_OPEN, Phase.GAVE_UP), Phase.GAVE_UP: Phase.OVER},
-}
-"""An event leaves any other phase as it is."""
+    untold: Sequence[Sent] = ()
+    """The model is reminded of these after its next write."""
+    told: Sequence[Sent] = ()
+    """It has heard of these. If it leaves them, the run ends with a note."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +53,8 @@ class RunState:
     Its fields are the flow's own business. `to_json` lets it survive a pause.
     """
 
-    slots: tuple[HeldOrFailed, ...] = ()
+    slots: tuple[Sent, ...] = ()
+    """The held edits in their order, with the failures in their places among them."""
     retries: int = 0
     problem: str | None = None
     """The last feedback, for as long as what it asks for is outstanding."""
@@ -73,91 +69,145 @@ class RunState:
     unverified: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Each file written since `verify` last passed, with the fingerprint that it had then."""
     basis: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """The fingerprint of each file that a held edit would overwrite or delete."""
-    mark: str = ""
-    """What the model learnt of the files in the latest step."""
-
-    def __post_init__(self) -> None:
-        if self.phase is Phase.IDLE and (self.proposed or self.problem is not None):
-            phase = Phase.AWAITING_APPROVAL if self.proposed else Phase.AWAITING_FIX
-            object.__setattr__(self, "phase", phase)
+    """The fingerprint that each slot's file had when the edit was held, or failed."""
+    untold: tuple[Sent, ...] = ()
+    told: tuple[Sent, ...] = ()
+    """These two are the edits that are left out."""
+    label: str = ""
+    """What the history calls this run's writes, also after a pause."""
+    root: str | None = None
+    """The folder for which the proposal was made."""
 
     def to_json(self) -> str:
         """The state as versioned JSON, held edits included."""
-        import json
-
         data = {each.name: getattr(self, each.name) for each in fields(self)}
-        data["slots"] = [_slot_to_dict(slot) for slot in self.slots]
+        for name in _LISTS_OF_EDITS:
+            data[name] = [_to_dict(sent) for sent in data[name]]
         return json.dumps({"version": _VERSION, **data})
 
     @classmethod
     def from_json(cls, text: str) -> "RunState":
         """A state that this or an earlier release wrote. Raises `UsageError` if it is damaged."""
         with stored(text, "held edits", _VERSION) as data:
-            if data.pop("version") == 1:
-                asked = (data["problem"] or "").startswith(_VERSION_1_AWAITING_EDITS)
-                data["phase"] = Phase.AWAITING_EDITS if asked else Phase.IDLE
-            data["phase"] = Phase(data["phase"])
-            data["slots"] = tuple(_slot_from_dict(s, n) for n, s in enumerate(data["slots"], 1))
+            version = data.pop("version")
+            data["phase"] = _version_1_phase(data) if version == 1 else Phase(data["phase"])
+            data.pop("mark", None)  # Version 2 had a copy of the one that its message carries.
+            for name in _LISTS_OF_EDITS:
+                numbered = enumerate(data.get(name, ()), 1)
+                data[name] = tuple(_from_dict(sent, number) for number, sent in numbered)
             return cls(**data)
 
 
-def after(
-    state: RunState,
-    event: Event,
-    slots: Sequence[HeldOrFailed] = (),
-    problem: str | None = None,
-    proposed: str | None = None,
-) -> RunState:
-    return replace(
-        state,
-        phase=_TRANSITIONS[event].get(state.phase, state.phase),
-        slots=tuple(slots),
-        problem=problem,
-        proposed=proposed,
-        answered=state.answered or event in (Event.SETTLED, Event.PROPOSED),
-        basis=state.basis if slots else {},
-        mark="",
-    )
+def labelled(state: RunState, label: str) -> RunState:
+    return replace(state, label=state.label or label)
+
+
+def with_left_out(state: RunState, left_out: LeftOut) -> RunState:
+    return replace(state, untold=tuple(left_out.untold), told=tuple(left_out.told))
+
+
+def failed(state: RunState, problem: str) -> RunState:
+    """What is held stays held."""
+    state = replace(state, phase=Phase.AWAITING_FIX, problem=problem, proposed=None)
+    return retried(state)
+
+
+def holding(state: RunState, slots: Sequence[Sent], basis: Mapping[str, str]) -> RunState:
+    return replace(state, slots=tuple(slots), basis=basis)
+
+
+def retried(state: RunState) -> RunState:
+    """One retry is spent on a reply that leaves nothing to mend, such as prose that was cut off."""
+    return replace(state, retries=state.retries + 1)
+
+
+def asked_for_edits(state: RunState, problem: str) -> RunState:
+    return retried(replace(state, phase=Phase.AWAITING_EDITS, problem=problem))
+
+
+def proposed(state: RunState, plan: Plan, root: str | None) -> RunState:
+    waiting = replace(closed(state), phase=Phase.AWAITING_APPROVAL, slots=plan.edits)
+    return replace(waiting, proposed=plan.digest, root=root)
+
+
+def closed(state: RunState) -> RunState:
+    """Nothing is held or outstanding any more."""
+    emptied = replace(state, slots=(), basis={}, problem=None, proposed=None, root=None)
+    return replace(emptied, phase=Phase.IDLE, answered=True)
+
+
+def written(state: RunState, before: Mapping[str, str]) -> RunState:
+    """`before` has the old fingerprint of each file that changed. Progress renews the budgets."""
+    if not before:
+        return closed(state)
+    unverified = {**before, **state.unverified}
+    return replace(closed(state), retries=0, rejections=0, unverified=unverified)
+
+
+def rejected(state: RunState) -> RunState:
+    return replace(closed(state), rejections=state.rejections + 1)
+
+
+def objected(state: RunState) -> RunState:
+    return replace(state, verifications=state.verifications + 1)
+
+
+def verified(state: RunState) -> RunState:
+    return replace(state, unverified={})
+
+
+def gave_up(state: RunState, problem: str | None) -> RunState:
+    phase = Phase.OVER if has_given_up(state) else Phase.GAVE_UP
+    return replace(state, phase=phase, slots=failures_of(state.slots), problem=problem)
 
 
 def has_given_up(state: RunState) -> bool:
-    return state.phase not in _OPEN
+    return state.phase in (Phase.GAVE_UP, Phase.OVER)
 
 
 def is_outstanding(state: RunState) -> bool:
     return state.phase in (Phase.AWAITING_EDITS, Phase.AWAITING_FIX)
 
 
-def failures_of(slots: Sequence[HeldOrFailed]) -> tuple[Failure, ...]:
+def failures_of(slots: Sequence[Sent]) -> tuple[Failure, ...]:
     return tuple(slot for slot in slots if isinstance(slot, Failure))
 
 
-def held_edits(slots: Sequence[HeldOrFailed]) -> list[Edit]:
+def held_edits(slots: Sequence[Sent]) -> list[Edit]:
     return [slot for slot in slots if not isinstance(slot, Failure)]
 
 
-def unresolved(state: RunState, why: str) -> EditsUnresolvedError:
+def edit_of(sent: Sent) -> Edit:
+    return sent.edit if isinstance(sent, Failure) else sent
+
+
+def unresolved(
+    state: RunState, why: str = "The run ended with edits unresolved"
+) -> EditsUnresolvedError:
     message = f"{why}. The edits outstanding were not written. The last problem:\n\n{state.problem}"
-    return EditsUnresolvedError(message, failures=failures_of(state.slots))
+    failures = failures_of(state.slots) or failures_of((*state.untold, *state.told))
+    return EditsUnresolvedError(message, failures=failures)
 
 
-def _slot_to_dict(slot: HeldOrFailed) -> dict[str, Any]:
-    if not isinstance(slot, Failure):
-        return {"edit": edit_to_dict(slot)}
-    failure = {name: getattr(slot, name) for name in ("cause", "detail", "lines", "other_paths")}
-    return {"edit": edit_to_dict(slot.edit), "failure": failure}
+def _version_1_phase(data: Mapping[str, Any]) -> Phase:
+    if data["proposed"]:
+        return Phase.AWAITING_APPROVAL
+    if data["problem"] is None:
+        return Phase.IDLE
+    asked = data["problem"].startswith(_VERSION_1_AWAITING_EDITS)
+    return Phase.AWAITING_EDITS if asked else Phase.AWAITING_FIX
 
 
-def _slot_from_dict(data: dict[str, Any], number: int) -> HeldOrFailed:
+def _to_dict(sent: Sent) -> dict[str, Any]:
+    if not isinstance(sent, Failure):
+        return {"edit": edit_to_dict(sent)}
+    failure = {name: getattr(sent, name) for name in ("cause", "detail", "lines", "other_paths")}
+    return {"edit": edit_to_dict(sent.edit), "failure": failure}
+
+
+def _from_dict(data: dict[str, Any], number: int) -> Sent:
     edit, failure = edit_from_dict(data["edit"]), data.get("failure")
     if failure is None:
         return edit
-    return Failure(
-        edit,
-        failure["cause"],
-        number=number,
-        detail=failure["detail"],
-        lines=tuple(failure["lines"]),
-        other_paths=tuple(failure["other_paths"]),
-    )
+    known: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in failure.items()}
+    return Failure(edit, number=number, **known)

@@ -12,10 +12,11 @@ from ...errors import PathEscapeError, TargetError, UsageError
 from ...files.paths import check_name
 from ...prompts import list_files, templates
 from ...text import notebook
+from ...text.codec import fingerprint
 from ...text.document import Text
 from ...text.lines import line_start, lines_down, offset_of_line, split
 from ...types import printable
-from ..seen import CONTENTS, Shown, Sight, complaint, mark_of
+from ..seen import Contents, Shown, Sight, complaint, mark_of
 
 if TYPE_CHECKING:
     from ...repomap import RepoMap
@@ -38,6 +39,7 @@ class Reader:
 
     def __init__(self, engine: Engine, map_tokens: int = 1024) -> None:
         self.files, self._engine, self._map_tokens = engine.files, engine, map_tokens
+        self.contents = Contents()
 
     def read(self, path: str) -> File:
         actual = self._engine.planner().targets.resolve(path)
@@ -99,6 +101,7 @@ class Reader:
                 first, last = _lines_of_symbol(file, str(symbol))
         except (TargetError, PathEscapeError) as error:
             return complaint(f"Cannot show {path[:300]}: {error}")
+        self.contents.remember(file.data)
         return _page(file, first or 1, last, numbered=numbered)
 
     @cached_property
@@ -129,9 +132,9 @@ def _line(value: object) -> int | None:
 def _page(file: File, first: int, wanted_last: int, *, numbered: bool) -> Shown:
     path, data, body = file
     total, start = body.count("\n"), offset_of_line(body, first)
-    fingerprint = CONTENTS.remember(data)
+    known = fingerprint(data)
     if start is None or start == len(body):
-        mark = "" if body else mark_of([Sight("lines", path, fingerprint)])
+        mark = "" if body else mark_of([Sight("lines", path, known)])
         return Shown(f"{path} has {total} lines.", mark)
     if 0 < wanted_last < first:
         return complaint("`end_line` must not be less than `start_line`.")
@@ -150,7 +153,7 @@ def _page(file: File, first: int, wanted_last: int, *, numbered: bool) -> Shown:
     page += f" The line is cut at {_PAGE_CHARS} characters." * is_cut
     how = f"view_range=[{last + 1}, -1]" if numbered else f"start_line={last + 1}"
     page += f" For more, use {how}." * (last < total)
-    sight = Sight("lines", path, fingerprint, lines=(first, last - is_cut, total))
+    sight = Sight("lines", path, known, lines=(first, last - is_cut, total))
     return Shown(page, mark_of([sight]))
 
 

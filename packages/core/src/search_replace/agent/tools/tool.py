@@ -27,7 +27,7 @@ class Tool:
 
     For each call, ask `is_edit(arguments)`. Answer a call that is none with `function(arguments)`,
     which only reads and never raises for the model's mistakes. Gather the edit calls of one reply,
-    and hand them to `Flow.on_calls` together.
+    and hand them to the flow together, as `Calls`.
     """
 
     name: str
@@ -80,7 +80,7 @@ class Tools:
 
 
 def decoded(arguments: Arguments | str) -> Arguments | str:
-    """The object, if the arguments are one in JSON text."""
+    """A call's arguments as an object. Text that is no JSON object stays as it is."""
     with suppress(ValueError, RecursionError):
         if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
             return dict(json.loads(arguments, strict=False))

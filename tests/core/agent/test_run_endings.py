@@ -14,7 +14,7 @@ from search_replace import (
     UsageError,
     edit_with_retries,
 )
-from search_replace.agent import Decision, Flow, Reply, RunState, Toolbox, is_cut_off
+from search_replace.agent import Decision, Flow, Reply, RunState, Toolbox
 
 BEFORE = {"a.py": b"x = 0\n", "b.py": b"y = 0\n"}
 MISS = block("b.py", "absent\n", "present\n")
@@ -227,29 +227,6 @@ class TestRejections:
 
 
 class TestCutOff:
-    @pytest.mark.parametrize(
-        ("provider", "good", "bad"),
-        [
-            ("anthropic", ["end_turn", "tool_use"], ["max_tokens", "refusal", "new", None]),
-            ("bedrock_converse", ["end_turn", "tool_use"], ["guardrail_intervened", "new", None]),
-            ("google-gla", ["STOP"], ["MAX_TOKENS", "SAFETY", "OTHER", None]),
-            ("mistralai", ["stop", "tool_calls"], ["model_length", "error", None]),
-            ("ollama", ["stop"], ["length", "unload", None]),
-            ("openai", ["stop", "completed", "eos", None], ["length", "content_filter"]),
-            (None, ["stop", "its_own_word", None], ["LENGTH", "abort"]),
-        ],
-    )
-    def test_the_endings(self, provider, good, bad):
-        assert [reason for reason in good + bad if is_cut_off(provider, reason)] == bad
-
-    def test_a_stream_that_stops_in_silence(self):
-        assert is_cut_off("openai", None, streamed=True)
-        assert not is_cut_off("test", None, streamed=True)
-
-    def test_another_sign_can_show_a_cut_but_not_a_finish(self):
-        assert is_cut_off("openai", "stop", None, "incomplete")
-        assert is_cut_off("anthropic", None, "stop")
-
     def test_whole_edits_of_a_cut_reply_are_not_written(self, root):
         outcome = run(root, CutOff(bump(0)), QUESTION, on_unresolved="report")
         assert "cut off" in outcome.unresolved

@@ -6,7 +6,9 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import click
 import pytest
 from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
@@ -59,10 +61,10 @@ def test_a_session_with_the_sdks_client(root, mode):
         steps = [edits(("count.txt", f"n = {n}\n", f"n = {n + 1}\n")) for n in range(8)]
         results = await asyncio.gather(
             *(client.call_tool("apply_edits", step) for step in steps),
-            client.call_tool("search_files", {"pattern": "b = 1"}),
+            client.call_tool("search_files", {"pattern": "n = 8"}),
         )
         assert not any(result.is_error for result in results)
-        assert "a.py" in results[-1].content[0].text
+        assert "count.txt" in results[-1].content[0].text, "a search overtook the edits"
         assert not (await client.call_tool("undo")).is_error
         assert (root / "count.txt").read_text() == "n = 7\n"
 
@@ -155,6 +157,73 @@ def test_a_dry_run_shows_the_diff(start, root):
 def test_an_unclear_dry_run_is_refused(start, root, more):
     assert start().call("apply_edits", edits(A, **more)).is_error
     assert text(root) == OLD
+
+
+def test_a_long_diff_is_cut_and_says_so(start, root):
+    write_tree(root, {"min.js": "var a=1;" * 5000 + "var needle=2;\n"})
+    answer = start().call("apply_edits", edits(("min.js", "needle=2", "needle=3"), dry_run=True))
+    assert len(answer.message) < 11_000
+    assert "The diff is cut after 10,000 of 80," in answer.message
+    assert "is cut" not in start().call("apply_edits", edits(A, dry_run=True)).message
+
+
+@pytest.mark.parametrize("filler", [{"wait_for_previous": True}, {"wait_for_previous": False}])
+def test_every_tool_takes_gemini_clis_argument(start, root, filler):
+    project = start()
+    assert project.call("view_file", {"path": "a.py"} | filler).message.count("a = 1") == 1
+    assert not project.call("apply_edits", edits(A) | filler).is_error
+    assert text(root) == NEW
+    assert not project.call("undo", {"random_string": "dummy"} | filler).is_error
+    assert text(root) == OLD
+
+
+def test_an_empty_string_is_an_unset_field(start, root):
+    project = start()
+    given = {"view_file": {"path": "a.py"}, "search_files": {"pattern": "a = 1"}}
+    given |= {"list_files": {}, "map_repo": {"request": "a"}}
+    for spec in project.specs[: len(READERS)]:
+        filled = dict.fromkeys(spec.schema["properties"], "") | given[spec.name]
+        answer = project.call(spec.name, filled)
+        assert (answer, answer.is_error) == (project.call(spec.name, given[spec.name]), False)
+    fields = project.specs[len(READERS)].schema["properties"]["edits"]["items"]["properties"]
+    edit = dict.fromkeys(fields, "") | edits(A)["edits"][0]
+    assert not project.call("apply_edits", {"edits": [edit], "dry_run": ""}).is_error
+    assert text(root) == NEW
+
+
+def test_an_argument_with_a_meaning_is_no_filler(start, root):
+    project = start()
+    assert project.call("apply_edits", edits(A, random_string="only b")).is_error
+    project.call("apply_edits", {"path": "a.py", "search": "a = 1\n", "replace": ""})
+    assert text(root) == "b = 1\n"
+
+
+def test_encoding(start, root):
+    (root / "ru.txt").write_bytes("да\n".encode("cp1251"))
+    start("--encoding", "cp1251").call("apply_edits", edits(("ru.txt", "да\n", "нет\n")))
+    assert (root / "ru.txt").read_bytes() == "нет\n".encode("cp1251")
+    unknown = CliRunner().invoke(main, [str(root), "--encoding", "no-such"])
+    assert unknown.exit_code == 1
+    assert "no-such" in unknown.stderr
+
+
+def test_windows_leaves_a_pattern_as_it_is(root, monkeypatch):
+    served = []
+
+    async def serve(project):
+        served.append(project)
+
+    monkeypatch.chdir(root)
+    monkeypatch.setattr(protocol, "serve", serve)
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["search-replace-mcp", ".", "--deny", "a*.py"])
+    main(standalone_mode=False)
+    assert served[0].call("apply_edits", edits(("another.py", "", "x = 1\n"))).is_error
+
+
+def test_an_empty_root_is_not_the_working_folder():
+    result = CliRunner().invoke(main, [""])
+    assert (result.exit_code, result.stdout) == (2, "")
 
 
 def test_secrets_stay_denied_beside_the_users_own_patterns(start, root):

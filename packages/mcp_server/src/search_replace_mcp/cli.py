@@ -1,6 +1,7 @@
 """The command that a host starts."""
 
 import asyncio
+from typing import Any
 
 import click
 
@@ -9,10 +10,18 @@ from search_replace import Editor, SearchReplaceError, check_syntax
 from .tools import Project
 
 
-@click.command()
+class _Command(click.Command):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """On Windows click would expand a pattern into paths, which then deny nothing."""
+        options["windows_expand_args"] = False
+        return super().main(*arguments, **options)
+
+
+@click.command(cls=_Command)
 @click.argument("root", type=click.Path(exists=True, file_okay=False))
 @click.option("--allow", multiple=True, metavar="PATTERN", help="Only these files. Repeatable.")
 @click.option("--deny", multiple=True, metavar="PATTERN", help="Never these files. Repeatable.")
+@click.option("--encoding", metavar="NAME", help="The encoding of the files that are not UTF-8.")
 @click.option("--check", is_flag=True, help="Refuse an edit that adds a syntax error.")
 @click.option("--read-only", is_flag=True, help="Offer only the tools that read.")
 @click.option("--no-history", is_flag=True, help="Keep no record, and offer no undo tool.")
@@ -21,6 +30,7 @@ def main(
     root: str,
     allow: tuple[str, ...],
     deny: tuple[str, ...],
+    encoding: str | None,
     check: bool,
     read_only: bool,
     no_history: bool,
@@ -35,6 +45,7 @@ def main(
             root,
             allow=allow or None,
             deny=deny,
+            encoding=encoding,
             checks=[check_syntax] if check else [],
             history=history,
         )

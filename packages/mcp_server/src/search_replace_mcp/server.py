@@ -1,7 +1,6 @@
 """Translate between the protocol and a `Project`."""
 
 import asyncio
-from contextlib import nullcontext
 from importlib.metadata import version
 from typing import Any
 
@@ -16,8 +15,8 @@ from .tools import Project
 
 async def serve(project: Project) -> None:
     """Answer on standard input and output until the host closes them."""
-    # The lock is fair, so calls that a host sends together are written in the order they came.
-    writing = asyncio.Lock()
+    # The lock is fair, so calls that a host sends together run in the order they came.
+    in_turn = asyncio.Lock()
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         tools = [_declared(spec, writes=spec.name in project.writers) for spec in project.specs]
@@ -26,7 +25,7 @@ async def serve(project: Project) -> None:
     async def call_tool(
         _context: object, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        async with writing if call.name in project.writers else nullcontext():
+        async with in_turn:
             answer = await in_thread(project.call, call.name, call.arguments or {})
         # Some hosts show the model the text, and others the structured content in its place.
         structured = {"message": answer.message, **answer.details}

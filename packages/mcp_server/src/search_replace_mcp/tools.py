@@ -7,7 +7,10 @@ from uuid import uuid4
 from search_replace import Editor, SearchReplaceError, UsageError
 from search_replace.agent import Tool, Toolbox, ToolSpec
 
+from .fillers import without_fillers
+
 _DRY_RUN = {"type": "boolean", "description": "Only show the diff, and write nothing."}
+_MOST_DIFF_CHARACTERS = 10_000
 _DETAILS = ("status", "paths")
 _UNDO = ToolSpec(
     "undo",
@@ -38,10 +41,11 @@ class Project:
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Answer:
         """A host hides the text of an exception from the model, so every failure is an answer."""
-        names = [spec.name for spec in self.specs]
+        specs = {spec.name: spec for spec in self.specs}
         try:
-            if name not in names:
-                raise UsageError(f"There is no tool {name!r}. The tools are {', '.join(names)}.")
+            if name not in specs:
+                raise UsageError(f"There is no tool {name!r}. The tools are {', '.join(specs)}.")
+            arguments = without_fillers(arguments, specs[name].schema)
             if name == _UNDO.name:
                 return self._undo(arguments)
             return self._call_toolbox(name, dict(arguments))
@@ -56,7 +60,7 @@ class Project:
         message = report.message
         if report.account and report.is_proposal:
             diff, notes = report.account["diff"] or "Nothing would change.", report.account["notes"]
-            message = "\n".join(["This was a dry run, so nothing was written.", *notes, diff])
+            message = "\n".join(["This was a dry run, so nothing was written.", *notes, _cut(diff)])
         # Some hosts show the model these details too, and it needs no copy of what it has sent.
         details = {key: value for key, value in (report.account or {}).items() if key in _DETAILS}
         return Answer(message, report.is_error, details)
@@ -73,6 +77,15 @@ class Project:
         return Answer(
             f"Restored: {', '.join(paths)}.", details={"status": "undone", "paths": paths}
         )
+
+
+def _cut(diff: str) -> str:
+    if len(diff) <= _MOST_DIFF_CHARACTERS:
+        return diff
+    return (
+        f"{diff[:_MOST_DIFF_CHARACTERS]}\n[The diff is cut after {_MOST_DIFF_CHARACTERS:,} of "
+        f"{len(diff):,} characters. To see other parts, dry-run fewer edits at a time.]"
+    )
 
 
 def _spec(tool: Tool) -> ToolSpec:

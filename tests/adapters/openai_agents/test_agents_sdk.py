@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 from agents import (
@@ -15,6 +16,7 @@ from agents import (
     Runner,
     RunState,
     ToolGuardrailFunctionOutput,
+    function_tool,
     tool_input_guardrail,
 )
 from openai import AsyncOpenAI
@@ -125,11 +127,35 @@ class TestEditing:
         agent = coder(approve=approve)
         agent.tools[-1].tool_input_guardrails = [not_b]
         server.script(call(*edits), "Stopped.")
-        result = run(agent)
         if approve:
-            result = TestApproval.resumed(agent, result)
-        assert result.final_output == "Stopped."
+            TestApproval.resumed(agent, run(agent))
+        else:
+            with pytest.raises(EditsUnresolvedError, match="was stopped"):
+                run(agent)
+        assert "none was written" in server.told() or "wrote nothing" in server.told()
         assert text(root) == OLD
+        if not approve:
+            server.script(call(*edits), call(A), "I left b alone.")
+            run(agent)
+            assert text(root) == "a = 2\nb = 1\n"
+
+    def test_a_well_formed_call_gets_no_remark(self, coder, server):
+        server.script(call(A), "Done.")
+        assert run(coder()).new_items[1].custom_data["notes"] == []
+
+    def test_the_model_hears_of_an_edit_in_the_text_beside_its_call(self, coder, server):
+        server.script(call(A, text=block("new.py", "", "x = 1\n")), "I leave that one.")
+        run(coder())
+        assert "new.py" in server.told()
+
+    def test_an_edit_in_the_text_beside_a_view_is_not_lost(self, coder, server, root):
+        view = Reply(block(*A), (("view_file", {"path": "a.py"}),))
+        server.script(view, "Done.")
+        with pytest.raises(EditsUnresolvedError):
+            run(coder(explore=True))
+        server.script(view, call(A, B), "Done.")
+        run(coder(explore=True))
+        assert text(root) == NEW
 
     def test_the_retries_run_out_and_the_next_run_has_its_own(self, coder, server, root):
         agent = coder(max_retries=1)
@@ -229,7 +255,61 @@ class TestEditing:
         assert read_tree(root) == before
 
 
+class TestSeen:
+    VIEW = calls("view_file", {"path": "a.py"})
+    OVERWRITE = calls("apply_edits", {"edits": [{"path": "a.py", "content": NEW}]})
+
+    def test_a_file_in_the_users_message(self, coder, server, root):
+        server.script(self.OVERWRITE, "Done.")
+        run(coder(), f"Double the numbers in a.py:\n{OLD}")
+        assert text(root) == NEW
+
+    def test_a_file_that_the_agents_own_tool_read(self, coder, server, root):
+        @function_tool
+        def read() -> str:
+            return text(root)
+
+        agent = coder()
+        agent.tools.append(read)
+        server.script(calls("read", {}), self.OVERWRITE, "Done.")
+        run(agent)
+        assert text(root) == NEW
+
+    def test_a_view_in_a_conversation_that_another_process_stored(self, coder, server, root):
+        server.script(self.VIEW, "Seen.", self.OVERWRITE, "Done.")
+        history = run(coder(explore=True)).to_input_list()
+        run(coder(explore=True), [*history, {"role": "user", "content": "Now write it."}])
+        assert text(root) == NEW
+
+    def test_a_view_that_the_server_keeps(self, coder, server, root):
+        server.script(self.VIEW, calls("list_files", {}), self.OVERWRITE, "Done.")
+        run(coder(explore=True), auto_previous_response_id=True)
+        assert server.bodies[-1]["previous_response_id"]
+        assert text(root) == NEW
+
+    def test_a_view_that_was_trimmed_does_not_count(self, coder, server, root):
+        def trim(data):
+            items = data.model_data.input
+            data.model_data.input = [items[0], *items[1:][-2:]]
+            return data.model_data
+
+        server.script(self.VIEW, calls("list_files", {}), self.OVERWRITE, "Done.")
+        with pytest.raises(EditsUnresolvedError):
+            run(coder(explore=True), run_config=RunConfig(call_model_input_filter=trim))
+        assert text(root) == OLD
+
+
 class TestCutOff:
+    @pytest.mark.parametrize(
+        ("settings", "asked"),
+        [({"max_tokens": 9}, True), ({"max_tokens": 9, "include_usage": False}, False), ({}, None)],
+    )
+    def test_a_limit_makes_a_stream_report_its_tokens(self, coder, server, settings, asked):
+        server.script("Hello.")
+        agent = {"model_settings": ModelSettings(**settings)}
+        run(coder(OpenAIChatCompletionsModel, agent=agent), stream=True)
+        assert server.bodies[0].get("stream_options", {}).get("include_usage") is asked
+
     @pytest.mark.parametrize(("stream", "finish"), [(False, "length"), (True, BREAK)])
     def test_the_sdk_stops_at_an_incomplete_response(self, coder, server, root, stream, finish):
         server.script(call(A, finish=finish))
@@ -302,6 +382,32 @@ class TestApproval:
         assert "not known here" in server.told()
         self.resumed(coder(approve="pause", proposals=stored), result)
         assert (text(root), stored) == (NEW, {})
+
+    def test_a_proposal_that_release_0_2_0_stored(self, coder, server, root):
+        [proposal] = json.loads(
+            Path(__file__).with_name("proposals_0.2.0.json").read_text()
+        ).items()
+        stored = {}
+        server.script(call(A), "Done.")
+        result = run(coder(approve="pause", proposals=stored))
+        [key] = stored
+        assert key.partition(":")[2] == proposal[0].partition(":")[2]
+        agent = coder(approve="pause", proposals={key: proposal[1]})
+        assert "+a = 2" in agent.tools.proposal(result.interruptions[0])["diff"]
+        self.resumed(agent, result)
+        assert text(root) == "a = 2\nb = 1\n"
+
+    @pytest.mark.parametrize("edit", [A, ("a.py", "", "c = 1\n"), ("a.py", "a = 1\n", "")])
+    def test_an_approval_sent_twice_does_nothing_more(self, coder, server, root, edit):
+        written = []
+        agent = coder(approve="pause", on_result=written.append)
+        server.script(call(edit), "Done.", "Done.")
+        result = run(agent)
+        self.resumed(agent, result)
+        once = text(root)
+        assert self.resumed(agent, result).final_output == "Done."
+        assert (text(root), len(written)) == (once, 1)
+        assert "written already" in server.told()
 
     def test_always_approve_asks_no_more(self, coder, server, root):
         agent = coder(approve="pause")
@@ -396,5 +502,5 @@ def test_an_option_that_cannot_work_is_refused(root, options):
 
 
 def test_an_option_that_is_switched_off_is_accepted(root):
-    tools = edit_tools(root, verify=None, require_edits=False, files=(), repo_map="tool")
+    tools = edit_tools(root, verify=None, require_edits=False, repo_map="tool")
     assert [tool.name for tool in tools] == ["map_repo", "apply_edits"]

@@ -14,6 +14,7 @@ from agents.tool_context import ToolContext
 
 from search_replace import Account, UsageError
 from search_replace.agent import (
+    Calls,
     ChatOptions,
     Decision,
     Flow,
@@ -22,24 +23,22 @@ from search_replace.agent import (
     Root,
     RunState,
     Tool,
+    decoded,
     in_thread,
 )
 
-from .hooks import Context, Reply, Runs, parsed
+from .hooks import Context, Runs
+from .run import Batch, Run, answer
 
-_UNSUPPORTED = {
-    **dict.fromkeys(
-        ("require_edits", "verify", "verify_rounds", "verify_timeout"),
-        "a tool cannot send the model back once it has answered",
-    ),
-    "files": "a tool writes no prompt. Use explore=True",
-    "examples": "a tool writes no prompt. Pass them to few_shot_messages",
-    "on_preview": "a tool does not see a reply while it streams",
-    **dict.fromkeys(("editor_model", "editor_retries"), "there is no second model"),
-    "mode": "edits always come in tool calls",
-}
-_TOGETHER = "This reply's edit calls apply together or not at all. See the other calls' results."
-_NOT_SHOWN = "The diff that the user approved is not known here."
+_HOST = Host(can_pause=True, can_send_back=False, writes_prompt=False, sees_stream=False)
+_TOGETHER = (
+    "This reply's edit calls apply together, and another call's result says whether they did. "
+    "If any of them was stopped, none was written: send again those that should apply."
+)
+_NOT_WAITING = (
+    "This approval wrote nothing, since the diff that it is for is not known here. If it was "
+    "approved before, it is written already. Look at the files, and send only what is missing."
+)
 
 
 def edit_tools(
@@ -59,14 +58,11 @@ def edit_tools(
 
     On first use, the tools put hooks of their own in front of `agent.hooks`, to see whole replies.
     """
-    for name, why in _UNSUPPORTED.items():
-        if options.get(name):
-            raise UsageError(f"{name} is not possible with the OpenAI Agents SDK: {why}.")
-    if options.get("repo_map") == "prompt":
-        raise UsageError('A tool writes no prompt. Use repo_map="tool".')
+    if of_flow := {"mode", "commit", "hold"}.intersection(options):
+        raise UsageError(f"There is no option {min(of_flow)!r} here. Edits come in tool calls.")
     # The SDK's saved state has no place for held edits, and to lose them would apply half a change.
     flow = Flow(root, mode="tool", hold=False, **options)
-    flow.refuse_unsupported(Host(can_pause=True))
+    flow.refuse_unsupported(_HOST)
     flow = flow.for_model(model if isinstance(model, str) else getattr(model, "model", None))
     return EditTools(
         flow, native and _uses_responses(model), {} if proposals is None else proposals
@@ -91,19 +87,20 @@ class EditTools(list[agents.Tool]):
 
         It is None for another tool's call, and for a call that can write nothing.
         """
-        report = self._waiting(_key(interruption.call_id or "", interruption.arguments or ""))
-        return report.account if report else None
+        stored = self._proposals.get(_key(interruption.call_id or "", interruption.arguments or ""))
+        return Report(*json.loads(stored)).account if stored else None
 
     def _declared(self, tool: Tool, native: bool) -> FunctionTool | CustomTool:
         flow = self._runs.flow
         # The agent's instructions are the user's own, so ours go with the tool.
         description = f"{tool.description}\n\n{flow.instructions * tool.writes}".strip()
+        own = tool.native("openai") if native else None
         common: dict[str, Any] = {
-            "on_invoke_tool": partial(self._invoke, tool),
+            "on_invoke_tool": partial(self._invoke, tool, own is not None),
             "needs_approval": tool.writes and flow.pauses and partial(self._pauses, tool),
             "custom_data_extractor": lambda call: self._accounts.get(call.tool_context),
         }
-        if native and (own := tool.native("openai")):
+        if own:
             return CustomTool(tool.name, description, format=own["format"], **common)
         common |= {"strict_json_schema": False, "is_enabled": self._runs.join}
         return FunctionTool(tool.name, description, tool.schema, **common)
@@ -111,55 +108,61 @@ class EditTools(list[agents.Tool]):
     async def _pauses(self, tool: Tool, context: Context, arguments: Any, call_id: str) -> bool:
         """Only a reply's last edit call waits, for the diff of them all, and only if they fit."""
         run = self._runs.of(context, call_id)
-        if call_id not in run.reply.calls:  # The run was resumed without a decision.
+        if call_id not in run.batch.calls:  # The run was resumed without a decision.
             return tool.is_edit(arguments)
-        if call_id != list(run.reply.calls)[-1]:
+        if call_id != list(run.batch.calls)[-1]:
             return False
-        report = await run.judge(run.reply)
-        self._keep_proposal(run.reply)
+        report = await run.judge(run.batch)
+        self._keep_proposal(run.batch)
         return report.is_proposal
 
-    def _keep_proposal(self, reply: Reply) -> None:
+    def _keep_proposal(self, batch: Batch) -> None:
         """Only once the other calls have arrived, so that approval cannot overrule a guardrail."""
-        *others, last = reply.calls
-        if reply.report and reply.report.is_proposal and reply.arrived == set(others):
-            self._proposals[_key(last, reply.calls[last])] = json.dumps(reply.report)
+        *others, last = batch.calls
+        if batch.report and batch.report.is_proposal and batch.arrived == set(others):
+            self._proposals[_key(last, batch.calls[last])] = json.dumps(batch.report)
 
-    async def _invoke(self, tool: Tool, context: ToolContext[Any], text: str) -> str:
-        call_id, arguments = context.tool_call_id, parsed(text)
+    async def _invoke(
+        self, tool: Tool, is_custom: bool, context: ToolContext[Any], text: str
+    ) -> str:
+        call_id, arguments = context.tool_call_id, decoded(text)
         if tool.is_edit(arguments):
-            report = await self._edit(context, text)
+            run = self._runs.of(context, call_id)
+            if call_id in run.batch.calls:
+                report = await self._gathered(run, context)
+            else:
+                is_malformed = isinstance(arguments, str) and not is_custom
+                report = await self._resumed(run, call_id, text, is_malformed)
             self._accounts[context], output, mark = report.account, report.message, report.mark
         else:
-            shown = await in_thread(tool.function, arguments if isinstance(arguments, dict) else {})
+            shown = await in_thread(tool.function, {} if isinstance(arguments, str) else arguments)
             output, mark = str(shown), shown.mark
         if mark:
-            self._runs.remember(call_id, output, mark)
+            self._runs.marks.add(call_id, text, output, mark)
         return output
 
-    async def _edit(self, context: ToolContext[Any], text: str) -> Report:
-        call_id = context.tool_call_id
-        run = self._runs.of(context, call_id)
-        reply, key = run.reply, _key(call_id, text)
-        if resumed := call_id not in reply.calls:
-            reply = Reply({call_id: text}, report=self._waiting(key))
+    async def _gathered(self, run: Run, context: ToolContext[Any]) -> Report:
+        """The last call to arrive writes, so if a guardrail stops one, none is written."""
+        batch, call_id = run.batch, context.tool_call_id
         # Only `always_approve` answers for a call that does not exist.
-        always = not resumed and context.is_tool_approved(context.tool_name, f"not {call_id}")
-        verdict = reply.report is not None or always or _NOT_SHOWN
-        reply.arrived.add(call_id)
-        # The last call to arrive writes, so one that a guardrail stops takes the others with it.
-        if reply.arrived != reply.calls.keys():
-            self._keep_proposal(reply)
-            return Report(RunState().to_json(), None, _TOGETHER, None)
-        report = await run.judge(reply)
+        always = context.is_tool_approved(context.tool_name, f"not {call_id}")
+        is_approved = batch.report is not None or always
+        batch.arrived.add(call_id)
+        if batch.arrived != batch.calls.keys():
+            self._keep_proposal(batch)
+            return answer(_TOGETHER)
+        report = await run.judge(batch)
         if not report.is_proposal:
             return report
-        self._proposals.pop(key, None)
-        return await run.step(run.flow.handle, RunState.from_json(report.state), Decision(verdict))
+        self._proposals.pop(_key(call_id, batch.calls[call_id]), None)
+        return await run.handle(Decision(True if is_approved else _NOT_WAITING))
 
-    def _waiting(self, key: str) -> Report | None:
-        stored = self._proposals.get(key)
-        return Report(*json.loads(stored)) if stored else None
+    async def _resumed(self, run: Run, call_id: str, text: str, is_malformed: bool) -> Report:
+        """An approval uses its proposal up. The SDK also pauses for a call that is no JSON."""
+        if stored := self._proposals.pop(_key(call_id, text), None):
+            run.state = RunState.from_json(Report(*json.loads(stored)).state)
+            return await run.handle(Decision(True))
+        return await run.handle(Calls([text])) if is_malformed else answer(_NOT_WAITING)
 
 
 def _key(call_id: str, arguments: str) -> str:

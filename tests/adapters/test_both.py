@@ -39,9 +39,7 @@ class Harness:
         options = {"mode": self.mode, "on_result": self.commits.append, **options}
         if self.framework == "pydantic":
             edits = SearchReplace(root, **options)
-            self.agent = Agent(
-                self.model(model), system_prompt=SYSTEM, retries={"output": 9}, capabilities=[edits]
-            )
+            self.agent = Agent(self.model(model), system_prompt=SYSTEM, capabilities=[edits])
         else:
             edits = SearchReplaceMiddleware(root, **options)
             self.agent = create_agent(self.model(model), system_prompt=SYSTEM, middleware=[edits])

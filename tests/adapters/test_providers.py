@@ -27,7 +27,6 @@ def run_pydantic(provider, server, root, *, streamed, **options):
     agent = Agent(
         pydantic_model(provider, server, settings=settings),
         system_prompt=SYSTEM,
-        retries={"output": 3},
         capabilities=[SearchReplace(root, **options)],
     )
     asyncio.run(agent.run("Go.", event_stream_handler=watch if streamed else None))

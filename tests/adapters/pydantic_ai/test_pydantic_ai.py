@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from openai import AsyncOpenAI
 from pydantic import TypeAdapter
 from pydantic_ai import (
     Agent,
@@ -19,10 +20,13 @@ from pydantic_ai import (
     UnexpectedModelBehavior,
 )
 from pydantic_ai.capabilities import HandleDeferredToolCalls, Hooks, LocalWorkspace, ProcessHistory
+from pydantic_ai.models import infer_model
+from pydantic_ai.models.test import TestModel
+from pydantic_ai.providers.deepseek import DeepSeekProvider
 
 from helpers import block
 from loopback import Reply, call
-from pydantic_runs import AFTER, BAD, BEFORE, MODEL, A, B, stored, text
+from pydantic_runs import AFTER, BAD, BEFORE, MODEL, A, B, account, run_stream, stored, text
 from search_replace import Editor, EditsUnresolvedError, UsageError, check_syntax
 from search_replace_pydantic_ai import (
     EditEvent,
@@ -45,6 +49,22 @@ def test_few_shot_messages_go_over_the_wire(server, root):
         agent.run_sync("Go.", message_history=few_shot_messages(mode=mode))
         rules = ["system"] if toolsets else []
         assert [role for role, _ in server.sent()] == [*rules, *roles * 2, "user"]
+
+
+@pytest.mark.parametrize("mode", ["text", "tool"])
+def test_the_frameworks_test_model_still_calls_the_agents_tools(root, mode):
+    tools, model = [Tool(lambda: "noon", name="clock")], TestModel(call_tools=["clock"])
+    agent = Agent(model, tools=tools, capabilities=[SearchReplace(root, mode=mode)])
+    assert agent.run_sync("Go.").output == '{"clock":"noon"}'
+
+
+def test_deepseek_gets_the_field_that_it_demands_of_each_example_call(server, root):
+    provider = DeepSeekProvider(openai_client=AsyncOpenAI())
+    model = infer_model("deepseek:deepseek-v4-pro", provider_factory=lambda name: provider)
+    server.script("Hi.")
+    Agent(model, capabilities=[SearchReplace(root, mode="tool")]).run_sync("Go.")
+    calls = [message for message in server.bodies[0]["messages"] if message.get("tool_calls")]
+    assert [message.get("reasoning_content") for message in calls] == ["", ""]
 
 
 def test_history_processors_neither_see_nor_store_the_examples(server, root):
@@ -105,15 +125,17 @@ def test_validators_and_other_capabilities_object_before_the_write(server, root,
         MODEL, output_type=output, retries={"output": 3}, capabilities=[hooks, SearchReplace(root)]
     )
     agent.output_validator(check)
-    server.script(block(*A), block(*A), block(*B))
-    agent.run_sync("Go.")
+    server.script(block(*A), block(*A), block(*B), "I leave a as it is.")
+    result = agent.run_sync("Go.")
+    assert ("not applied" in server.told(1), "a = 1" in server.told(3)) == (True, True)
+    assert "a.py" in account(result)["notes"][0]
     assert text(root) == "a = 1\nb = 2\n"
 
 
 def test_our_error_is_in_the_frameworks(server, root):
-    server.script(block(*BAD), block(*BAD))
+    server.script(block(*BAD))
     with pytest.raises(UnexpectedModelBehavior) as caught:
-        Agent(MODEL, capabilities=[SearchReplace(root)]).run_sync("Go.")
+        run_stream(Agent(MODEL, capabilities=[SearchReplace(root)]))
     assert unresolved_edits(caught.value).failures[0].cause == "not_found"
     assert unresolved_edits(ValueError()) is None
 

@@ -70,7 +70,7 @@ def test_verify_comes_before_structured_output(server, root, editing):
 
 
 def test_options_that_a_part_cannot_honour_are_refused(editing):
-    with pytest.raises(UsageError, match="cannot verify"):
+    with pytest.raises(UsageError, match="verify is not possible"):
         editing("toolset", verify=["true"])
     with pytest.raises(UsageError, match="no agent to run the tools"):
         editing("output", explore=True)

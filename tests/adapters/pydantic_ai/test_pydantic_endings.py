@@ -5,7 +5,14 @@ import json
 from contextlib import suppress
 
 import pytest
-from pydantic_ai import Agent, DeferredToolRequests, ModelResponse, ModelRetry, TextPart
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    ModelResponse,
+    RequestUsage,
+    TextPart,
+    ToolCallPart,
+)
 from pydantic_ai.capabilities import Hooks
 from pydantic_ai.models.function import FunctionModel
 
@@ -77,6 +84,19 @@ def test_a_test_model_needs_no_reason(root, finish):
     assert text(root) == "a = 2\nb = 1\n"
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("used", "lands"), [(499, True), (500, False), (700, True)])
+def test_a_reply_that_stops_at_max_tokens_is_cut_off(root, editing, kind, used, lands):
+    is_call = kind.startswith("tool")
+    parts = [ToolCallPart(*call(A).calls[0]) if is_call else TextPart(block(*A))]
+    replies = [ModelResponse(parts, usage=RequestUsage(output_tokens=used), finish_reason="stop")]
+    scripted = FunctionModel(lambda *_: (replies or [ModelResponse([TextPart("Done.")])]).pop())
+    agent = Agent(scripted, model_settings={"max_tokens": 500}, **editing(kind))
+    with suppress(EditsUnresolvedError):
+        agent.run_sync("Go.")
+    assert (text(root) != BEFORE) == lands
+
+
 def repair(ctx, *, call, tool_def, args):
     """Closes half a call in the history, as the harness's `RepairToolArguments` does."""
     if args == HALF:
@@ -109,17 +129,6 @@ class TestArguments:
         server.script(bad, Reply(calls=bad.calls, finish="length"), call(A, B), "Done.")
         Agent(MODEL, **editing(kind, explore=True)).run_sync("Go.")
         assert text(root) == AFTER
-
-    def test_calls_that_wait_for_one_that_a_hook_stops_are_missed(self, server, editing, kind):
-        def stop_b(ctx, *, call, tool_def, args):
-            if "b = 1" in str(args):
-                raise ModelRetry("Not b.")
-            return args
-
-        server.script(call(A, B), "Done.")
-        with pytest.raises(EditsUnresolvedError, match="never reached"):
-            agent = Agent(MODEL, **editing(kind))
-            agent.run_sync("Go.", capabilities=[Hooks(before_tool_execute=stop_b)])
 
 
 def named(name, *given):

@@ -45,6 +45,27 @@ def test_the_run_ends_well_when_the_retries_run_out(server, root, editing, kind)
     assert ("b = 0" in problem, text(root), server.replies) == (True, BEFORE, [])
 
 
+@pytest.mark.parametrize("max_retries", [0, 1, 5])
+@pytest.mark.parametrize("kind", KINDS)
+def test_max_retries_is_the_only_budget(server, root, editing, kind, max_retries):
+    agent, misses = Agent(MODEL, **editing(kind, max_retries=max_retries)), [edits(kind, BAD)]
+    server.script(*misses * (max_retries + 1))
+    with pytest.raises(EditsUnresolvedError, match="retries ran out"):
+        agent.run_sync("Go.")
+    server.script(*misses * max_retries, edits(kind, B), *closing(kind))
+    agent.run_sync("Go.")
+    assert (text(root), server.replies) == ("a = 1\nb = 2\n", [])
+
+
+@pytest.mark.parametrize("kind", ["tool", "toolset"])
+def test_each_write_renews_the_budget(server, root, editing, kind):
+    steps = [("a.py", f"a = {n}\n", f"a = {n + 1}\n") for n in range(1, 5)]
+    misses = [("a.py", "a = 0\n", new) for _, _, new in steps]
+    server.script(*(call(e) for pair in zip(misses, steps, strict=True) for e in pair), "Done.")
+    Agent(MODEL, **editing(kind, max_retries=1)).run_sync("Go.")
+    assert text(root) == "a = 5\nb = 1\n"
+
+
 @pytest.mark.parametrize("kind", ["tool", "toolset"])
 def test_a_model_that_never_stops_is_stopped(server, root, editing, kind):
     server.respond = lambda request: call(BAD, text="Once more.")

@@ -1,10 +1,10 @@
 """Everything in one line: the rules, the examples, the tools, and the applying of edits."""
 
-from collections.abc import AsyncIterable, Callable, Mapping
+from collections.abc import AsyncIterable, Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from pydantic_ai import (
     AgentRunResult,
@@ -14,32 +14,49 @@ from pydantic_ai import (
     FunctionToolset,
     ModelMessage,
     ModelRequest,
+    ModelRequestNode,
     ModelResponse,
+    ModelRetry,
     ModelSettings,
     RunContext,
     UserError,
 )
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, durable_operation
+from pydantic_ai.exceptions import ToolRetryError
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
 from search_replace import Plan, UsageError
-from search_replace.agent import ChatOptions, Flow, Host, Notice, Report, Root
+from search_replace.agent import (
+    ChatOptions,
+    Decision,
+    Edits,
+    Event,
+    Flow,
+    Host,
+    Notice,
+    Reply,
+    Report,
+    Root,
+    Unapplied,
+)
 
-from .messages import last_response, prefixed, to_messages, was_cut_off
+from .messages import last_response, prefixed, to_messages
 from .metadata import KEY, as_sent, aside, last_prompt, marked, marks_in
 from .native import native_settings
 from .output import COMMITTING
 from .preview import previewed
 from .run import EditRun
 from .tools import build_tools
-from .work import Input, Work
+from .work import Job, Work
 from .workspace import WorkspaceFiles
 
 if TYPE_CHECKING:
     from search_replace import FailureData
 else:  # Pydantic cannot read back an event that has a `typing.TypedDict`, before Python 3.12.
     FailureData = dict[str, Any]
+
+_CANNOT_PAUSE = "The user can approve only a call of the edit tool. Send all these edits in one."
 
 
 @dataclass(kw_only=True)
@@ -64,9 +81,6 @@ class SearchReplace(AbstractCapability[Any]):
     Pass it in an agent's `capabilities`. The model writes edits in its replies, or with
     `mode="tool"` calls a tool. `editor_model` carries out the designs of `chat_mode="architect"`.
     Two of these on one agent need different values of `id`. Pydantic AI calls the methods.
-
-    In text mode, a failed edit also counts against the agent's own `retries={"output": ...}`,
-    unless `on_unresolved="report"`.
     """
 
     def __init__(
@@ -82,7 +96,6 @@ class SearchReplace(AbstractCapability[Any]):
         flow = Flow(WorkspaceFiles() if root is None else root, mode=mode, **options)
         flow.refuse_unsupported(Host(editor_model is not None, can_pause=mode == "tool"))
         self._flow, self._editor_model = flow, editor_model
-        self._reports = options.get("on_unresolved") == "report"
         self._previews = options.get("on_preview") is not None
         self._writer: str | None = None
         """The name of the model that writes the edits."""
@@ -108,7 +121,7 @@ class SearchReplace(AbstractCapability[Any]):
             writer = self._editor_model or ctx.model
             own._writer = writer if isinstance(writer, str) else writer.model_name
             own._flow = flow = self._flow.for_model(own._writer)
-            own._run = EditRun(ctx, flow, own._step, own._read, token=self._token, id=self.id)
+            own._run = EditRun(ctx, flow, own._step, token=self._token, id=self.id)
             if ctx.in_durable_context:  # Temporal keeps the id for the toolset that has no run.
                 own._toolset_id = f"{self.id}_run"
         return own
@@ -128,7 +141,7 @@ class SearchReplace(AbstractCapability[Any]):
 
     def get_toolset(self) -> FunctionToolset[Any] | None:
         """The tools that the options ask for, if any."""
-        tools = build_tools(self._flow, self._token, self._run)
+        tools = build_tools(self._flow, self._token, self._run, self._read)
         for tool in tools:
             tool.durable = False  # They need the run's state. Their work is a durable operation.
         return FunctionToolset(tools, id=self._toolset_id) if tools else None
@@ -138,9 +151,9 @@ class SearchReplace(AbstractCapability[Any]):
 
     @durable_operation(name="step")
     async def _durable_step(
-        self, ctx: RunContext[Any], writer: str | None, state: str, given: Mapping[str, Any]
-    ) -> list[Any]:
-        return list(await self._work(writer).step(ctx, state, cast(Input, given)))
+        self, ctx: RunContext[Any], writer: str | None, job: Job
+    ) -> dict[str, list[Any]]:
+        return await self._work(writer).step(ctx, job)
 
     @durable_operation(name="read")
     async def _durable_read(
@@ -152,14 +165,20 @@ class SearchReplace(AbstractCapability[Any]):
     async def _context(self, ctx: RunContext[Any], request: str, marks: list[str]) -> list[str]:
         return await Work(self._flow).context(ctx, request, marks)
 
-    async def _step(self, ctx: RunContext[Any], state: str, given: Input) -> Report:
-        report = Report(*await self._durable_step(ctx, self._writer, state, given))
-        if report.account:
-            await ctx.emit(EditEvent(**report.account))
-        return report
+    async def _step(self, ctx: RunContext[Any], job: Job) -> dict[str, list[Any]]:
+        done = await self._durable_step(ctx, self._writer, job)
+        if "report" in done and (account := Report(*done["report"]).account):
+            await ctx.emit(EditEvent(**account))
+        return done
 
     async def _read(self, ctx: RunContext[Any], name: str, arguments: dict[str, Any]) -> list[str]:
         return await self._durable_read(ctx, self._writer, name, arguments)
+
+    async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
+        """Tells the model if a hook has stopped one of its last reply's edit calls."""
+        if self._run and isinstance(node, ModelRequestNode):
+            await self._run.before_request(ctx)
+        return node
 
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
@@ -180,7 +199,9 @@ class SearchReplace(AbstractCapability[Any]):
             messages = [*messages, *await self._stored_news(ctx, messages)]
         if self._run and flow.edit_tool:
             settings = native_settings(request_context, flow.tools[-1], self._run.edit_names(ctx))
-        messages = prefixed(to_messages(flow.examples), [as_sent(m, self._token) for m in messages])
+        # `TestModel` calls the agent's tools only if the conversation has no reply yet.
+        examples = [] if request_context.model.system == "test" else flow.examples
+        messages = prefixed(to_messages(examples), [as_sent(m, self._token) for m in messages])
         return replace(request_context, messages=messages, model_settings=settings)
 
     async def _stored_news(
@@ -218,13 +239,15 @@ class SearchReplace(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        """In text mode, tells the model that edits beside a tool call were not applied."""
-        self._response, run = response, self._run
+        """Keeps edits in the text beside a tool call from going unnoticed."""
+        self._response, run, text = response, self._run, response.text
         if run:
-            run.streamed = request_context.streaming
+            run.request = request_context
             run.as_sent = [(call, call.args) for call in response.tool_calls]
-        if run and response.tool_calls and response.text and self._flow.reads_text:
-            report = await run.take(ctx, {"beside_tool_calls": response.text}, response)
+        if run and text and response.tool_calls and not run.edit_calls(ctx, response):
+            beside = Unapplied(text, "beside_tool_calls")
+            event = beside if self._flow.reads_text else Reply(text, final=False)
+            report = await run.take(ctx, event, response)
             if report.is_error and report.ends_run:
                 await run.stop(ctx, report, response)
             elif report.is_error:
@@ -237,10 +260,18 @@ class SearchReplace(AbstractCapability[Any]):
         """Applies the edits of the final reply and runs `verify`, once the validators accept it."""
         if output_context.function_name == COMMITTING:
             raise UsageError("Beside SearchReplace, use edit_output(..., commit=False).")
-        output = await handler(output)
         run, response = self._run, self._response
         if ctx.partial_output or not (run and response) or run.is_over:
-            return output
+            return await handler(output)
+        # The model's own words, whatever a validator makes of them.
+        text = "" if output_context.tool_call else response.text or ""
+        try:
+            output = await handler(output)
+        except (ModelRetry, ToolRetryError):
+            report = await run.take(ctx, Unapplied(text, "output_rejected"), response)
+            if report.is_error:
+                ctx.enqueue(aside(report.message))
+            raise
         self._response = None
         if run.edit_calls(ctx, response) and run.status_of(ctx, response) != "applied":
             if output_context.tool_call and ctx.retry < ctx.max_retries:
@@ -248,19 +279,18 @@ class SearchReplace(AbstractCapability[Any]):
             if output_context.tool_call:
                 ctx.enqueue(aside(Notice.FINISH_LATER))
             return output  # A stream's text comes before its calls have run. See `after_run`.
-        given: Input = {"cut_off": was_cut_off(response, run.streamed)}
+        cut_off = run.was_cut_off(ctx, response)
+        event: Event = Reply(text, cut_off=cut_off)
         if isinstance(output, Plan):
-            given["plan"] = output.to_json()
-        elif output_context.tool_call is None:
-            # The model's own words, whatever a validator has made of them.
-            given["reply"] = response.text or ""
-        report = await run.take(ctx, given, response)
+            if not output.edits and self._flow.has_edits(text):
+                return output  # They did not fit, and `edit_output` has told the model.
+            event = Reply(cut_off=True) if cut_off else Edits(output.edits)
+        report = await run.take(ctx, event, response)
+        if report.is_proposal:  # A reply that withdraws a failed edit frees the held ones.
+            report = await run.take(ctx, Decision(_CANNOT_PAUSE), response)
         if report.feedback:
             # `run_stream()` cannot ask again, and takes the output before it stores the response.
-            can_ask = last_response(ctx.messages) is response
-            if not can_ask or (not self._reports and run.unresolved(ctx)):
-                raise run.retry(ctx, report.feedback)
-            ctx.enqueue(aside(report.message))  # Unlike a retry, it spends no budget.
+            run.ask_again(ctx, report, can_ask=last_response(ctx.messages) is response)
         return output
 
     async def after_run(

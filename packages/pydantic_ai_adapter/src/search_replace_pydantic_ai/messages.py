@@ -18,7 +18,7 @@ from pydantic_ai import (
 )
 
 from search_replace import Format, MemoryFiles
-from search_replace.agent import Exchange, Flow, is_cut_off
+from search_replace.agent import Exchange, Flow
 
 # Pydantic AI continues a conversation that a server keeps only if no timestamp in it has changed.
 _ALWAYS = datetime(2000, 1, 1, tzinfo=UTC)
@@ -84,17 +84,6 @@ def prefixed(prefix: list[ModelMessage], messages: list[ModelMessage]) -> list[M
 
 def last_response(messages: Sequence[ModelMessage]) -> ModelResponse | None:
     return next((m for m in reversed(messages) if isinstance(m, ModelResponse)), None)
-
-
-def was_cut_off(response: ModelResponse | None, streamed: bool | None = None) -> bool:
-    """Only a capability knows whether it was `streamed`."""
-    if response is None:
-        return False
-    reason = (response.provider_details or {}).get("finish_reason")
-    if streamed is None:  # A stream's last chunk has its usage, so one that broke off has none.
-        streamed = not response.usage.output_tokens
-    signs = response.finish_reason, response.state
-    return is_cut_off(response.provider_name, reason, *signs, streamed=streamed)
 
 
 def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:

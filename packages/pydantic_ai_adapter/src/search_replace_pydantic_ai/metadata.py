@@ -3,7 +3,8 @@
 All of it is under `KEY`. One agent can have several editors, so what is private to one of them is
 under the name of that `owner`:
 
-    a response:   {**account, "owners": {owner: {"state", "status", "waiting", "mark"}}}
+    a response:   {**account, "label", "owners": {owner: notes}}
+        with the notes "state", "is_open", "status", "mark", and calls that are "waiting" or "asked"
     a tool's result, or a text that the kit added:   {"owners": {owner: {"mark"}}}
 """
 
@@ -11,8 +12,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, TextContent, UserPromptPart
+from pydantic_ai import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    TextContent,
+    ToolReturnPart,
+    UserPromptPart,
+)
 from pydantic_ai.messages import post_compaction_window
+
+from .messages import unanswered_calls
 
 KEY = "search_replace"
 
@@ -65,26 +75,38 @@ def marks_in(messages: Sequence[ModelMessage], owner: str) -> list[str]:
     return [mark for holder in holders if (mark := read(holder, owner).get("mark"))]
 
 
-def stored_state(messages: Sequence[ModelMessage], owner: str) -> str | None:
-    """The latest state of this turn, which began with the run that had the user's prompt."""
-    for index in reversed(range(len(messages))):
-        message = messages[index]
-        if stored := read(message, owner).get("state"):
-            return str(stored)
-        same_run = index > 0 and message.run_id and message.run_id == messages[index - 1].run_id
-        resumes = any(hasattr(part, "tool_call_id") for part in message.parts)
-        if not (same_run or resumes) and _prompts(message):
-            break
+def texts_in(messages: Sequence[ModelMessage]) -> list[str]:
+    """What the user and the agent's own tools have shown the model, if it still has that."""
+    texts: list[object] = []
+    for message in post_compaction_window(messages):
+        results = [p for p in message.parts if isinstance(p, ToolReturnPart) and not _notes(p)]
+        texts += [result.content for result in results if result.outcome == "success"]
+        texts += map(_text_of, _prompts(message))
+    return [text for text in texts if isinstance(text, str)]
+
+
+def unfinished_state(messages: Sequence[ModelMessage], owner: str) -> str | None:
+    """The state of a run that paused, or that a limit or an error stopped."""
+    is_paused, was_answered = bool(unanswered_calls(messages)), False
+    for reply in (each for each in reversed(messages) if isinstance(each, ModelResponse)):
+        own = read(reply, owner)
+        if state := own.get("state"):
+            # Releases up to 0.2.0 did not say whether the run had ended.
+            is_open = own.get("is_open", is_paused and not was_answered and bool(reply.tool_calls))
+            return str(state) if is_open and (is_paused or not was_answered) else None
+        was_answered |= reply.state == "complete" and not reply.tool_calls
     return None
 
 
 def last_prompt(messages: Sequence[ModelMessage]) -> str:
-    prompts = [prompt.content for message in messages for prompt in _prompts(message)]
-    items = prompts[-1] if prompts else ""
-    if isinstance(items, str):
-        return items
+    prompts = [prompt for message in messages for prompt in _prompts(message)]
+    return _text_of(prompts[-1]) if prompts else ""
+
+
+def _text_of(prompt: UserPromptPart) -> str:
+    items = _items(prompt) or [prompt.content]
     texts = (item.content if isinstance(item, TextContent) else item for item in items)
-    return " ".join(text for text in texts if isinstance(text, str))
+    return "\n".join(text for text in texts if isinstance(text, str))
 
 
 def _prompts(message: ModelMessage) -> list[UserPromptPart]:

@@ -1,30 +1,20 @@
 """Edits as an agent's typed output."""
 
 import weakref
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any, Literal, Unpack, overload
 
-from pydantic_ai import ModelResponse, ModelRetry, RunContext, TextOutput
+from pydantic_ai import ModelResponse, RunContext, TextOutput
 
-from search_replace import ApplyResult, CutOff, EditsUnresolvedError, Failure, Outcome, Plan
-from search_replace.agent import End, Flow, Host, Options, Root, RunState, Step, Unapplied
+from search_replace import Failure, Outcome, Plan
+from search_replace.agent import End, Flow, Host, Options, Reply, Root, RunState, Step, Unapplied
 
-from .messages import was_cut_off
-from .metadata import aside
-from .run import with_conversation
-from .workspace import WorkspaceFiles, in_run
+from .messages import last_response
+from .run import EditRun
+from .work import Work
+from .workspace import WorkspaceFiles
 
 COMMITTING = "commit_edits"
-
-
-@dataclass
-class _Run:
-    state: RunState = field(default_factory=RunState)
-    failures: list[Failure] = field(default_factory=list)
-    results: list[ApplyResult] = field(default_factory=list)
-    seen: int = 0
-    settled: dict[str | int, Outcome | Plan] = field(default_factory=dict)
-    """The latest output, by its text, or by its step if the model was asked again."""
 
 
 @overload
@@ -47,52 +37,64 @@ def edit_output(
     flow = Flow(WorkspaceFiles() if root is None else root, commit=commit, **options)
     flow.refuse_unsupported(Host(has_tools=False))
     reports = options.get("on_unresolved") == "report"
-    runs: dict[str | None, _Run] = {}
+    runs: dict[str | None, _Outputs] = {}
 
     async def apply_edits(ctx: RunContext[Any], text: str) -> Outcome | Plan:
         if ctx.partial_output:
             return Outcome([], reply=text) if commit else Plan()
         if ctx.run_id not in runs:
-            runs[ctx.run_id] = _Run()
+            runs[ctx.run_id] = _Outputs(ctx, flow.for_model(ctx.model.model_name), commit, reports)
             weakref.finalize(ctx.usage, runs.pop, ctx.run_id, None)
-        run = runs[ctx.run_id]
-        # A stream's output can be read twice, and a validator can make the model repeat itself.
-        for key in run.settled.keys() & {text, ctx.run_step}:
-            return run.settled[key]
-        last = ctx.messages[-1] if isinstance(ctx.messages[-1], ModelResponse) else None
-        own = flow.for_model(ctx.model.model_name).for_run(ctx.run_id or "")
-        try:
-            step = await _step(ctx, own, run, CutOff(text) if was_cut_off(last) else text)
-        except EditsUnresolvedError as error:
-            with_conversation(error, ctx.messages, last)
-            raise
-        failed = flow.unresolved(step.state)
-        # There is no `last` under `run_stream()`, which cannot ask again.
-        if failed and reports and not last:
-            step = flow.handle(step.state, End())
-        run.failures += [f for f in step.failures if not (step.gave_up and f in run.failures)]
-        run.results += filter(None, [step.result])
-        answered = commit and step.state.answered
-        run.state = step.state if step.feedback else RunState(answered=answered)
-        output = step.outcome(text, run.failures, run.results) if commit else step.plan
-        if step.feedback and not reports and (failed or not last):
-            cause = failed and with_conversation(failed, ctx.messages, last)
-            raise ModelRetry(step.feedback) from cause
-        if step.feedback and last:
-            ctx.enqueue(aside(step.report().message))  # Unlike a retry, it spends no budget.
-        run.settled = {ctx.run_step if step.feedback else text: output}
-        return output
+        return await runs[ctx.run_id].of(ctx, text)
 
     apply_edits.__name__ = COMMITTING if commit else "plan_edits"
     return TextOutput(apply_edits)
 
 
-async def _step(ctx: RunContext[Any], flow: Flow, run: _Run, reply: str) -> Step:
-    # Text beside a tool call never comes here, so its edits would vanish unnoticed.
-    earlier = [m for m in ctx.messages if isinstance(m, ModelResponse) and m.run_id == ctx.run_id]
-    beside = "\n".join(m.text or "" for m in earlier[run.seen :] if m.tool_calls)
-    run.seen = len(earlier)
-    step = await in_run(ctx, lambda: flow.handle(run.state, Unapplied(beside, "beside_tool_calls")))
-    if step.feedback or step.gave_up:
-        return step
-    return await in_run(ctx, lambda: flow.on_reply(run.state, reply))
+class _Outputs:
+    """Those of one run."""
+
+    def __init__(self, ctx: RunContext[Any], flow: Flow, commit: bool, reports: bool) -> None:
+        self._commit, self._reports, self._steps = commit, reports, list[Step]()
+        work = Work(flow, on_step=self._steps.append)
+        earlier = replace(ctx, messages=[m for m in ctx.messages if m.run_id != ctx.run_id])
+        self._run = EditRun(earlier, flow, work.step, token=COMMITTING, id=COMMITTING)
+        self._replies_seen = 0
+        self._latest: dict[str | int, Outcome | Plan] = {}
+        """By its text, or by its step if the model was asked again."""
+
+    async def of(self, ctx: RunContext[Any], text: str) -> Outcome | Plan:
+        # A stream's output can be read twice, and a validator can make the model repeat itself.
+        for key in self._latest.keys() & {text, ctx.run_step}:
+            return self._latest[key]
+        # There is no `last` under `run_stream()`, which cannot ask again.
+        run, last = self._run, ctx.messages[-1]
+        response = last if isinstance(last, ModelResponse) else None
+        report = await run.take(ctx, Unapplied(self._beside_calls(ctx), "beside_tool_calls"))
+        if not report.is_error:
+            reply = Reply(text, cut_off=run.was_cut_off(ctx, response))
+            report = await run.take(ctx, reply, writes=self._commit)
+        if report.is_outstanding and self._reports and not response:
+            report = await run.take(ctx, End())
+        if report.feedback:
+            run.ask_again(ctx, report, can_ask=bool(response))
+        else:
+            run.finish(ctx, last_response(ctx.messages))
+        if report.is_proposal:  # The plan is the caller's now.
+            run.restore(RunState().to_json())
+        output = self._outcome(text) if self._commit else self._steps[-1].plan
+        self._latest = {ctx.run_step if report.feedback else text: output}
+        return output
+
+    def _beside_calls(self, ctx: RunContext[Any]) -> str:
+        """Text beside a tool call is no output, so its edits would vanish unnoticed."""
+        own = [m for m in ctx.messages if isinstance(m, ModelResponse) and m.run_id == ctx.run_id]
+        new, self._replies_seen = own[self._replies_seen :], len(own)
+        return "\n".join(reply.text or "" for reply in new if reply.tool_calls)
+
+    def _outcome(self, text: str) -> Outcome:
+        failures: list[Failure] = []
+        for step in self._steps:
+            failures += [each for each in step.failures if not (step.gave_up and each in failures)]
+        results = [step.result for step in self._steps if step.result]
+        return self._steps[-1].outcome(text, failures, results)

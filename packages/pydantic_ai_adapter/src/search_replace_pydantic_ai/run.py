@@ -1,40 +1,42 @@
 """One run's side of the core's flow: its state, its calls, and how it ends."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic_ai import ModelMessage, ModelResponse, ModelRetry, RunContext, ToolCallPart
+from pydantic_ai.models import ModelRequestContext
 
 from search_replace import Account, EditsUnresolvedError
-from search_replace.agent import Flow, Report, RunState
+from search_replace.agent import Calls, Decision, End, Event, Flow, Report, RunState
 
-from . import metadata
-from .messages import last_response, resumable, unanswered_calls
-from .metadata import KEY
-from .work import Input
+from . import harness, metadata
+from .endings import max_tokens_in, was_cut_off
+from .messages import last_response, resumable
+from .metadata import KEY, aside
+from .work import Job
 
 
 class EditRun:
-    """The state also goes into the history, since resuming after a pause starts a new run."""
+    """The state also goes into the history, since whatever continues this run is a new one."""
 
     def __init__(
         self,
         ctx: RunContext[Any],
         flow: Flow,
-        step: Callable[[RunContext[Any], str, Input], Awaitable[Report]],
-        read: Callable[[RunContext[Any], str, dict[str, Any]], Awaitable[list[str]]],
+        step: Callable[[RunContext[Any], Job], Awaitable[dict[str, list[Any]]]],
         *,
         token: str,
         id: str | None,
     ) -> None:
         """`token` is in the metadata of this editor's tool, whatever that is renamed to."""
-        self._flow, self._step, self.read, self._token, self._id = flow, step, read, token, id
-        self._run_id, self._names = ctx.run_id, set[str]()
-        self._resumed = list(ctx.messages) if unanswered_calls(ctx.messages) else []
+        self._flow, self._step, self._token, self._id = flow, step, token, id
+        self._history, self._names = list(ctx.messages), set[str]()
         self._state: str | None = None
         self._given_up: Account | None = None
-        self.is_over = False
-        self.streamed: bool | None = None
+        self._has_begun = self.is_over = False
+        self.request: ModelRequestContext | None = None
+        """The latest one. Only a capability sees it."""
         self.as_sent: list[tuple[ToolCallPart, Any]] = []
         """The latest calls with their arguments, from before another capability mended them."""
 
@@ -48,9 +50,9 @@ class EditRun:
         """A name that no other editor of the agent has, and that is the same after a restart."""
         return self._id or min(self.edit_names(ctx), default=KEY)
 
-    def state(self, ctx: RunContext[Any]) -> str:
-        stored = self._state or metadata.stored_state(self._resumed, self.owner(ctx))
-        return stored or RunState().to_json()
+    def state(self, ctx: RunContext[Any]) -> RunState:
+        stored = self._state or metadata.unfinished_state(self._history, self.owner(ctx))
+        return RunState.from_json(stored) if stored else RunState()
 
     def restore(self, state: str) -> None:
         self._state = state
@@ -63,42 +65,95 @@ class EditRun:
     def status_of(self, ctx: RunContext[Any], response: ModelResponse) -> str | None:
         return metadata.read(response, self.owner(ctx)).get("status")
 
+    def was_cut_off(self, ctx: RunContext[Any], response: ModelResponse | None) -> bool:
+        if request := self.request:
+            return was_cut_off(response, request.streaming, max_tokens_in(request.model_settings))
+        layers = getattr(ctx.model, "settings", None), ctx.agent and ctx.agent.model_settings
+        return was_cut_off(response, None, max_tokens_in(*layers))
+
     async def take(
-        self, ctx: RunContext[Any], given: Input, response: ModelResponse | None = None
+        self,
+        ctx: RunContext[Any],
+        event: Event,
+        response: ModelResponse | None = None,
+        *,
+        writes: bool = True,
     ) -> Report:
-        response, before = response or last_response(ctx.messages), self.state(ctx)
-        owner, earlier = self.owner(ctx), _before(response, ctx.messages)
-        given = {**given, "marks": metadata.marks_in(earlier, owner)}
-        if response and ctx.in_durable_context:
-            given["step"] = f"{owner} {ctx.run_step} {response.timestamp} {ctx.tool_call_id}"
-        # A callback may raise after the write, and what was written must not stay held.
-        self._state, account = RunState().to_json(), None
-        try:
-            report = await self._step(ctx, before, given)
-            self._state, account = report.state, report.account
-        except EditsUnresolvedError as error:
-            with_conversation(error, ctx.messages, response)
-            raise
-        finally:
-            if response and (account or self._state != before):
-                own = metadata.own_notes_on(response, owner)
-                own.update(state=self._state, status=account and account["status"])
-                metadata.notes_on(response).update(account or {})
+        """Hand the flow an event, and keep what became of it with the response."""
+        response, owner = response or last_response(ctx.messages), self.owner(ctx)
+        earlier = _before(response, ctx.messages)
+        step = f"{owner} {ctx.run_step} {response and response.timestamp} {ctx.tool_call_id}"
+        job = Job(
+            self.state(ctx).to_json(),
+            event.to_json(),
+            metadata.marks_in(earlier, owner),
+            metadata.texts_in(earlier),
+            step if ctx.in_durable_context else None,
+            {} if writes and harness.guards(ctx) else None,
+        )
+        while paths := (done := await self._attempt(ctx, job, response)).get("unasked"):
+            verdicts = await harness.verdicts(ctx, paths, can_pause=isinstance(event, Calls))
+            job = replace(job, verdicts={**(job.verdicts or {}), **verdicts})
+        report = Report(*done["report"])
+        account = report.account
         self._given_up = account if account and "unresolved" in account else self._given_up
+        self._keep(ctx, response, report.state)
+        if response and account:
+            metadata.own_notes_on(response, owner)["status"] = account["status"]
+            metadata.notes_on(response).update(account)
         # A tool's result carries its own mark, but a retry prompt has no place for one.
-        has_result = not report.is_error and ("calls" in given or "approved" in given)
+        has_result = isinstance(event, Calls | Decision) and not report.is_error
         if response and report.mark and not has_result:
             metadata.own_notes_on(response, owner)["mark"] = report.mark
+        if account and account["status"] == "applied":
+            await harness.report_writes(ctx, account["paths"])
         return report
 
-    def unresolved(self, ctx: RunContext[Any]) -> EditsUnresolvedError | None:
-        error = Flow.unresolved(RunState.from_json(self.state(ctx)))
-        return error and with_conversation(error, ctx.messages, last_response(ctx.messages))
+    async def _attempt(
+        self, ctx: RunContext[Any], job: Job, response: ModelResponse | None
+    ) -> dict[str, list[Any]]:
+        try:
+            return await self._step(ctx, job)
+        except BaseException as error:
+            # A callback may raise after the write, and what was written must not stay held.
+            self._keep(ctx, response, RunState().to_json())
+            if isinstance(error, EditsUnresolvedError):
+                with_conversation(error, ctx.messages, response)
+            raise
+
+    def _keep(self, ctx: RunContext[Any], response: ModelResponse | None, state: str) -> None:
+        self._state = state
+        if response:
+            own = metadata.own_notes_on(response, self.owner(ctx))
+            own.update(state=state, is_open=not self._given_up)
+
+    async def before_request(self, ctx: RunContext[Any]) -> None:
+        """Every call is answered now, so one that has not reached the tool was stopped."""
+        if not self._has_begun:  # The harness has forgotten what was written before a pause.
+            self._has_begun = True
+            await harness.report_writes(ctx, self.state(ctx).unverified)
+        response = last_response(ctx.messages)
+        if response and (arrived := self._end_waiting(ctx, response)):
+            calls = Calls(arrived, response.text or "", expected=len(arrived) + 1)
+            ctx.enqueue(aside((await self.take(ctx, calls, response)).message))
+
+    def _end_waiting(self, ctx: RunContext[Any], response: ModelResponse) -> list[Any]:
+        """The reply's edit calls that still wait for another."""
+        if "waiting" not in metadata.read(response, self.owner(ctx)):
+            return []
+        return list(metadata.own_notes_on(response, self.owner(ctx)).pop("waiting"))
+
+    def ask_again(self, ctx: RunContext[Any], report: Report, *, can_ask: bool) -> None:
+        """Send feedback on a final reply. It spends none of the agent's own retries."""
+        if not can_ask:
+            raise self.retry(ctx, report.message)
+        ctx.enqueue(aside(report.message))
 
     def retry(self, ctx: RunContext[Any], feedback: str) -> ModelRetry:
-        """If the agent's own budget ends first, its cause is how the caller finds the failures."""
-        retry = ModelRetry(feedback)
-        retry.__cause__ = self.unresolved(ctx)
+        """If this ends the run, its cause is how the caller finds the failures."""
+        retry, error = ModelRetry(feedback), Flow.unresolved(self.state(ctx))
+        reply = last_response(ctx.messages)
+        retry.__cause__ = error and with_conversation(error, ctx.messages, reply)
         return retry
 
     async def stop(
@@ -115,14 +170,17 @@ class EditRun:
 
     async def close(self, ctx: RunContext[Any]) -> None:
         """The model cannot be asked again. Raise or report what is unresolved."""
-        replies = [m for m in ctx.messages if isinstance(m, ModelResponse)]
-        edits = [m for m in replies if m.run_id == self._run_id and self.edit_calls(ctx, m)]
-        # A hook that stops a reply's last call leaves the earlier ones waiting for it.
-        lost = bool(edits and metadata.read(edits[-1], self.owner(ctx)).get("waiting"))
-        if lost or self.unresolved(ctx):
-            await self.take(ctx, {"lost": lost})
-        elif self._given_up:  # So that the last response always says it.
-            metadata.notes_on(replies[-1]).update(self._given_up)
+        response = last_response(ctx.messages)
+        lost = bool(response and self._end_waiting(ctx, response))
+        if lost or self.state(ctx) != RunState():
+            await self.take(ctx, End(lost))
+            self.finish(ctx, response)
+
+    def finish(self, ctx: RunContext[Any], response: ModelResponse | None) -> None:
+        """The last response has the run's last state, which no later run carries on."""
+        if response:
+            metadata.own_notes_on(response, self.owner(ctx))["is_open"] = False
+            metadata.notes_on(response).update(self._given_up or {}, label=self.state(ctx).label)
 
 
 def _before(response: ModelResponse | None, messages: Sequence[ModelMessage]) -> list[ModelMessage]:
@@ -143,8 +201,8 @@ def with_conversation(
 def unresolved_edits(error: BaseException) -> EditsUnresolvedError | None:
     """The kit's error inside one that ended a run, or None if edits were not the reason.
 
-    When the agent's own retries run out, Pydantic AI raises `UnexpectedModelBehavior`. This finds
-    the `EditsUnresolvedError` behind it, with its `failures`, `reply` and `messages`.
+    Under `run_stream()`, which cannot ask again, Pydantic AI raises `UnexpectedModelBehavior`. This
+    finds the `EditsUnresolvedError` behind it, with its `failures`, `reply` and `messages`.
     """
     cause: BaseException | None = error
     while cause is not None and not isinstance(cause, EditsUnresolvedError):

@@ -1,39 +1,41 @@
 """The core's tools as Pydantic AI's, and the way from a reply's edit calls to the flow."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeAlias, cast
 
 from pydantic_ai import ApprovalRequired, RunContext, Tool, ToolCallPart, ToolFailed, ToolReturn
 from pydantic_ai.messages import INVALID_JSON_KEY
 
 from search_replace import UsageError, agent
-from search_replace.agent import Flow, Notice, RunState
+from search_replace.agent import Calls, Decision, Flow, Notice, Report
 
-from .messages import last_response, was_cut_off
+from .harness import unless_it_has_one
+from .messages import last_response
 from .metadata import KEY, marked, own_notes_on
 from .run import EditRun
-from .work import Input
+
+Read: TypeAlias = Callable[[RunContext[Any], str, dict[str, Any]], Awaitable[list[str]]]
 
 # The flow keeps the real budget. The framework's only has to outlast it.
 _SPARE_RETRIES = 1
 
 
-def build_tools(flow: Flow, token: str, run: EditRun | None) -> list[Tool[Any]]:
+def build_tools(flow: Flow, token: str, run: EditRun | None, read: Read) -> list[Tool[Any]]:
     """Before a run there is no `run`, and the tools only show what they will be."""
-    tools = [_tool(own, token, run) for own in flow.tools]
+    tools = [_tool(own, token, run, read) for own in flow.tools]
     if flow.edit_tool:
         tools[-1].max_retries = flow.max_retries + _SPARE_RETRIES
     return tools
 
 
-def _tool(own: agent.Tool, token: str, run: EditRun | None) -> Tool[Any]:
+def _tool(own: agent.Tool, token: str, run: EditRun | None, read: Read) -> Tool[Any]:
     async def call(ctx: RunContext[Any], /, **arguments: Any) -> ToolReturn:
         if run is None:
             raise UsageError(f"{own.name} works only inside an agent's run.")
         if own.is_edit(arguments):
             return await _edit(run, ctx, arguments)
-        text, mark = await run.read(ctx, own.name, arguments)
+        text, mark = await read(ctx, own.name, arguments)
         return ToolReturn(text, metadata=marked(run.owner(ctx), mark) if mark else None)
 
     tool = Tool.from_schema(
@@ -41,6 +43,7 @@ def _tool(own: agent.Tool, token: str, run: EditRun | None) -> Tool[Any]:
     )
     tool.function_schema.validator = cast(Any, _AnyArguments())
     tool.metadata = {KEY: token} if own.writes else None
+    tool.prepare = None if own.writes else unless_it_has_one
     return tool
 
 
@@ -60,44 +63,47 @@ def _decoded(arguments: str | dict[str, Any] | None) -> dict[str, Any]:
 
 
 async def _edit(run: EditRun, ctx: RunContext[Any], arguments: dict[str, Any]) -> ToolReturn:
-    given = _input(run, ctx, arguments)
-    if given is None:
+    report = await _take(run, ctx, arguments)
+    if report is None:
         return ToolReturn(Notice.WAITING)
-    report = await run.take(ctx, given)
     account: Mapping[str, object] = report.account or {}
     if report.is_proposal:
         raise ApprovalRequired(metadata={**account, KEY: report.state})
     if report.ends_run:
         await run.stop(ctx, report, last_response(ctx.messages))
-    elif report.feedback and run.unresolved(ctx):
+    elif report.feedback and report.is_outstanding:
         raise run.retry(ctx, report.feedback)
     elif report.is_error:
         raise ToolFailed(report.message)  # A refusal, say, which must spend no retry.
     return ToolReturn(report.message, metadata={**account, **marked(run.owner(ctx), report.mark)})
 
 
-def _input(run: EditRun, ctx: RunContext[Any], arguments: dict[str, Any]) -> Input | None:
-    """The calls of one reply apply together, so each but the last only waits, and gives None."""
+async def _take(run: EditRun, ctx: RunContext[Any], arguments: dict[str, Any]) -> Report | None:
+    """The calls of one reply apply together, so each but the last to arrive only waits."""
     response = last_response(ctx.messages)
     calls = run.edit_calls(ctx, response)
     own = [call for call in calls if call.tool_call_id == ctx.tool_call_id]
-    if response is None or not own:
-        return {
-            "calls": [_unmended(run, own, arguments)],
-            "cut_off": was_cut_off(response, run.streamed),
-        }
-    if ctx.tool_call_approved and own[-1].args_as_dict() == arguments:
+    sent = _unmended(run, own, arguments)
+    if response is None or not own:  # Another tool has made this call.
+        return await run.take(ctx, Calls([sent], cut_off=run.was_cut_off(ctx, response)))
+    notes = own_notes_on(response, run.owner(ctx))
+    if ctx.tool_call_approved:
         if isinstance(ctx.tool_call_metadata, dict) and KEY in ctx.tool_call_metadata:
             run.restore(ctx.tool_call_metadata[KEY])
-        if RunState.from_json(run.state(ctx)).proposed:
-            return {"approved": True}
-    notes = own_notes_on(response, run.owner(ctx))
-    waiting = notes.setdefault("waiting", [])
-    waiting.append(_unmended(run, own, arguments))
-    shares_id = len(own) > 1 and len(waiting) < len(calls)
-    if own[-1] is not calls[-1] or shares_id:
+        if run.state(ctx).proposed and own[-1].args_as_dict() == arguments:
+            return await run.take(ctx, Decision(True))
+    # A call that had to wait for approval arrives late, and still has its place.
+    place, others = calls.index(own[-1]), notes.pop("waiting", None) or notes.pop("asked", [])
+    arrived = [*others[:place], sent, *others[place:]]
+    event = Calls(arrived, response.text or "", run.was_cut_off(ctx, response), len(calls))
+    if not event.is_complete:
+        notes["waiting"] = arrived
         return None
-    return {"calls": notes.pop("waiting"), "cut_off": was_cut_off(response, run.streamed)}
+    try:
+        return await run.take(ctx, event)
+    except ApprovalRequired:  # The host asks about them all, so a denial leaves none waiting.
+        own_notes_on(response, run.owner(ctx))["asked"] = others
+        raise
 
 
 def _unmended(

@@ -7,8 +7,7 @@ from typing import Any, Self, Unpack
 
 from pydantic_ai import FunctionToolset, InstructionPart, RunContext
 
-from search_replace import UsageError
-from search_replace.agent import Flow, Options, Root
+from search_replace.agent import Flow, Host, Options, Root
 
 from .messages import last_response, unanswered_calls
 from .run import EditRun
@@ -28,27 +27,28 @@ class SearchReplaceToolset(FunctionToolset[Any]):
         self, root: Root | None = None, *, id: str | None = None, **options: Unpack[Options]
     ) -> None:
         self._flow = Flow(WorkspaceFiles() if root is None else root, mode="tool", **options)
-        if options.get("verify"):
-            raise UsageError('A toolset cannot verify. Use SearchReplace(mode="tool").')
+        self._flow.refuse_unsupported(Host(can_pause=True, can_send_back=False, sees_stream=False))
         self._token = f"toolset {builtins.id(self)}"
         self._run: EditRun | None = None
         self._ctx: RunContext[Any] | None = None
-        super().__init__(build_tools(self._flow, self._token, None), id=id)
+        super().__init__(build_tools(self._flow, self._token, None, Work(self._flow).read), id=id)
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         """Pydantic AI calls this for a copy that holds one run's edits."""
         toolset = copy(self)
         flow = toolset._flow = self._flow.for_model(ctx.model.model_name)
         work, token = Work(flow), self._token
-        run = toolset._run = EditRun(ctx, flow, work.step, work.read, token=token, id=None)
+        run = toolset._run = EditRun(ctx, flow, work.step, token=token, id=None)
         own = {tool.name for tool in self._flow.tools}
-        toolset.tools = {tool.name: tool for tool in build_tools(flow, token, run)}
+        toolset.tools = {tool.name: tool for tool in build_tools(flow, token, run, work.read)}
         toolset.tools |= {name: tool for name, tool in self.tools.items() if name not in own}
         return toolset
 
     async def for_run_step(self, ctx: RunContext[Any]) -> Self:
         """Pydantic AI calls this before each request."""
         self._ctx = ctx
+        if self._run and not unanswered_calls(ctx.messages):
+            await self._run.before_request(ctx)
         return self
 
     async def get_instructions(self, ctx: RunContext[Any]) -> list[InstructionPart]:

@@ -1,61 +1,65 @@
 """All that touches files. Each job takes and gives plain data, for a durable engine to record."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from functools import partial
+from typing import Any
 
 from pydantic_ai import Agent, RunContext
 from pydantic_ai.models import Model
 
 from search_replace import CutOff, Plan
-from search_replace.agent import (
-    Decision,
-    Edits,
-    End,
-    Flow,
-    Reply,
-    Report,
-    RunState,
-    Step,
-    Unapplied,
-)
+from search_replace.agent import Event, Flow, RunState, Step
 
-from .messages import from_dicts, was_cut_off
+from .endings import was_cut_off
+from .messages import from_dicts
 from .workspace import in_run
 
 
-class Input(TypedDict, total=False):
-    """One thing for the flow to take. With none of the first six, the model has stopped."""
+@dataclass(frozen=True)
+class Job:
+    """The arguments of `Flow.handle`."""
 
-    reply: str
-    beside_tool_calls: str
-    plan: str
-    calls: list[Mapping[str, Any] | str]
-    approved: bool
-    lost: bool
-    """The run has ended. True if some calls never reached the flow."""
-    cut_off: bool
+    state: str
+    event: str
     marks: list[str]
-    step: str
+    texts: list[str]
+    step: str | None
     """Names this step in its run, for an engine that may repeat it after it has written."""
+    verdicts: dict[str, bool | str] | None
+    """What the host's permissions say of each path so far. None if it has none."""
+
+
+class _Unasked(Exception):
+    """The host's permissions must be asked about these paths, which only the run itself can do."""
 
 
 @dataclass(frozen=True)
 class Work:
     flow: Flow
     editor_model: Model | str | None = None
+    on_step: Callable[[Step], None] = lambda step: None
 
-    async def step(self, ctx: RunContext[Any], state: str, given: Input) -> Report:
+    async def step(self, ctx: RunContext[Any], job: Job) -> dict[str, list[Any]]:
+        """The fields of the step's "report", or else the "unasked" paths."""
+
         async def ask_editor(messages: list[dict[str, Any]]) -> str:
             result = await Agent(self.editor_model).run(
                 message_history=from_dicts(messages), usage=ctx.usage, usage_limits=ctx.usage_limits
             )
             return CutOff(result.output) if was_cut_off(result.response) else result.output
 
-        flow = self.flow.for_run(ctx.run_id or "", given.get("step"))
+        flow = self.flow.for_run(ctx.run_id or "", job.step)
         flow = flow.with_editor_model(ask_editor if self.editor_model else None)
-        step = await in_run(ctx, lambda: _take(flow, RunState.from_json(state), given))
-        return step.report()
+        if job.verdicts is not None:
+            flow = flow.with_guard(partial(_verdict, job.verdicts))
+        given = RunState.from_json(job.state), Event.from_json(job.event)
+        try:
+            step = await in_run(ctx, partial(flow.handle, *given, marks=job.marks, texts=job.texts))
+        except _Unasked as unasked:
+            return {"unasked": list(unasked.args)}
+        self.on_step(step)
+        return {"report": list(step.report())}
 
     async def read(self, ctx: RunContext[Any], name: str, arguments: dict[str, Any]) -> list[str]:
         """The result of a tool that reads, and its mark."""
@@ -69,18 +73,8 @@ class Work:
         return [str(shown), shown.mark]
 
 
-def _take(flow: Flow, state: RunState, given: Input) -> Step:
-    cut_off, marks = given.get("cut_off", False), given.get("marks", [])
-    if "reply" in given:
-        reply = CutOff(given["reply"]) if cut_off else given["reply"]
-        return flow.on_reply(state, reply, marks=marks)
-    if "beside_tool_calls" in given:
-        return flow.handle(state, Unapplied(given["beside_tool_calls"], "beside_tool_calls"))
-    if "plan" in given:
-        edits = Plan.from_json(given["plan"]).edits
-        return flow.on_reply(state, CutOff()) if cut_off else flow.handle(state, Edits(edits))
-    if "calls" in given:
-        return flow.on_calls(state, given["calls"], cut_off=cut_off, marks=marks)
-    if "lost" in given:
-        return flow.handle(state, End(given["lost"]))
-    return flow.handle(state, Decision(True) if "approved" in given else Reply())
+def _verdict(verdicts: Mapping[str, bool | str], plan: Plan) -> bool | str:
+    paths = [change.path for change in plan.changes]
+    if unasked := [path for path in paths if path not in verdicts]:
+        raise _Unasked(*unasked)
+    return next((verdicts[path] for path in paths if verdicts[path] is not True), True)

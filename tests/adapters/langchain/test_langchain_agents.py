@@ -1,5 +1,6 @@
 """What is particular to LangChain's agents."""
 
+import asyncio
 import json
 import re
 
@@ -8,8 +9,10 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     ModelCallLimitMiddleware,
+    ToolCallLimitMiddleware,
     after_model,
 )
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
@@ -19,7 +22,8 @@ from langgraph.types import Command
 
 from helpers import ROOT, block
 from loopback import Reply, call
-from search_replace import EditsUnresolvedError
+from search_replace import EditsUnresolvedError, UsageError
+from search_replace.agent import RunState
 from search_replace_langchain import BackendFiles, SearchReplaceMiddleware
 
 A, B = ("a.py", "a = 1\n", "a = 2\n"), ("a.py", "b = 1\n", "b = 2\n")
@@ -53,12 +57,13 @@ class TestPause:
         )
         server.script(edits(mode, A, BAD), edits(mode, B))
         [interrupt] = invoke(self.agent, GO)["__interrupt__"]
+        self.id = interrupt.id
         assert text(root) == BEFORE
         return json.loads(json.dumps(interrupt.value))
 
     def test_the_diff_shown_is_written_once(self, paused, server, root, mode, invoke):
         server.script("Done.")
-        state = invoke(self.agent, Command(resume=True))
+        state = invoke(self.agent, Command(resume={self.id: True}))
         assert [commit.diff for commit in self.commits] == [paused["diff"]]
         assert [account["status"] for account in state["edits"]] == ["failed", "applied"]
         assert (text(root), len(server.requests)) == (AFTER, 3 if mode == "tool" else 2)
@@ -67,14 +72,65 @@ class TestPause:
         (root / "a.py").write_text(BEFORE + "c = 1\n")
         server.script("Done.")
         with pytest.raises(EditsUnresolvedError, match="A file changed"):
-            invoke(self.agent, Command(resume=True))
+            invoke(self.agent, Command(resume={self.id: True}))
         assert self.commits == []
 
-    def test_a_refusal_goes_to_the_model(self, paused, server, root, invoke):
+    @pytest.mark.parametrize(
+        "answer", [{"decisions": [{"type": "approve"}]}, {"type": "approve"}], ids=["batch", "one"]
+    )
+    def test_the_standard_approval_approves(self, paused, server, root, invoke, answer):
+        server.script("Done.")
+        invoke(self.agent, Command(resume=answer))
+        assert text(root) == AFTER
+
+    @pytest.mark.parametrize(
+        ("answer", "told"),
+        [
+            ("Leave a alone.", "Leave a alone."),
+            ({"decisions": [{"type": "reject", "message": "Leave a alone."}]}, "Leave a alone."),
+            ({"decisions": [{"type": "reject"}]}, "rejected"),
+            (False, "rejected"),
+        ],
+    )
+    def test_a_refusal_goes_to_the_model(self, paused, server, root, invoke, answer, told):
         server.script("As you wish.")
-        invoke(self.agent, Command(resume="Leave a alone."))
-        assert "Leave a alone." in server.told()
+        invoke(self.agent, Command(resume={self.id: answer}))
+        assert told in server.told()
         assert text(root) == BEFORE
+
+    @pytest.mark.parametrize("by_id", [True, False])
+    def test_an_unknown_answer_is_refused_and_the_pause_stays(
+        self, paused, server, root, invoke, by_id
+    ):
+        def resume(answer):
+            [pause] = self.agent.get_state(THREAD).interrupts
+            invoke(self.agent, Command(resume={pause.id: answer} if by_id else answer))
+
+        both = [{"type": "approve"}, {"type": "reject"}]
+        for answer in (1, {"approved": True}, {"decisions": both}, {"type": "edit"}):
+            with pytest.raises(UsageError, match="no answer to the pause"):
+                resume(answer)
+        assert (text(root), len(server.requests)) == (BEFORE, 2)
+        server.script("Done.")
+        resume(True)
+        assert (text(root), len(self.commits)) == (AFTER, 1)
+
+    def test_an_answer_sent_again_after_the_end_does_nothing(self, paused, server, root, invoke):
+        server.script("Done.")
+        invoke(self.agent, Command(resume={self.id: True}))
+        (root / "a.py").write_text(BEFORE)
+        requests = len(server.requests)
+        invoke(self.agent, Command(resume={self.id: True}))
+        assert (text(root), len(server.requests)) == (BEFORE, requests)
+
+    def test_an_answer_sent_again_approves_no_later_diff(self, paused, server, root, mode, invoke):
+        server.script(edits(mode, ("a.py", "a = 2\n", "a = 3\n")), "Done.")
+        state = invoke(self.agent, Command(resume={self.id: True}))
+        [later] = (state if mode == "tool" else invoke(self.agent, GO))["__interrupt__"]
+        [still] = invoke(self.agent, Command(resume={self.id: True}))["__interrupt__"]
+        assert (still.id, text(root)) == (later.id, AFTER)
+        invoke(self.agent, Command(resume={later.id: True}))
+        assert text(root) == "a = 3\nb = 2\n"
 
     def test_a_new_request_drops_the_proposal(self, paused, server, root, invoke):
         server.script("Hello.")
@@ -102,16 +158,67 @@ def test_a_validator_objects_before_the_write_in_either_order(server, root, invo
         return None
 
     middleware = [SearchReplaceMiddleware(root, mode="text"), validator]
-    server.script(block(*A), block(*B))
-    invoke(build(*middleware[:: 1 if ours_first else -1]), GO)
+    server.script(block(*A), block(*B), "I leave a.")
+    state = invoke(build(*middleware[:: 1 if ours_first else -1]), GO)
+    assert "were not applied" in server.told(1)
+    assert "a = 1" in server.told(2)
+    assert state["edits"][-1]["notes"]
     assert text(root) == "a = 1\nb = 2\n"
 
 
-def test_a_call_that_the_frameworks_own_guard_rejects_is_not_applied(server, root, invoke):
-    agent = build(HumanInTheLoopMiddleware({"apply_edits": True}), SearchReplaceMiddleware(root))
-    server.script(call(A, B), "Done.")
-    invoke(agent, GO)
-    invoke(agent, Command(resume={"decisions": [{"type": "reject"}, {"type": "approve"}]}))
+class TestACallThatIsBlocked:
+    def decide(self, root, invoke, *verdicts):
+        guard = HumanInTheLoopMiddleware({"apply_edits": True})
+        agent = build(SearchReplaceMiddleware(root, on_unresolved="report"), guard)
+        [pause] = invoke(agent, GO)["__interrupt__"]
+        answer = {"decisions": [{"type": verdict} for verdict in verdicts]}
+        return invoke(agent, Command(resume={pause.id: answer}))
+
+    def test_it_stops_the_others_of_its_reply(self, server, root, invoke):
+        server.script(call(A, B), "Done.")
+        state = self.decide(root, invoke, "reject", "approve")
+        assert "stopped before it ran" in server.told()
+        assert (text(root), "unresolved" in state["edits"][-1]) == (BEFORE, True)
+
+    @pytest.mark.parametrize(("verdict", "after"), [("approve", AFTER), ("reject", BEFORE)])
+    def test_one_verdict_on_all_leaves_nothing_open(self, server, root, invoke, verdict, after):
+        server.script(call(A, B), "Done.")
+        state = self.decide(root, invoke, verdict, verdict)
+        assert (text(root), "unresolved" in str(state["edits"])) == (after, False)
+
+    @pytest.mark.parametrize("order", [1, -1])
+    @pytest.mark.parametrize("behavior", ["continue", "end"])
+    def test_a_limit_on_calls(self, server, root, order, behavior):
+        limit = ToolCallLimitMiddleware(run_limit=1, exit_behavior=behavior)
+        server.script(call(A, B), "Done.")
+        with pytest.raises(EditsUnresolvedError):
+            build(*[SearchReplaceMiddleware(root), limit][::order]).invoke(GO, THREAD)
+        assert text(root) == BEFORE
+
+    def test_a_call_that_only_reads_is_not_waited_for(self, server, root):
+        change = {"command": "str_replace", "old_str": "a = 1", "new_str": "a = 2"}
+        calls = [{"path": "a.py", **each} for each in (change, {"command": "view"})]
+        server.script(Reply(calls=[("str_replace_based_edit_tool", c) for c in calls]), "Done.")
+        build(SearchReplaceMiddleware(root, edit_tool="str_replace")).invoke(GO, THREAD)
+        assert text(root) == "a = 2\nb = 1\n"
+
+
+@pytest.mark.parametrize("mode", ["text", "tool"])
+def test_a_guard_that_ends_the_run_leaves_only_edits_unresolved(server, root, mode):
+    guard = after_model(can_jump_to=["end"])(lambda state, runtime: {"jump_to": "end"})
+    agent = build(SearchReplaceMiddleware(root, mode=mode), guard)
+    server.script("Hello.", edits(mode, A))
+    assert agent.invoke(GO, THREAD)["edits"] == []
+    with pytest.raises(EditsUnresolvedError, match="never reached"):
+        agent.invoke(GO, THREAD)
+    assert text(root) == BEFORE
+
+
+@pytest.mark.parametrize(("beside", "is_told"), [(block(*A), True), ("Now b.", False)])
+def test_the_model_hears_of_an_edit_in_the_text_beside_its_call(server, root, beside, is_told):
+    server.script(call(B, text=beside), "Done.")
+    result = build(SearchReplaceMiddleware(root)).invoke(GO, THREAD)["messages"][-2]
+    assert (result.status, "a = 1" in result.text) == ("success", is_told)
     assert text(root) == "a = 1\nb = 2\n"
 
 
@@ -164,6 +271,45 @@ def test_results_are_streamed(server, root):
     assert event["search_replace"]["paths"] == ["a.py"]
 
 
+def test_the_messages_stream_ends_on_each_calls_real_result(server, root):
+    server.script(call(BAD), call(B), "Done.")
+    agent = build(SearchReplaceMiddleware(root))
+    latest = {m.id: m for m, _ in agent.stream(GO, THREAD, stream_mode="messages")}
+    results = [m for m in latest.values() if m.type == "tool"]
+    stored = [m for m in agent.get_state(THREAD).values["messages"] if m.type == "tool"]
+    assert [m.status for m in results] == ["error", "success"]
+    assert [m.text for m in results] == [m.text for m in stored]
+
+
+def test_a_failed_edit_is_an_error_in_the_trace(server, root, invoke):
+    errors = []
+
+    class Trace(BaseCallbackHandler):
+        def on_tool_error(self, error, **details):
+            errors.append(str(error))
+
+    server.script(call(BAD), call(B), "Done.")
+    invoke(build(SearchReplaceMiddleware(root)), GO, {**THREAD, "callbacks": [Trace()]})
+    assert errors == [server.told(1)]
+
+
+def test_a_failed_edit_is_an_error_among_the_events(server, root):
+    async def events():
+        stream = build(SearchReplaceMiddleware(root)).astream_events(GO, THREAD, version="v2")
+        return [event async for event in stream if event["event"] == "on_tool_error"]
+
+    server.script(call(BAD), call(B), "Done.")
+    assert [event["name"] for event in asyncio.run(events())] == ["apply_edits"]
+
+
+def test_the_result_has_the_last_state_of_this_turn_alone(server, root):
+    agent = build(SearchReplaceMiddleware(root))
+    server.script(call(A), "Done.", "Hello.")
+    for has_edited in (True, False):
+        [stored] = agent.invoke(GO, THREAD)["search_replace_runs"].values()
+        assert RunState.from_json(stored).answered == has_edited
+
+
 def test_two_instances(server, root, invoke):
     reader = SearchReplaceMiddleware(root, chat_mode="ask", files=["a.py"], name="reader")
     server.script(call(A), "Done.")
@@ -208,8 +354,10 @@ class TestDeepAgents:
             middleware=[SearchReplaceMiddleware(backend, mode=mode, approve="pause")],
         )
         server.script(edits(mode, A, B), "Done.")
-        invoke(agent, {**GO, "files": {"/a.py": {"content": BEFORE, "encoding": "utf-8"}}})
-        assert invoke(agent, Command(resume=True))["files"]["/a.py"]["content"] == AFTER
+        files = {"/a.py": {"content": BEFORE, "encoding": "utf-8"}}
+        [pause] = invoke(agent, {**GO, "files": files})["__interrupt__"]
+        state = invoke(agent, Command(resume={pause.id: True}))
+        assert state["files"]["/a.py"]["content"] == AFTER
 
     @pytest.mark.parametrize("virtual", [True, False])
     def test_disk(self, deepagents, server, root, invoke, mode, virtual):

@@ -12,12 +12,13 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.outputs import ChatGeneration
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import RunnableLambda
+from langchain_core.tracers import context
 from langchain_openai import ChatOpenAI
 
 import search_replace_langchain
 from helpers import block
 from loopback import BREAK, Reply, call
-from search_replace import Editor, EditsUnresolvedError
+from search_replace import Editor, EditsUnresolvedError, UsageError
 from search_replace_langchain import (
     SearchReplaceParser,
     create_edit_tool,
@@ -215,3 +216,30 @@ def test_the_lone_tool_can_be_the_text_editor(root):
     assert "b = 1" in tool.invoke({"command": "view", "path": "a.py"})
     tool.invoke({"command": "create", "path": "a.py", "file_text": AFTER})
     assert text(root) == AFTER
+
+
+def test_what_the_lone_tool_showed_counts_only_in_its_thread(root):
+    tool = create_edit_tool(root, edit_tool="str_replace", deny=iter(["b.py"]))
+    one, other = ({"configurable": {"thread_id": name}} for name in "12")
+    create = {"command": "create", "path": "a.py", "file_text": AFTER}
+    tool.invoke({"command": "view", "path": "a.py"}, one)
+    tool.invoke(create, other)
+    assert "denied" in tool.invoke({**create, "path": "b.py"}, other)
+    assert text(root) == BEFORE
+    tool.invoke(create, one)
+    assert text(root) == AFTER
+
+
+@pytest.mark.parametrize("part", [create_edit_tool, SearchReplaceParser])
+@pytest.mark.parametrize(
+    "option", [{"explore": True}, {"view_file": True}, {"repo_map": "tool"}, {"max_retries": 1}]
+)
+def test_a_lone_part_refuses_what_it_cannot_honour(root, part, option):
+    with pytest.raises(UsageError):
+        part(root, **option)
+
+
+def test_no_hook_is_registered_for_the_whole_process(model, server, root):
+    server.script(block(*A))
+    with_edit_retries(model, root).invoke("Go.")
+    assert not [hook for hook in context._configure_hooks if "search_replace" in hook[0].name]

@@ -17,7 +17,7 @@ from langgraph.types import Command
 from helpers import block, write_tree
 from loopback import Reply, call
 from search_replace import Editor, EditsUnresolvedError
-from search_replace_langchain import SearchReplaceMiddleware
+from search_replace_langchain import SearchReplaceMiddleware, with_edit_retries
 
 A, B = ("a.py", "a = 1\n", "a = 2\n"), ("a.py", "b = 1\n", "b = 2\n")
 BAD = ("a.py", "b = 0\n", "b = 2\n")
@@ -30,9 +30,11 @@ OVERWRITE = ("apply_edits", {"edits": [{"path": "a.py", "content": AFTER}]})
 both_modes = pytest.mark.parametrize("mode", ["text", "tool"])
 
 
-def build(root, *ahead, **options):
+def build(root, *ahead, tools=(), **options):
     middleware = [*ahead, SearchReplaceMiddleware(root, **options)]
-    return create_agent(ChatOpenAI(model="x"), middleware=middleware, checkpointer=InMemorySaver())
+    return create_agent(
+        ChatOpenAI(model="x"), tools, middleware=middleware, checkpointer=InMemorySaver()
+    )
 
 
 def edits(mode, *each):
@@ -106,6 +108,42 @@ class TestWhatTheModelHasSeen:
         with pytest.raises(EditsUnresolvedError):
             build(root, changing_requests(cleared), explore=True).invoke(GO, THREAD)
         assert text(root) == BEFORE
+
+    @pytest.mark.parametrize("is_cleared", [False, True])
+    def test_the_agents_own_tool_may_have_shown_the_file(self, server, root, is_cleared):
+        def cat():
+            """Read a.py."""
+            return text(root)
+
+        def sent(messages):
+            update = {"content": "[gone]"} if is_cleared else {}
+            return [m.model_copy(update=update) if m.type == "tool" else m for m in messages]
+
+        server.script(Reply(calls=[("cat", {})]), Reply(calls=[OVERWRITE]), "Done.")
+        build(root, changing_requests(sent), tools=[cat], on_unresolved="report").invoke(GO, THREAD)
+        assert text(root) == (BEFORE if is_cleared else AFTER)
+
+    def test_the_user_may_have_shown_the_file(self, server, root):
+        server.script(Reply(calls=[OVERWRITE]), "Done.")
+        build(root).invoke({"messages": [("user", f"Here is a.py:\n{BEFORE}")]}, THREAD)
+        assert text(root) == AFTER
+
+
+@pytest.mark.parametrize("way", ["text", "tool", "runnable"])
+@pytest.mark.parametrize("max_retries", [0, 2])
+def test_max_retries_is_how_many_failures_get_feedback(server, root, way, max_retries):
+    def run(failures):
+        server.replies[:] = [*[edits(way, BAD)] * failures, *ending_on(way, B)]
+        if way == "runnable":
+            with_edit_retries(ChatOpenAI(model="x"), root, max_retries=max_retries).invoke("Go.")
+        else:
+            build(root, mode=way, max_retries=max_retries).invoke(GO, THREAD)
+
+    with pytest.raises(EditsUnresolvedError, match="ran out"):
+        run(max_retries + 1)
+    assert len(server.requests) == max_retries + 1
+    run(max_retries)
+    assert text(root) == "a = 1\nb = 2\n"
 
 
 @both_modes
@@ -209,9 +247,9 @@ class TestVerify:
     def test_it_runs_after_a_pause(self, server, root, mode, verify, invoke):
         agent = build(root, mode=mode, verify=verify, approve="pause")
         server.script(*ending_on(mode, A), *ending_on(mode, B))
-        invoke(agent, GO)
-        assert "__interrupt__" in invoke(agent, Command(resume=True))
-        assert invoke(agent, Command(resume=True))["edits"][-1]["verified"] is True
+        [first] = invoke(agent, GO)["__interrupt__"]
+        [second] = invoke(agent, Command(resume={first.id: True}))["__interrupt__"]
+        assert invoke(agent, Command(resume={second.id: True}))["edits"][-1]["verified"] is True
 
 
 def test_verify_runs_when_other_middleware_ends_the_run_on_a_call(server, root):

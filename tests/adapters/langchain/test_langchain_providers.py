@@ -5,10 +5,11 @@ from contextlib import suppress
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import ModelFallbackMiddleware
 from langgraph.checkpoint.memory import InMemorySaver
 
 from helpers import block
-from loopback import BREAK, Reply, call, openai_responses
+from loopback import BREAK, Reply, Server, call, openai_responses
 from loopback.clients import MODELS, endings, langchain_model
 from search_replace import EditsUnresolvedError, MemoryFiles
 from search_replace_langchain import SearchReplaceMiddleware, with_edit_retries
@@ -168,8 +169,10 @@ def test_auto_offers_the_tool_of_the_requests_model(server, provider, tool, argu
     assert (server.tools(), files["a.py"]) == ([tool], "a = 2\nb = 1\n")
 
 
-@both_ways
-def test_apply_patch_is_a_custom_tool_in_the_responses_api(server, monkeypatch, streamed):
+@pytest.fixture
+def custom_calls(monkeypatch):
+    """The Responses API sends each call as one of a custom tool."""
+
     def as_function(item):
         kind = item.get("type", "").replace("custom_tool", "function")
         return {**item, "type": kind, "arguments": item.get("input")}
@@ -197,6 +200,9 @@ def test_apply_patch_is_a_custom_tool_in_the_responses_api(server, monkeypatch, 
     }.items():
         monkeypatch.setattr(openai_responses, name, patched)
 
+
+@both_ways
+def test_apply_patch_is_a_custom_tool_in_the_responses_api(server, custom_calls, streamed):
     files, diffs = MemoryFiles({"a.py": BEFORE}), []
     patches = PATCH.replace("-a = 1", "-nothing like it"), PATCH
     server.script(*(Reply(calls=[("apply_patch", patch)]) for patch in patches), "Done.")
@@ -208,3 +214,53 @@ def test_apply_patch_is_a_custom_tool_in_the_responses_api(server, monkeypatch, 
     assert kinds == ["custom_tool_call", "custom_tool_call_output"] * 2
     assert ("+a = 2" in "".join(diffs)) == streamed
     server.assert_only_grew()
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["ours_first", "ours_last"])
+class TestFallback:
+    def run(self, order, first, second, **options):
+        files = MemoryFiles({"a.py": BEFORE})
+        middleware = [SearchReplaceMiddleware(files, **options), ModelFallbackMiddleware(second)]
+        run(create_agent(first, middleware=middleware[::order]))
+        return files["a.py"]
+
+    @pytest.mark.parametrize("provider", [name for name in MODELS if name != "responses"])
+    def test_from_a_custom_tool(self, server, custom_calls, order, provider):
+        server.script(Reply(calls=[("apply_patch", PATCH.replace("-a = 1", "-nothing like it"))]))
+        with Server() as other:
+            other.script(Reply(calls=[("apply_patch", {"input": PATCH})]), "Done.")
+            models = langchain_model("responses", server), langchain_model(provider, other)
+            assert self.run(order, *models, edit_tool="apply_patch") == "a = 2\nb = 1\n"
+        sent = json.dumps(other.bodies[0])
+        assert (other.tools(), other.refusals) == (["apply_patch"], [])
+        assert [word in sent for word in ("custom", "__arg1")] == [False, False]
+        assert '"input"' in json.dumps(other.requests[0]["tools"])
+
+    def test_to_a_custom_tool(self, server, custom_calls, order):
+        server.script(Reply(calls=[("apply_patch", PATCH)]), "Done.")
+        with Server() as down:
+            models = langchain_model("anthropic", down), langchain_model("responses", server)
+            assert self.run(order, *models, edit_tool="apply_patch") == "a = 2\nb = 1\n"
+        assert server.bodies[-1]["tools"][0]["type"] == "custom"
+        assert server.bodies[-1]["input"][-1]["type"] == "custom_tool_call_output"
+
+    def test_to_mistral_after_a_result_and_feedback(self, server, order):
+        server.script(Reply(block(*BAD), [("view_file", {"path": "a.py"})]), block(*B))
+        with Server() as down:
+            models = langchain_model("openai", down), langchain_model("mistral", server)
+            assert self.run(order, *models, mode="text", view_file=True) == "a = 1\nb = 2\n"
+
+    def test_deepseek_gets_no_example_calls(self, server, order):
+        server.script(call(A), "Done.")
+        with Server() as down:
+            deepseek = langchain_model("openai", server, model="deepseek-v4-pro")
+            self.run(order, langchain_model("openai", down), deepseek)
+        assert [role for role, _ in server.sent(0)] == ["system", "user"]
+        assert "tool" in dict(down.sent(0))
+        server.assert_only_grew()
+
+
+def test_deepseek_keeps_the_examples_in_text(server, root):
+    server.script("Hello.")
+    run(build(langchain_model("openai", server, model="deepseek-v4-pro"), root, mode="text"))
+    assert "assistant" in dict(server.sent())

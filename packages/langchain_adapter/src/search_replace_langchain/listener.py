@@ -7,7 +7,6 @@ LangChain closes the JSON of a streamed call that was cut off.
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from itertools import chain
 from typing import Any
 from uuid import uuid4
@@ -15,15 +14,13 @@ from uuid import uuid4
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall
 from langchain_core.outputs import LLMResult
-from langchain_core.tracers.context import register_configure_hook
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import merge_configs, var_child_runnable_config
 
-from search_replace.agent import Flow, in_thread
+from search_replace.agent import Flow, decoded, in_thread
 
+from .endings import note_request
 from .tools import CUSTOM_INPUT, RAW_ARGUMENTS
-
-# A copy of the model with one more callback would not do: a fake model counts in its own fields.
-_current: ContextVar["Listener | None"] = ContextVar("search_replace_listener", default=None)
-register_configure_hook(_current, inheritable=True)
 
 
 class Listener(BaseCallbackHandler):
@@ -33,27 +30,30 @@ class Listener(BaseCallbackHandler):
 
     def __init__(self, flow: Flow) -> None:
         self._flow, self._tool = flow, flow.edit_tool and flow.edit_tool.name
-        self._start(provider=None)
+        self._start({})
         if self._preview:
             # A handler that has these two makes the model stream, even under `invoke`.
             self.tap_output_iter = self.tap_output_aiter = lambda run_id, output: output
 
-    def _start(self, provider: str | None) -> None:
-        self._provider, self._preview, self._has_text = provider, self._flow.preview(), False
+    def _start(self, request: dict[str, Any]) -> None:
+        self._request, self._preview = request, self._flow.preview()
+        self._has_chunks = self._has_text = False
         self._call_at: dict[int | None, str] = {}
         self._arguments: dict[str, list[str]] = {}
 
     @contextmanager
-    def listening(self) -> Iterator[None]:
-        outer = _current.set(self)
+    def listening(self) -> Iterator[RunnableConfig]:
+        """Join the callbacks of the current run, for each model that is called in the block."""
+        config = merge_configs({}, {"callbacks": [self]})
+        outer = var_child_runnable_config.set(config)
         try:
-            yield
+            yield config
         finally:
-            _current.reset(outer)
+            var_child_runnable_config.reset(outer)
 
     def on_chat_model_start(self, *args: Any, **details: Any) -> None:
         """Other middleware may retry, or ask another model first. The last reply counts."""
-        self._start((details.get("metadata") or {}).get("ls_provider"))
+        self._start(details.get("metadata") or {})
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **details: Any) -> Any:
         if self._feed(token, chunk) and self._preview:
@@ -63,6 +63,7 @@ class Listener(BaseCallbackHandler):
         """Returns whether the preview is due."""
         message = getattr(chunk, "message", None)
         pieces: list[tuple[str, str | None]] = [(message.text if message else str(token), None)]
+        self._has_chunks = True
         self._has_text |= bool(pieces[0][0])
         for part in getattr(message, "tool_call_chunks", ()):
             # Only a call's first chunk is sure to have its id and its name.
@@ -82,8 +83,7 @@ class Listener(BaseCallbackHandler):
         """Put back what LangChain lost, before any middleware judges the reply."""
         reply = getattr(next(chain(*response.generations), None), "message", None)
         if isinstance(reply, AIMessage):
-            if self._provider == "ollama":  # Its broken stream does not even name the provider.
-                reply.response_metadata.setdefault("model_provider", self._provider)
+            note_request(reply, self._request, streamed=self._has_chunks)
             self._restore_calls(reply)
 
     def _restore_calls(self, reply: AIMessage) -> None:
@@ -100,11 +100,8 @@ class Listener(BaseCallbackHandler):
             reply.tool_calls = [*kept, *calls]
 
     def _call(self, id: str, text: str) -> ToolCall:
-        try:
-            arguments = json.loads(text, strict=False)
-        except (ValueError, RecursionError):
-            arguments = None
-        arguments = arguments if isinstance(arguments, dict) else {RAW_ARGUMENTS: text}
+        read = decoded(text)
+        arguments = {RAW_ARGUMENTS: text} if isinstance(read, str) else dict(read)
         return ToolCall(name=str(self._tool), args=arguments, id=id, type="tool_call")
 
     def finish(self, reply: BaseMessage | str) -> None:

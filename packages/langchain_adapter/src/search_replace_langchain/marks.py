@@ -5,10 +5,10 @@ have two roots. It also has its message's length: middleware that clears an old 
 the other fields, though the model has then lost the text.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any, TypeVar
 
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import BaseMessage
 
 M = TypeVar("M", bound=BaseMessage)
 
@@ -41,7 +41,20 @@ def marks_in(messages: Iterable[BaseMessage], owner: str) -> list[str]:
     ]
 
 
+def unmarked(messages: Iterable[BaseMessage], our_tools: Container[str | None]) -> dict[str, int]:
+    """The user's messages and other tools' results, which may show files too, as lengths by id."""
+    return {
+        m.id: len(m.text)
+        for m in messages
+        if m.id and m.type in ("human", "tool")
+        if m.name not in our_tools and not _is_ours(m)
+    }
+
+
+def _is_ours(message: BaseMessage) -> bool:
+    return message.type == "human" and bool({MARKS, FEEDBACK} & set(message.additional_kwargs))
+
+
 def last_request(messages: Sequence[BaseMessage]) -> str:
     """The text of the user's own latest message."""
-    asked = (m for m in reversed(messages) if isinstance(m, HumanMessage))
-    return next((m.text for m in asked if not {MARKS, FEEDBACK} & set(m.additional_kwargs)), "")
+    return next((m.text for m in messages[::-1] if m.type == "human" and not _is_ours(m)), "")

@@ -1,20 +1,19 @@
-"""The core's exchanges as LangChain messages, and what the core needs to know of those."""
+"""The core's exchanges as LangChain messages, and a model's name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import Runnable
 
-from search_replace import CutOff, Format, MemoryFiles
-from search_replace.agent import Exchange, Flow, is_cut_off
+from search_replace import Format, MemoryFiles
+from search_replace.agent import Exchange, Flow
 
 Model = Runnable[LanguageModelInput, BaseMessage | str] | Runnable[LanguageModelInput, AIMessage]
 
-# Where each provider's client puts the provider's own word for why a reply ended.
-_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
-_OTHER_KEYS = ("normalized_finish_reason", "finish_state")
+EXAMPLE_CALL = "search_replace_example_call"
+"""In its `response_metadata`, this says that a message is part of an example with a call."""
 
 
 def few_shot_messages(
@@ -34,50 +33,14 @@ def few_shot_messages(
 def to_messages(exchanges: Iterable[Exchange]) -> list[AnyMessage]:
     messages: list[AnyMessage] = []
     for request, reply, call in exchanges:
-        messages.append(HumanMessage(request))
+        tag: dict[str, Any] = {"response_metadata": {EXAMPLE_CALL: True}} if call else {}
+        messages.append(HumanMessage(request, **tag))
         if call:
             sent = {"name": call.name, "args": call.arguments, "id": call.id}
-            messages.append(AIMessage("", tool_calls=[sent]))
-            messages.append(ToolMessage(call.result, name=call.name, tool_call_id=call.id))
-        messages.append(AIMessage(reply))
+            messages.append(AIMessage("", tool_calls=[sent], **tag))
+            messages.append(ToolMessage(call.result, name=call.name, tool_call_id=call.id, **tag))
+        messages.append(AIMessage(reply, **tag))
     return messages
-
-
-def with_turns_kept(messages: Sequence[AnyMessage], model: object) -> list[AnyMessage]:
-    """Mistral's models refuse a user's message after a tool's result, so a word goes between."""
-    # Mistral, Devstral, Codestral and so on, also behind another provider's client.
-    is_strict = "stral" in f"{type(model).__name__} {model_name(model)}".lower()
-    kept: list[AnyMessage] = []
-    for message in messages:
-        if is_strict and kept and (kept[-1].type, message.type) == ("tool", "human"):
-            kept.append(AIMessage("OK."))
-        kept.append(message)
-    return kept
-
-
-def was_cut_off(metadata: Mapping[str, Any]) -> bool:
-    """Whether a reply with this `response_metadata` must not be written."""
-    reasons = [_once(str(metadata[key])) for key in _REASON_KEYS if metadata.get(key)]
-    signs = [_once(str(metadata[key])) for key in _OTHER_KEYS if metadata.get(key)]
-    provider = metadata.get("model_provider")
-    return bool(metadata.get("incomplete_details")) or is_cut_off(
-        None if provider == "bedrock" else provider,  # ChatBedrock has each model's own words.
-        next(iter(reasons), None),
-        *reasons,
-        *signs,
-        streamed="token_usage" not in metadata,  # OpenAI's client adds it to a whole reply.
-    )
-
-
-def _once(word: str) -> str:
-    """A server may send its reason in two chunks, which LangChain joins: "lengthlength"."""
-    return word[: (word + word).index(word, 1)]
-
-
-def reply_text(reply: BaseMessage | str) -> str:
-    if isinstance(reply, str):
-        return reply
-    return CutOff(reply.text) if was_cut_off(reply.response_metadata) else str(reply.text)
 
 
 def model_name(model: object) -> str | None:

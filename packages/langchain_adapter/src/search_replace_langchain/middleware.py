@@ -6,9 +6,9 @@ their say, and parallel calls can apply as one. The edit tool itself only record
 """
 
 import operator
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated, Any, Literal, NotRequired, TypedDict, Unpack, cast
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, Unpack
 from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, hook_config
@@ -19,31 +19,20 @@ from langchain.agents.middleware.types import (
     PrivateStateAttr,
 )
 from langchain.chat_models import init_chat_model
-from langchain_core.messages import AnyMessage
 from langchain_core.tools import ToolException
 from langgraph.runtime import Runtime
 
 from search_replace import EditsUnresolvedError
-from search_replace.agent import (
-    ChatOptions,
-    End,
-    Flow,
-    Host,
-    Notice,
-    Report,
-    RunState,
-    Tool,
-    in_thread,
-)
+from search_replace.agent import ChatOptions, Flow, Host, Notice, RunState, Tool, in_thread
 
 from .backend import Files, as_root
 from .listener import AsyncListener, Listener
 from .marks import MARKS, entry
 from .messages import Model, model_name
-from .model_call import ModelCall
+from .model_call import Asked, ModelCall
 from .runnable import asker
 from .tools import as_tool
-from .turn import RECORDED, is_recorded, unsettled
+from .turn import RECORDED, Turn, is_recorded
 
 Update = dict[str, Any] | None
 Request = ModelRequest[Any]
@@ -56,7 +45,7 @@ class Memory(TypedDict, total=False):
     state: str
     """The run's state, as the core's versioned JSON."""
     reply: str | None
-    """The id of the reply that is not settled yet."""
+    """The id of the reply that has passed the guards, and is not settled yet."""
     label: str
     """What this turn's writes are called in the history."""
 
@@ -66,16 +55,23 @@ def _gathered(old: list[Any] | None, new: list[Any] | None) -> list[Any]:
     return [] if new is None else [*(old or []), *new]
 
 
+def _merged(old: dict[str, str] | None, new: dict[str, str] | None) -> dict[str, str]:
+    return {} if new is None else {**(old or {}), **new}
+
+
 class EditState(AgentState[Any]):
     """The agent's state, with what the middleware adds to it."""
 
     edits: NotRequired[Annotated[list[dict[str, Any]], OmitFromInput, _gathered]]
     """An account of each reply of this run that had edits."""
+    search_replace_runs: NotRequired[Annotated[dict[str, str], OmitFromInput, _merged]]
+    """By its label, the latest state of this run and of each subagent's, as the core's JSON."""
     search_replace: NotRequired[Annotated[dict[str, Memory], PrivateStateAttr]]
     search_replace_marks: NotRequired[
         Annotated[dict[str, list[str]], PrivateStateAttr, operator.or_]
     ]
     """Those of the latest request. Middleware may trim a request, and leave the state whole."""
+    search_replace_asked: NotRequired[Annotated[dict[str, Asked], PrivateStateAttr, operator.or_]]
 
 
 class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
@@ -99,20 +95,13 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         name: str = "SearchReplaceMiddleware",
         **options: Unpack[ChatOptions],
     ) -> None:
-        # Several flows may read each list, which may have come as a generator.
-        listed = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
-        flow_with = partial(Flow, as_root(root), mode=mode, **cast(ChatOptions, listed))
-        self._flow, self._name = flow_with(), name
+        self._flow, self._name = Flow(as_root(root), mode=mode, **options), name
         self._flow.refuse_unsupported(Host(editor_model is not None, can_pause=True))
         self._editor: Model | None = (
             init_chat_model(editor_model) if isinstance(editor_model, str) else editor_model
         )
-        flows = [self._flow]
-        if options.get("edit_tool") == "auto":
-            # The agent must know each tool now, though a request offers only its model's own.
-            flows += [flow_with(edit_tool="str_replace"), flow_with(edit_tool="apply_patch")]
-        tools = {tool.name: tool for flow in flows for tool in flow.tools}
-        self.tools = [as_tool(tool, partial(self._run, tool)) for tool in tools.values()]
+        # The agent must know each tool now, though a request offers only its model's own.
+        self.tools = [as_tool(tool, partial(self._run, tool)) for tool in self._flow.every_tool]
 
     @property
     def name(self) -> str:
@@ -133,11 +122,16 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
     def _memory(self, state: EditState) -> Memory:
         return state.get("search_replace", {}).get(self._name, {})
 
+    @property
+    def _nothing_asked(self) -> dict[str, Any]:
+        return {"search_replace_asked": {self._name: {}}}
+
     def before_agent(self, state: EditState, runtime: Runtime[Any]) -> Update:
         """Start a turn. Edits that an earlier turn left waiting are dropped."""
         dropped = {"content": Notice.NEVER_APPLIED, "artifact": None, "status": "error"}
         left = [m.model_copy(update=dropped) for m in state["messages"] if is_recorded(m)]
-        return {**self._remember(state, {"label": uuid4().hex}), "edits": None, "messages": left}
+        emptied = {"edits": None, "search_replace_runs": None, **self._nothing_asked}
+        return {**self._remember(state, {"label": uuid4().hex}), **emptied, "messages": left}
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Any:
         """Add the rules, the examples, and what is new in the files to the request."""
@@ -159,7 +153,7 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
 
     def _call(self, request: Request) -> ModelCall:
         model = model_name(self._editor or request.model)
-        return ModelCall(self._flow, request, model, self._name, self.tools)
+        return ModelCall(self._flow, request, model, self._name, {t.name for t in self.tools})
 
     def after_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
         """Note the reply. A guard that jumps past this hook keeps it from being applied."""
@@ -189,33 +183,31 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
     def _settle(
         self, state: EditState, runtime: Runtime[Any], *, at_end: bool, is_async: bool
     ) -> Update:
-        try:
-            reports, messages = self._reports(state, at_end, is_async)
-        except EditsUnresolvedError as error:
-            error.messages = list(state["messages"])
-            error.reply = next((str(m.text) for m in error.messages[::-1] if m.type == "ai"), None)
-            raise
-        if not reports:
+        memory, messages = self._memory(state), state["messages"]
+        asked = state.get("search_replace_asked", {}).get(self._name, {})
+        label = memory.get("label", "")
+        editor = asker(self._editor, self._flow, is_async=is_async) if self._editor else None
+        flow = self._flow.for_run(label).with_editor_model(editor)
+        turn = Turn(flow, messages, memory.get("reply"), asked, at_end=at_end)
+        if not (turn.reply or at_end):
             return None
+        held = RunState.from_json(memory["state"]) if "state" in memory else RunState()
+        try:
+            reports = turn.settle(held, state.get("search_replace_marks", {}).get(self._name, []))
+        except EditsUnresolvedError as error:
+            error.messages = list(messages)
+            error.reply = next((str(m.text) for m in messages[::-1] if m.type == "ai"), None)
+            raise
         last, accounts = reports[-1], [report.account for report in reports if report.account]
         for account in accounts:
             runtime.stream_writer({"search_replace": account})
-        memory: Memory = {**self._memory(state), "state": last.state, "reply": None}
-        update = {**self._remember(state, memory), "messages": messages, "edits": accounts}
+        update = {
+            **self._remember(state, {"label": label, "state": last.state}),
+            **self._nothing_asked,
+            "search_replace_runs": {label: last.state},
+            "messages": turn.answer(reports, self._name),
+            "edits": accounts,
+        }
         if at_end:
             return {**update, "jump_to": "model"} if last.feedback else update
         return {**update, "jump_to": "end"} if last.ends_run else update
-
-    def _reports(
-        self, state: EditState, at_end: bool, is_async: bool
-    ) -> tuple[list[Report], list[AnyMessage]]:
-        memory = self._memory(state)
-        held = RunState.from_json(memory["state"]) if "state" in memory else RunState()
-        editor = asker(self._editor, self._flow, None, is_async=is_async) if self._editor else None
-        flow = self._flow.for_run(memory.get("label", "")).with_editor_model(editor)
-        turn = unsettled(flow, state["messages"], memory.get("reply"))
-        if turn is None:
-            return [flow.handle(held, End()).report()] if at_end else [], []
-        marks = state.get("search_replace_marks", {}).get(self._name, [])
-        reports = turn.settle(held, marks, at_end=at_end)
-        return reports, turn.answer(reports, self._name, at_end=at_end)

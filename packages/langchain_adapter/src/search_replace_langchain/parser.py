@@ -3,15 +3,18 @@
 from typing import Unpack
 
 from langchain_core.exceptions import OutputParserException
+from langchain_core.messages import AIMessage
 from langchain_core.output_parsers import BaseOutputParser
 from langchain_core.outputs import ChatGeneration, Generation
 from pydantic import PrivateAttr
 
-from search_replace import CutOff, Outcome, Plan
+from search_replace import Outcome, Plan
 from search_replace.agent import EditOptions, Flow, Host, RunState, in_thread
 
 from .backend import Files, as_root
-from .messages import was_cut_off
+from .endings import reply_text
+
+_HOST = Host(has_tools=False, sees_run=False, sees_stream=False)
 
 
 class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
@@ -26,7 +29,7 @@ class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
     def __init__(self, root: Files, *, commit: bool = True, **options: Unpack[EditOptions]) -> None:
         super().__init__()
         self._flow = Flow(as_root(root), commit=commit, hold=False, **options).for_model(None)
-        self._flow.refuse_unsupported(Host())
+        self._flow.refuse_unsupported(_HOST)
         self._commit = commit
 
     def parse(self, text: str) -> Outcome | Plan:
@@ -43,14 +46,12 @@ class SearchReplaceParser(BaseOutputParser[Outcome | Plan]):
 
     def parse_result(self, result: list[Generation], *, partial: bool = False) -> Outcome | Plan:
         """As `parse`, but a reply that was cut off is a failure. A `partial` one does nothing."""
-        generation = result[0]
-        text, metadata = generation.text, generation.generation_info or {}
-        if isinstance(generation, ChatGeneration):
-            text = str(generation.message.text)
-            metadata = {**metadata, **generation.message.response_metadata}
+        first = result[0]
+        reply = first.message if isinstance(first, ChatGeneration) else AIMessage(first.text)
         if partial:
-            return Outcome([], reply=text) if self._commit else Plan()
-        return self.parse(CutOff(text) if was_cut_off(metadata) else text)
+            return Outcome([], reply=str(reply.text)) if self._commit else Plan()
+        metadata = {**(first.generation_info or {}), **reply.response_metadata}
+        return self.parse(reply_text(reply.model_copy(update={"response_metadata": metadata})))
 
     async def aparse(self, text: str) -> Outcome | Plan:
         """`parse` for async code."""

@@ -7,14 +7,15 @@ from uuid import uuid4
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langchain_core.runnables import Runnable, RunnableLambda
 
 from search_replace import Outcome
 from search_replace.agent import ChatOptions, Flow, Host, in_thread
 
 from .backend import Files, as_root
+from .endings import reply_text
 from .listener import AsyncListener, Listener
-from .messages import Model, model_name, reply_text
+from .messages import Model, model_name
 
 Message = dict[str, Any]
 Ask = Callable[[list[Message]], str | Awaitable[str]]
@@ -34,33 +35,33 @@ def with_edit_retries(
     flow = Flow(as_root(root), **options).for_model(model_name(editor_model or model))
     flow.refuse_unsupported(Host(editor_model is not None, has_tools=False))
 
-    def for_turn(config: RunnableConfig, *, is_async: bool) -> tuple[Flow, Ask]:
-        editor = asker(editor_model, flow, config, is_async=is_async) if editor_model else None
+    def for_turn(*, is_async: bool) -> tuple[Flow, Ask]:
+        editor = asker(editor_model, flow, is_async=is_async) if editor_model else None
         turn = flow.for_run(uuid4().hex).with_editor_model(editor)
-        return turn, asker(model, flow, config, is_async=is_async)
+        return turn, asker(model, flow, is_async=is_async)
 
-    def call(given: LanguageModelInput, config: RunnableConfig) -> Outcome:
-        turn, ask = for_turn(config, is_async=False)
+    def call(given: LanguageModelInput) -> Outcome:
+        turn, ask = for_turn(is_async=False)
         return turn.converse(ask, _as_dicts(given))
 
-    async def acall(given: LanguageModelInput, config: RunnableConfig) -> Outcome:
-        turn, ask = for_turn(config, is_async=True)
+    async def acall(given: LanguageModelInput) -> Outcome:
+        turn, ask = for_turn(is_async=True)
         return await turn.aconverse(ask, _as_dicts(given))
 
     return RunnableLambda(call, acall, name="with_edit_retries")
 
 
-def asker(model: Model, flow: Flow, config: RunnableConfig | None, *, is_async: bool) -> Ask:
+def asker(model: Model, flow: Flow, *, is_async: bool) -> Ask:
     def ask(messages: list[Message]) -> str:
         listener = Listener(flow)
-        with listener.listening():
+        with listener.listening() as config:
             reply = model.invoke(_from_dicts(messages), config)
         listener.finish(reply)
         return reply_text(reply)
 
     async def aask(messages: list[Message]) -> str:
         listener = AsyncListener(flow)
-        with listener.listening():
+        with listener.listening() as config:
             reply = await model.ainvoke(_from_dicts(messages), config)
         await in_thread(listener.finish, reply)
         return reply_text(reply)

@@ -1,24 +1,25 @@
-"""The core's tools as LangChain tools, in a vendor's own form where LangChain can send that."""
+"""The core's tools as LangChain tools."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, Unpack
+from functools import lru_cache
+from typing import Any, Unpack, cast
 
-from langchain_core.messages import AnyMessage, ToolMessage
+from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
-from langchain_core.tools import Tool as StringTool
 
+from search_replace import UsageError
 from search_replace.agent import EditOptions, Tool, Toolbox, in_thread
 
 from .backend import Files, as_root
-from .messages import model_name
 
 RAW_ARGUMENTS = "INVALID_JSON"
 """The one key of a call whose arguments were no JSON object. It holds their text."""
 CUSTOM_INPUT = "__arg1"
 """LangChain's key for the text of a call to one of OpenAI's custom tools."""
-_TAKES_CUSTOM_TOOLS = r"gpt-[5-9]"
+CUSTOM_FORMAT = "search_replace_custom_format"
+"""In its `extras`, the grammar of a tool that OpenAI knows as a custom tool."""
+_MOST_THREADS = 256
 
 
 def create_edit_tool(root: Files, **options: Unpack[EditOptions]) -> BaseTool:
@@ -28,11 +29,22 @@ def create_edit_tool(root: Files, **options: Unpack[EditOptions]) -> BaseTool:
     `status="error"` and the feedback. A lone tool cannot see the reply or the run, so prefer
     `SearchReplaceMiddleware` where you can.
     """
-    toolbox = Toolbox(as_root(root), **options)
-    tool = replace(toolbox.tools[-1], description=toolbox.instructions)
+    # Each toolbox reads each list, which may have come as a generator.
+    listed = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
+
+    @lru_cache(_MOST_THREADS)
+    def toolbox(thread: object) -> Toolbox:
+        """What the model has seen in one thread does not count in another."""
+        return Toolbox(as_root(root), **cast(EditOptions, listed))
+
+    *readers, tool = toolbox(None).tools
+    if readers:
+        raise UsageError(f"A lone tool cannot offer {readers[0].name}. Use the middleware.")
+    tool = replace(tool, description=toolbox(None).instructions)
 
     def run(arguments: dict[str, Any]) -> tuple[str, Any]:
-        report = toolbox.call(tool.name, arguments)
+        thread = ensure_config()["configurable"].get("thread_id")
+        report = toolbox(thread).call(tool.name, arguments)
         if report.is_error:
             raise ToolException(report.message)
         return report.message, report.account
@@ -49,7 +61,10 @@ def as_tool(tool: Tool, function: Callable[[dict[str, Any]], tuple[str, Any]]) -
     async def acall(**arguments: Any) -> tuple[str, Any]:
         return await in_thread(function, arguments)
 
-    native = tool.native("anthropic")
+    extras = {
+        "provider_tool_definition": tool.native("anthropic"),  # Only Anthropic's client reads it.
+        CUSTOM_FORMAT: (tool.native("openai") or {}).get("format"),
+    }
     return StructuredTool(
         name=tool.name,
         description=tool.description,
@@ -58,7 +73,7 @@ def as_tool(tool: Tool, function: Callable[[dict[str, Any]], tuple[str, Any]]) -
         coroutine=acall,
         response_format="content_and_artifact",
         handle_tool_error=True,
-        extras=native and {"provider_tool_definition": native},  # Only Anthropic's client reads it.
+        extras={key: value for key, value in extras.items() if value} or None,
     )
 
 
@@ -67,31 +82,3 @@ def as_sent(arguments: Mapping[str, Any]) -> Mapping[str, Any] | str:
     if list(arguments) == [CUSTOM_INPUT]:
         return {"input": arguments[CUSTOM_INPUT]}
     return arguments[RAW_ARGUMENTS] if list(arguments) == [RAW_ARGUMENTS] else arguments
-
-
-def as_custom_tool(tool: Tool, model: object) -> BaseTool | None:
-    """OpenAI's own declaration of `tool`, if `model` takes it. Only the Responses API does."""
-    native, uses_responses = tool.native("openai"), getattr(model, "_use_responses_api", None)
-    if not (native and uses_responses and re.match(_TAKES_CUSTOM_TOOLS, model_name(model) or "")):
-        return None
-    if not uses_responses({"tools": [{"type": "function"}]}):
-        return None
-    metadata = {"type": "custom_tool", "format": native["format"]}
-    return StringTool(tool.name, None, tool.description, metadata=metadata)
-
-
-def with_custom_results(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """Results are stored as text, but OpenAI wants that of a custom tool in a block of its own."""
-    blocks = [b.get("value", b) for m in messages if m.type == "ai" for b in _blocks(m)]
-    custom = {block.get("call_id") for block in blocks if block.get("type") == "custom_tool_call"}
-    return [
-        m.model_copy(update={"content": [{"type": "custom_tool_call_output", "output": m.text}]})
-        if isinstance(m, ToolMessage) and m.tool_call_id in custom and m.text
-        else m
-        for m in messages
-    ]
-
-
-def _blocks(message: AnyMessage) -> list[dict[str, Any]]:
-    content = message.content
-    return [] if isinstance(content, str) else [b for b in content if isinstance(b, dict)]

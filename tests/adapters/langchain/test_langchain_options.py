@@ -9,6 +9,7 @@ from langchain.agents.middleware import (
     ModelCallLimitMiddleware,
     wrap_model_call,
 )
+from langchain_core.callbacks import UsageMetadataCallbackHandler
 from langchain_core.language_models import FakeListChatModel
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -271,6 +272,16 @@ def test_an_async_preview_of_any_model(server, root, mode, invoke, streams):
     server.script(*ending_on(mode, A, B))
     state = invoke(create_agent(model, middleware=middleware), GO)
     assert (len(diffs), diffs[-1]) == (2 if streams else 1, (state["edits"][0]["diff"], BEFORE))
+
+
+@both_modes
+def test_a_model_with_callbacks_of_its_own_is_heard_once(server, root, mode):
+    diffs = []
+    model = ChatOpenAI(model="x").with_config(callbacks=[UsageMetadataCallbackHandler()])
+    middleware = [SearchReplaceMiddleware(root, mode=mode, on_preview=diffs.append)]
+    server.script(*ending_on(mode, A, B))
+    state = create_agent(model, middleware=middleware).invoke(GO)
+    assert diffs[1:] == [state["edits"][0]["diff"]]
 
 
 def test_a_fake_model_goes_through_its_replies(root):

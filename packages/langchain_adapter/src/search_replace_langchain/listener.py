@@ -14,7 +14,7 @@ from uuid import uuid4
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall
 from langchain_core.outputs import LLMResult
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import RunnableBinding, RunnableConfig
 from langchain_core.runnables.config import merge_configs, var_child_runnable_config
 
 from search_replace.agent import Flow, decoded, in_thread
@@ -50,6 +50,13 @@ class Listener(BaseCallbackHandler):
             yield config
         finally:
             var_child_runnable_config.reset(outer)
+
+    def joined(self, model: Any) -> Any:
+        """A model that has callbacks from `with_config` does not inherit those of the run."""
+        if not (isinstance(model, RunnableBinding) and "callbacks" in model.config):
+            return model
+        both = merge_configs(model.config, {"callbacks": [self]})
+        return model.with_config(callbacks=both["callbacks"])
 
     def on_chat_model_start(self, *args: Any, **details: Any) -> None:
         """Other middleware may retry, or ask another model first. The last reply counts."""

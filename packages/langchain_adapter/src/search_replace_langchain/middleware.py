@@ -135,25 +135,23 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Any:
         """Add the rules, the examples, and what is new in the files to the request."""
-        call = self._call(request)
-        listener = Listener(call.flow)
-        with listener.listening():
+        call = self._call(request, Listener)
+        with call.listener.listening():
             response = handler(call.request)
-        return call.stored(response, listener)
+        return call.stored(response)
 
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Any:
         """`wrap_model_call` for an async run."""
-        call = await in_thread(self._call, request)
-        listener = AsyncListener(call.flow)
-        with listener.listening():
+        call = await in_thread(self._call, request, AsyncListener)
+        with call.listener.listening():
             response = await handler(call.request)
-        return await in_thread(call.stored, response, listener)
+        return await in_thread(call.stored, response)
 
-    def _call(self, request: Request) -> ModelCall:
-        model = model_name(self._editor or request.model)
-        return ModelCall(self._flow, request, model, self._name, {t.name for t in self.tools})
+    def _call(self, request: Request, listener: type[Listener]) -> ModelCall:
+        model, ours = model_name(self._editor or request.model), {t.name for t in self.tools}
+        return ModelCall(self._flow, request, model, self._name, ours, listener)
 
     def after_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
         """Note the reply. A guard that jumps past this hook keeps it from being applied."""

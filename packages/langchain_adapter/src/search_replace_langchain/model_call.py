@@ -33,32 +33,42 @@ class Asked(TypedDict, total=False):
 
 
 class ModelCall:
-    """Send `request`, and return `stored(response)`. `model` names the model that writes edits."""
+    """Send `request` while `listener` is listening, and return `stored(response)`.
+
+    `model` names the model that writes edits, and `ours` are the names of the middleware's tools.
+    """
 
     def __init__(
-        self, flow: Flow, given: ModelRequest[Any], model: str | None, owner: str, ours: Set[str]
+        self,
+        flow: Flow,
+        given: ModelRequest[Any],
+        model: str | None,
+        owner: str,
+        ours: Set[str],
+        listener: type[Listener],
     ) -> None:
-        self.flow, self._model, self._owner = flow.for_model(model), model, owner
+        flow, self._model, self._owner = flow.for_model(model), model, owner
+        self.listener = listener(flow)
         marks = marks_in(given.messages, owner)
-        shown = self.flow.context(last_request(given.messages), marks)
+        shown = flow.context(last_request(given.messages), marks)
         self._marks, self._asked = [*marks, shown.mark], Asked(texts=unmarked(given.messages, ours))
         self._added = [marked(HumanMessage(str(shown)), owner, shown.mark)] if shown else []
         system = given.system_message or SystemMessage("")
-        content = self.flow.system_prompt(system.content)
-        of_other_models = ours - {tool.name for tool in self.flow.tools}
+        content = flow.system_prompt(system.content)
+        of_other_models = ours - {tool.name for tool in flow.tools}
         parts = {part.name: getattr(given, part.name) for part in fields(ModelRequest)}
         self.request = FittedRequest(**parts).override(
-            model=given.model,
+            model=self.listener.joined(given.model),
             system_message=system.model_copy(update={"content": content}),
-            messages=[*to_messages(self.flow.examples), *given.messages, *self._added],
+            messages=[*to_messages(flow.examples), *given.messages, *self._added],
             tools=[t for t in given.tools if isinstance(t, dict) or t.name not in of_other_models],
         )
 
-    def stored(self, response: ModelResponse[Any], listener: Listener) -> Any:
+    def stored(self, response: ModelResponse[Any]) -> Any:
         """Later hooks see neither the request nor the model, so keep what they need of both."""
         for reply in response.result:
             if isinstance(reply, AIMessage):
-                listener.finish(reply)
+                self.listener.finish(reply)
                 reply.response_metadata[MODEL_NAME] = self._model
                 reply.id = self._asked["reply"] = reply.id or uuid4().hex
         response.result[:0] = self._added

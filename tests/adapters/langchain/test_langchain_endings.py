@@ -72,8 +72,9 @@ CLIENTS = {
     "upstage": Client("langchain-upstage 0.7.7", "upstage", "openai"),
     "xai": Client("langchain-xai 1.4.1", "xai", "xai"),
 }
-# A local pipeline never gives a reason, so a finished stream looks like a broken one.
-NEVER_SAYS = {"huggingface"}
+# A stream with no reason says nothing here. A local pipeline never gives one. ChatBedrock keeps
+# each model's own keys, and raises by itself if Claude's stream breaks off.
+MAY_NOT_SAY = {"huggingface", "bedrock"}
 
 
 class StandIn(BaseChatModel):
@@ -84,7 +85,7 @@ class StandIn(BaseChatModel):
     _llm_type = "stand-in"
 
     def _get_ls_params(self, **options):
-        return {"ls_provider": self.client.ls_provider, "ls_model_name": "us.anthropic.claude"}
+        return {"ls_provider": self.client.ls_provider}
 
     def _generate(self, *args, **options):
         raise AssertionError("A preview makes the model stream.")
@@ -111,7 +112,7 @@ def test_each_provider_of_init_chat_model(provider):
         is_written(StandIn(client=client, ending=ending), streamed=True)
         for ending in (client.finished, client.cut, None)
     ]
-    assert written == [True, False, provider in NEVER_SAYS]
+    assert written == [True, False, provider in MAY_NOT_SAY]
 
 
 @pytest.mark.parametrize("streamed", [False, True])

@@ -18,11 +18,9 @@ _NAMELESS = ("anthropicvertex", "cohere", "ibm", "NVIDIA", "ollama", "perplexity
 
 def note_request(reply: BaseMessage, request: Mapping[str, Any], *, streamed: bool) -> None:
     """Keep with the reply what only its request says. That is the metadata of the model's run."""
-    name, model = request.get("ls_provider"), request.get("ls_model_name") or ""
-    provider = name if name in _NAMELESS else None
-    if name == "amazon_bedrock" and "anthropic." in model:
-        provider = "anthropic"
-    facts = {"provider": provider if streamed else None, "max_tokens": request.get("ls_max_tokens")}
+    name = request.get("ls_provider")
+    provider = name if streamed and name in _NAMELESS else None
+    facts = {"provider": provider, "max_tokens": request.get("ls_max_tokens")}
     reply.response_metadata.setdefault(_REQUEST, facts)  # A cached reply has its own.
 
 

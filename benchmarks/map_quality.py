@@ -17,8 +17,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from map_aider import DEFAULT_PYTHON, worker
-from search_replace.checks.languages import LANGUAGES, language_of
 from search_replace.repomap import RepoMap
+from search_replace.symbols.languages import LANGUAGES, language_of
 
 
 class Case(NamedTuple):

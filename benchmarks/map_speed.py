@@ -20,8 +20,8 @@ from statistics import median
 from typing import Any
 
 from map_aider import DEFAULT_PYTHON, serve, worker
-from search_replace.checks.languages import language_of
 from search_replace.repomap import RepoMap
+from search_replace.symbols.languages import language_of
 
 REQUEST = "Fix the error raised when a query filters on an empty list of values"
 NEW_REQUEST = "Let the user choose the format of dates in the list of results"

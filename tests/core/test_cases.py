@@ -41,7 +41,11 @@ def result_or_error(case, reply, root, *, dry_run):
 def outcome_of(result):
     if not isinstance(result, SearchReplaceError):
         return "lands"
-    return " ".join(dict.fromkeys(f.cause for f in result.failures)) or type(result).__name__
+    return (
+        result.rule
+        or " ".join(dict.fromkeys(f.rule or f.cause for f in result.failures))
+        or "no_edits"
+    )
 
 
 @pytest.mark.parametrize(("case", "reply"), list(variants()))

@@ -10,6 +10,7 @@ expect.error        Or the class of the error, where "any" is any `SearchReplace
 expect.or_refuse    A refusal would be safe, but it costs a request.
 expect.may_decline  A refusal is as good as the change.
 
+A `.jsonl` file has a case on each line, with its `id`, and `null` for a file that goes.
 Text between ''' marks is literal. Text with a character that cannot be seen is escaped instead.
 """
 
@@ -27,7 +28,12 @@ Case = dict[str, Any]
 
 def load_cases() -> list[Case]:
     """Every case, with its `kind` and `id`, a tool call decoded, and None for a deleted file."""
-    return [
+    lines = [
+        line
+        for path in sorted(Path(__file__).parent.glob("*.jsonl"))
+        for line in path.read_bytes().splitlines()
+    ]
+    return [{"format": "tool", "kind": ""} | json.loads(line) for line in lines] + [
         _decoded(case) | {"id": f"{path.stem}/{name}", "kind": path.stem}
         for path in sorted(Path(__file__).parent.glob("*.toml"))
         for name, case in tomllib.loads(path.read_text(encoding="utf-8")).items()

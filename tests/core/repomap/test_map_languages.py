@@ -2,7 +2,7 @@
 
 import pytest
 
-from search_replace.checks.languages import LANGUAGES, language_of
+from search_replace.symbols.languages import LANGUAGES, language_of
 
 SAMPLES = {
     "a.py": """

@@ -1,7 +1,7 @@
 import pytest
 
-from search_replace.checks.languages import language_of
 from search_replace.repomap.outline import Grammar
+from search_replace.symbols.languages import language_of
 
 SAMPLES = {
     "a.py": (

@@ -1,7 +1,8 @@
 """Apply an LLM's edits to files: all or nothing, and never by guesswork."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from .lazy import loader
 
 if TYPE_CHECKING:
     from .agent.loop import aedit_with_retries, edit_with_retries
@@ -105,23 +106,30 @@ __all__ = [
     "render_system_prompt",
 ]
 
-# Where the names live, lightest first. A program loads only as much of the kit as it uses.
-_HOMES = (
-    *("types", "errors", "checks", "files.git", "files.paths", "files.memory", "parser"),
-    *("prompts", "plan.plan", "formats", "editor", "apply", "fuzzy", "agent.loop"),
-    *("files.store", "editor.preview"),
-)
+# A program loads only as much of the kit as it uses.
+_HOMES = {
+    "agent.loop": "aedit_with_retries edit_with_retries",
+    "apply": "apply_diff apply_edits",
+    "checks.syntax": "check_syntax",
+    "editor.editor": "Editor",
+    "editor.preview": "Preview",
+    "errors": "ApplyError EditsUnresolvedError LimitError MissingFilenameError ParseError "
+    "PathDeniedError PathEscapeError SearchReplaceError StaleFileError StorageError UsageError",
+    "files.git": "git_commit",
+    "files.memory": "MemoryFiles",
+    "files.paths": "SECRET_FILES",
+    "files.store": "Store",
+    "formats": "Format format_for get_format",
+    "parser": "all_fences find_original_update_blocks parse_edit_blocks",
+    "plan.plan": "Plan",
+    "prompts": "EditBlockFencedPrompts FewShotExampleMessages get_example_messages list_files "
+    "render_prompt render_system_prompt",
+    "types": "DEFAULT_FENCE Account ApplyResult CutOff EditBlock Failure FailureData Fence "
+    "HistoryEntry Limits Outcome Parsed ParseResult",
+}
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name in _HOMES:
-            return import_module(f".{name}", __name__)
-        for home in _HOMES if name in __all__ else ():
-            module = import_module(f".{home}", __name__)
-            if hasattr(module, name):
-                return globals().setdefault(name, getattr(module, name))
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __getattr__ = loader(__name__, _HOMES)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

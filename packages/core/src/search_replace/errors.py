@@ -27,6 +27,8 @@ class SearchReplaceError(ValueError):
     """True if the model can mend it, in which case `str(error)` is the feedback to send."""
 
     failures: tuple[Failure, ...] = ()
+    rule: str = ""
+    """The id of the rule that refused the reply as a whole, if one did."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Bypasses __init__, whose arguments differ from `args` in some subclasses.
@@ -45,6 +47,7 @@ class ParseError(SearchReplaceError):
     def __init__(self, *args: object, line: int | None = None, incomplete: bool = False) -> None:
         super().__init__(*((f"Line {line}: {args[0]}", *args[1:]) if line and args else args))
         self.line, self.incomplete = line, incomplete
+        self.rule = getattr(args[0], "id", "") if args else ""
 
 
 class MissingFilenameError(ParseError):

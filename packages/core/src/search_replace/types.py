@@ -12,6 +12,7 @@ __all__ = [
     "Account",
     "ApplyResult",
     "Check",
+    "Consent",
     "CutOff",
     "DeleteFile",
     "Edit",
@@ -28,6 +29,7 @@ __all__ = [
     "Outcome",
     "ParseResult",
     "Parsed",
+    "PartEdit",
     "WriteFile",
 ]
 
@@ -81,6 +83,33 @@ class Hunk:
     """Set when lines of `replace` that equal this one could be the block's real divider."""
     past_anchor: bool = False
     """The last anchor only says "below here", so the place may lie beyond its block."""
+    whole_word: bool | None = None
+    """For `match="all"`: whether to spare longer words. None refuses, where that matters."""
+    symbol: str = ""
+    """The definition, heading or key that is the only place to look."""
+
+
+@dataclass(frozen=True, slots=True)
+class PartEdit:
+    """Point at whole lines of a file, and replace, delete, move, shift or surround them.
+
+    The part is a `symbol`, the lines of `search`, or those from `search` to `through`. With none
+    of these, the two insertions go to the top and the end of the file.
+    """
+
+    path: str
+    _: KW_ONLY
+    symbol: str = ""
+    search: str = ""
+    through: str = ""
+    replace: str = ""
+    insert_before: str = ""
+    insert_after: str = ""
+    indent: int = 0
+    delete: bool = False
+    move_to: str = ""
+    rewrite: bool = False
+    """The model consents to what `replace` leaves out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +122,15 @@ class WriteFile:
     overwrite: bool = False
     verbatim: bool = False
     """Git computed this very text, so it is not searched for a model's slips."""
+    rewrite: bool = False
+    """The model consents to what this loses of the file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Consent:
+    """The model means the rewrite of this file that was refused for what it loses."""
+
+    path: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +150,7 @@ class MoveFile:
     to: str
 
 
-Edit: TypeAlias = Hunk | WriteFile | DeleteFile | MoveFile
+Edit: TypeAlias = Hunk | PartEdit | WriteFile | DeleteFile | MoveFile | Consent
 
 
 class Parsed(NamedTuple):
@@ -128,16 +166,23 @@ def as_block(edit: Edit) -> EditBlock:
     """The nearest SEARCH/REPLACE block, for the fields that search-replace-py defined."""
     if isinstance(edit, Hunk):
         return EditBlock(edit.path, edit.search, edit.replace)
+    if isinstance(edit, PartEdit):
+        quoted = "\n".join(filter(None, [edit.symbol, edit.search, edit.through]))
+        return EditBlock(edit.path, quoted, edit.insert_before + edit.replace + edit.insert_after)
     return EditBlock(edit.path, "", edit.text if isinstance(edit, WriteFile) else "")
 
 
 class Limits(NamedTuple):
-    """The most that an `Editor` takes of a reply, of edits and of a file, and gives as feedback."""
+    """The most that an `Editor` takes of a reply, of edits and of a file, and gives as feedback.
+
+    `work` bounds the sum, over a reply's files, of a file's edits times its bytes.
+    """
 
     reply_bytes: int = 16 * 2**20
     edits: int = 10_000
     file_bytes: int = 64 * 2**20
     feedback_chars: int = 12_000
+    work: int = 2**28
 
 
 class Excerpt(NamedTuple):
@@ -164,6 +209,8 @@ Cause: TypeAlias = Literal[
     "check",
     "released",
     "unseen",
+    "loses_text",
+    "symbol",
 ]
 
 
@@ -215,6 +262,8 @@ class Failure:
     _: KW_ONLY
     number: int = 1
     """The edit's place in its reply, from 1."""
+    rule: str = ""
+    """The id of the rule that refused it, where the cause has several."""
     detail: str = ""
     """More about the cause, such as a check's objection."""
     lines: tuple[int, ...] = ()

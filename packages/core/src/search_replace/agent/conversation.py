@@ -17,8 +17,9 @@ from ..types import ApplyResult, CutOff, Failure, Outcome
 from .events import Event, Reply
 from .prompt import Message, PromptBuilder
 from .retry.state import RunState
-from .seen import Contents, Seen, Shown
+from .seen import Seen, Shown
 from .step import Step
+from .tools.reading import Reader
 
 T = TypeVar("T")
 Ask: TypeAlias = Callable[[list[Message]], str | Awaitable[str]]
@@ -77,7 +78,7 @@ def talk(
     given: Sequence[Message],
     prompt: PromptBuilder,
     context: Callable[[str, Iterable[str]], Shown],
-    contents: Contents,
+    reader: Reader,
     handle: Callable[[RunState, Event, Seen], Talk[Step]],
 ) -> Talk[tuple[Outcome, Step]]:
     messages, request = _taught(given, prompt), _last_request(given)
@@ -85,7 +86,7 @@ def talk(
     texts = [_content(message) for message in given if message.get("role") != "assistant"]
     for message in given:
         for data in getattr(message.get("content"), "files", ()):
-            contents.remember(data)
+            reader.contents.remember(data)
     step, failures, results = Step(RunState()), list[Failure](), list[ApplyResult]()
     while True:
         if shown := context(request, marks):
@@ -95,7 +96,7 @@ def talk(
         messages.append({"role": "assistant", "content": str(reply)})
         try:
             event = Reply(str(reply), cut_off=isinstance(reply, CutOff))
-            step = yield from handle(step.state, event, Seen(marks, texts))
+            step = yield from handle(step.state, event, Seen(marks, texts, reader.recall))
         except EditsUnresolvedError as error:
             error.messages = messages
             raise
@@ -110,7 +111,7 @@ def talk(
             if mark_line:
                 messages += _exchange(step.report().message + mark_line, templates.SEEN)
             last = messages[-1]["content"] = _Remembering(messages[-1]["content"])
-            last.files = contents.known_to(Seen(marks))
+            last.files = reader.contents.known_to(Seen(marks))
             return replace(step.outcome(reply, failures, results), messages=tuple(messages)), step
         messages.append({"role": "user", "content": step.report().message + mark_line})
 

@@ -206,15 +206,17 @@ class Flow:
         event: Event,
         *,
         marks: Iterable[str] = (),
-        texts: Iterable[str] = (),
+        texts: Iterable[str] | None = None,
     ) -> Step:
         """Take one event of a run, and give what became of it.
 
         `marks` are those of the messages that the model had when it wrote its reply. `texts` are
-        the user's messages and the results of the host's own tools, which may show files too.
+        the prompts and the results of the host's own tools, which may show files too.
         If edits end unresolved, this raises `EditsUnresolvedError`, unless it is to report them.
         """
-        return conversation.run(self._handle(state, event, Seen(marks, texts)))
+        return conversation.run(
+            self._handle(state, event, Seen(marks, texts, self._setup.reader.recall))
+        )
 
     def on_reply(
         self, state: RunState, text: str, *, final: bool = True, marks: Iterable[str] = ()
@@ -254,8 +256,9 @@ class Flow:
         return (await conversation.arun(self._talk(ask, messages)))[0]
 
     def _talk(self, ask: Ask, messages: Sequence[Message]) -> Talk[tuple[Outcome, Step]]:
-        contents = self._setup.reader.contents
-        return conversation.talk(ask, messages, self._prompt, self.context, contents, self._handle)
+        return conversation.talk(
+            ask, messages, self._prompt, self.context, self._setup.reader, self._handle
+        )
 
     def _delegate(self, description: str) -> Talk[tuple[Outcome, Step]]:
         """The editor model gets the files that the architect names, and no other context."""

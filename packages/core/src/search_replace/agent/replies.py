@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import EditsUnresolvedError, ParseError, UsageError
 from ..formats import feedback
 from ..formats.registry import sample
-from ..parser.withdrawals import withdrawals
+from ..parser.orders import orders
 from ..types import Edit, Outcome, Parsed, WriteFile, as_block
 from . import finish
 from .conversation import Talk
@@ -77,7 +77,7 @@ class Replies(NamedTuple):
             return (yield from self._delegated(state, text, seen))
         if tool and not self.delegate and self._has_unsent_edits(state, text):
             return self.settler.fail(state, feedback.USE_THE_TOOL.format(tool=tool.name))
-        if tool and (read := self._withdrawn(state, text, Parsed([], (), "tool"))).edits:
+        if tool and (read := self._with_orders(state, text, Parsed([], (), "tool"))).edits:
             return self.settler.submit(state, read, seen)
         return self._stopped(state, seen)
 
@@ -93,7 +93,8 @@ class Replies(NamedTuple):
             state = self._leaving_out(state, calls.text)
         try:
             if not self.tools.takes_text:
-                return self.settler.submit(state, self._edits_of(calls.arguments), seen)
+                parsed = self._with_orders(state, calls.text, self._edits_of(calls.arguments))
+                return self.settler.submit(state, parsed, seen)
             text = "\n\n".join(map(text_of, calls.arguments))
         except ParseError as error:
             return self._malformed(self._leaving_out(state, *calls.arguments), error)
@@ -132,7 +133,7 @@ class Replies(NamedTuple):
         try:
             return bool(self.settler.engine.plan(self.settler.engine.parse(text)))
         except ParseError as error:
-            return "tool call" in str(error)
+            return error.rule == "call_in_text"
         except ValueError:
             return False
 
@@ -151,19 +152,19 @@ class Replies(NamedTuple):
     def _submit_text(self, state: RunState, text: str, seen: Seen) -> Step | None:
         """None if the text has no edits."""
         try:
-            parsed = self._withdrawn(state, text, self.settler.engine.parse(text))
+            parsed = self._with_orders(state, text, self.settler.engine.parse(text))
         except ParseError as error:
             return self._malformed(self._leaving_out(state, text), error)
         return self.settler.submit(state, parsed, seen) if parsed.edits else None
 
     @staticmethod
-    def _withdrawn(state: RunState, text: str, parsed: Parsed) -> Parsed:
-        """`parsed` with the reply's WITHDRAW lines, other than those in a file's new text."""
-        if state.phase is not Phase.AWAITING_FIX or "WITHDRAW" not in text.upper():
+    def _with_orders(state: RunState, text: str, parsed: Parsed) -> Parsed:
+        """`parsed` with the reply's WITHDRAW and REWRITE lines, but for those in a file's text."""
+        if state.phase is not Phase.AWAITING_FIX:
             return parsed
         quoted = "\n".join(f"{b.original}\n{b.updated}" for b in map(as_block, parsed.edits))
-        content = withdrawals(quoted)
-        meant = [each for each in withdrawals(text) if each not in content]
+        content = orders(quoted)
+        meant = [each for each in orders(text) if each not in content]
         return parsed._replace(edits=[*meant, *parsed.edits])
 
     def _leaving_out(self, state: RunState, *unapplied: Mapping[str, Any] | str) -> RunState:

@@ -9,18 +9,23 @@ so there the text itself is the proof.
 import json
 import re
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple, Self
 
 from ..text.codec import fingerprint
-from ..text.lines import nonblank_lines
-from ..types import FileChange, printable
+from ..text.lines import nonblank_lines, split
+from ..types import Failure, FileChange, printable
 
 _VERSION = 1
+_MOST_SIGHTS = 50
 _MOST_REMEMBERED_BYTES = 64 * 2**20
+
+Recall = Callable[[str, str], str | None]
+"""From a path and a fingerprint to the text that the file then had, if that is still known."""
 
 
 class Shown(str):
@@ -41,7 +46,7 @@ def complaint(text: str) -> Shown:
 
 
 class Sight(NamedTuple):
-    how: Literal["lines", "change", "move", "map", "held", "failed", "dropped"]
+    how: Literal["lines", "change", "move", "map", "held", "failed", "dropped", "passage"]
     path: str = ""
     fingerprint: str = ""
     since: str = ""
@@ -76,11 +81,35 @@ def sights_of(changes: Iterable[FileChange], contents: "Contents") -> list[Sight
     return sights
 
 
+def passages(failures: Iterable[Failure]) -> list[Sight]:
+    """The changed lines that the feedback shows. The model then knows them."""
+    return [
+        Sight("passage", failure.path, fingerprint(printable(excerpt.text).encode()))
+        for failure in failures
+        for excerpt in failure.excerpts
+        if failure.rule == "lines_changed_since_seen"
+    ]
+
+
+def _neighbours(lines: Sequence[str]) -> set[str]:
+    """Each line, and each two that stand together, so that a line which has gone shows too."""
+    return {*lines, *map("\n".join, pairwise(lines))}
+
+
 class Seen:
     """The sum of a conversation's marks, oldest first, and of the `texts` that have none."""
 
-    def __init__(self, marks: Iterable[str] = (), texts: Iterable[str] = ()) -> None:
-        self._texts = texts
+    def __init__(
+        self,
+        marks: Iterable[str] = (),
+        texts: Iterable[str] | None = None,
+        recall: Recall = lambda path, fingerprint: None,
+    ) -> None:
+        self._texts, self.has_texts, self._recall = texts or (), texts is not None, recall
+        self._sights = defaultdict[str, list[Sight]](list)
+        self._changed: set[str] = set()
+        """The files that someone else has changed between two sights of them."""
+        self._known: dict[str, set[str]] = {}
         self.files: dict[str, Sighting] = {}
         self.has_map = False
         self.waiting: list[Sight] = []
@@ -95,6 +124,11 @@ class Seen:
 
     def _add(self, sight: Sight) -> None:
         known = self.files.get(sight.since if sight.how == "move" else sight.path)
+        if sight.how in ("lines", "change", "passage"):
+            self._sights[sight.path].append(sight)
+        if known and sight.how in ("lines", "change"):
+            is_as_known = known.fingerprint == (sight.since or sight.fingerprint)
+            self._changed.update(() if is_as_known else [sight.path])
         if sight.how in ("dropped", "change", "move"):
             self.waiting = []
         if sight.how in ("held", "failed"):
@@ -113,6 +147,32 @@ class Seen:
     def is_out_of_date(self, path: str, data: bytes) -> bool:
         """Whether the file has changed since the kit showed it."""
         return path in self.files and self.files[path].fingerprint != fingerprint(data)
+
+    def may_have_changed(self, path: str, data: bytes) -> bool:
+        """Whether the model may have seen some of the file's lines as they no longer are."""
+        if self.files.get(path) == (fingerprint(data), True):
+            return False
+        return path in self._changed or self.is_out_of_date(path, data)
+
+    def knows_lines(self, path: str, lines: str) -> bool:
+        """Whether these whole lines are as they were at first, or as they were shown or written."""
+        if Sight("passage", path, fingerprint(printable(lines).encode())) in self._sights[path]:
+            return True
+        if path not in self._known:
+            self._known[path] = set().union(*self._lines_of(path))
+        return _neighbours(split(lines)) <= self._known[path] or self.has_lines(lines)
+
+    def _lines_of(self, path: str) -> Iterator[set[str]]:
+        sights = [sight for sight in dict.fromkeys(self._sights[path]) if sight.how != "passage"]
+        for sight in sights[:1] + sights[1:][-_MOST_SIGHTS:]:
+            lines, (first, last, _) = (
+                split(self._recall(path, sight.fingerprint) or ""),
+                sight.lines,
+            )
+            if sight.how == "lines":
+                yield _neighbours(lines if sight is sights[0] else lines[first - 1 : last or None])
+            elif (before := self._recall(path, sight.since)) is not None:
+                yield _neighbours(lines) - _neighbours(split(before))
 
     def has_all_of(self, path: str, data: bytes, text: str) -> bool:
         return self.files.get(path) == (fingerprint(data), True) or self.has_lines(text)

@@ -13,11 +13,12 @@ from ..plan.plan import Plan
 from ..text.codec import fingerprint
 from ..threads import resolved
 from ..types import ApplyResult, Failure, Parsed, WriteFile
+from ..words import Fact
 from .options import Config, Verdict
 from .retry import state as states
 from .retry.attempt import Failed, attempt, fingerprint_of, not_done
 from .retry.state import LeftOut, RunState, Sent
-from .seen import Contents, Seen, Sight, mark_of, sights_of
+from .seen import Contents, Seen, Sight, mark_of, passages, sights_of
 from .step import Step
 
 # A person may ask for another way as often as they like, but a rule that refuses all must end.
@@ -62,7 +63,7 @@ class Settler(NamedTuple):
         step = self.fail(state, outcome.feedback)
         if step.feedback and (held_before or states.held_edits(outcome.slots)):
             return replace(step, mark=self._mark_of_held(outcome.slots))
-        return step
+        return replace(step, mark=mark_of(passages(step.failures)))
 
     def _mark_of_held(self, slots: Sequence[Sent]) -> str:
         """Held edits end with their run, but the model goes on believing in them."""
@@ -71,12 +72,14 @@ class Settler(NamedTuple):
             Sight("failed" if isinstance(slot, Failure) else "held", slot.path, now(slot.path))
             for slot in slots
         ]
-        return mark_of([Sight("dropped"), *sights])
+        return mark_of([Sight("dropped"), *sights, *passages(states.failures_of(slots))])
 
     def _knowing(self, parsed: Parsed, seen: Seen) -> tuple[Engine, Parsed]:
-        """A tool's whole text may overwrite a file, if the model has seen all of that file."""
+        """A whole text may overwrite a file, if the model has seen all of that file."""
         of_tool = parsed.dialect in ("tool", "text editor")
-        options = self.engine.settings._replace(seen=seen, overwrite_only_seen=of_tool)
+        # A host that gives no texts may have shown a file in a way that is not known here.
+        only_seen = of_tool or seen.has_texts
+        options = self.engine.settings._replace(seen=seen, rewrite_only_seen=only_seen)
         edits = [
             replace(edit, overwrite=True) if of_tool and isinstance(edit, WriteFile) else edit
             for edit in parsed.edits
@@ -118,7 +121,8 @@ class Settler(NamedTuple):
         if self.config.on_result:
             resolved(self.config.on_result(result), cancellable=False)
         # A text reply gets no result, so where there is a note, the next request shows the diff.
-        noted = {note.partition(": ")[0] for note in result.notes if self.config.mode == "text"}
+        facts = [note for note in result.notes if isinstance(note, Fact)]
+        noted = {fact.path for fact in facts if self.config.mode == "text"}
         sights = [s for s in sights_of(result.changes, self.contents) if s.path not in noted]
         state = states.written(state, {c.path: fingerprint(c.before) for c in result.changes})
         missing = not_done(self.engine, state.untold)

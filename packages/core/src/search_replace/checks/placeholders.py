@@ -1,34 +1,23 @@
-"""Catch a comment or a `...` that stands in for code which the edit would delete.
+"""Catch a comment or a `...` that says outright that it stands for code which the edit deletes.
 
     def open():                 def open():
-        latch.lift()                latch.lift(2)
-    def shut():         ->      # el resto sigue igual
-        latch.drop() ...
+        latch.lift()    ->          # ... existing code ...
+        latch.wait()                latch.drop()
 
-The shape convicts in any language: a short comment stands alone where much code went. Wording can
-convict with less code gone ("rest unchanged"), or acquit ("moved to gate.py").
+An edit that quotes what it removes knows what goes, so an ordinary comment there is honest. A
+rewrite does not, and `losses` judges it whatever its words are.
 """
 
 import re
-from collections import Counter
-from enum import IntEnum
+from enum import Enum
 
-from ..text.lexing import is_prose, without_strings
-from ..text.lines import align, has_word, normalized_lines, similarity
+from ..text.lexing import is_comment, is_prose, without_strings
+from ..text.lines import align, has_word, normalized_lines
 
-_OPENS_COMMENT = (
-    r"#+|//+|--|;+|%+|!|\"{3}|'{3}|'(?!.*')|\"(?!.*\")|\{?/\*+|<!--|[(@]\*|\{[#-]"
-    r"|<%#|REM|\.\.(?= )"
-)
-_COMMENT = (
-    rf"(?:pass )?(?:{_OPENS_COMMENT}|\* )(.*?)(?:\*+[/@)]\}}?|-->|[#-]\}}|%>|\"{{3}}|'{{3}})?"
-    r"|[*_]*[(\[<](.*)[)\]>][*_]*|(\.\.\.(?: .*)?)"
-)
-_REAL_COMMENT = (
-    rf"(?:pass )?(?:{_OPENS_COMMENT})(?:[ *]|[^\x00-\x7f]|\.\.\.|$)|//|\{{?/\*|<!--|\"{{3}}"
-)
 _AFTER_CODE = r"\{ ?/\*(.*)\*/ ?\}[;,]?$| (?:#|//) (.*)|/\*( ?\.\.\..*?)\*/|\"\.\.\.\": \"(.*)\""
-_DOTS_ALONE = r"\u22ee|\. \. \.|\[\.\.\.\]|\{\{ \.\.\. \}\}|.*\) \{ \.\.\. \}"
+_NOTICE = r"[*_]*[(\[<].*[)\]>][*_]*|\.\.\.(?: .*)?|(?:\"{3}|pass #).*"
+_DOTS_ALONE = r"\W*(?:\.\.\.|\u22ee|\. \. \.)\W*|.*\) \{ \.\.\. \}"
+_SAMPLE_IN_PROSE = r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)"
 _THINGS = (
     r"(?:code|file\b|function|method|class|body|content|implementation|logic|import|line|item|test"
     r"|field|propert|case|route|style|component|config|setting|script|module|definition|entr"
@@ -59,82 +48,59 @@ _STAYS = (
     "|без изменений|остальн"
     r"|sin cambios|sem altera|\bresto d|reste d[ue]|inchang|unverändert|invariat|\bigual$"
 )
-_SAYS_IT_WENT = (
-    r"remov|delet|\bmoved|no longer|deprecat|obsolete|replaced|instead|dropped|\bnow\b|unused"
-    r"|\btodo\b|fixme|no-?op|nothing|\bempty|ignor|disabled|\bnot \w+ed|handled|\bsee "
-    r"|intention|purpose"
-    r"|elimin|suprim|supprim|entfernt|verschoben|movid|déplac|rimoss"
-    "|删除|移除|废弃|移至|移到|削除|移動|廃止|삭제|제거|удал|перенес"
-)
 _HAS_VARIADIC_DOTS = (".c", ".h", ".cc", ".cpp", ".hpp", ".m", ".lua", ".r")
-_MUCH_CODE = 3
 _MOST_COMPARED = 50
-_SHORT_COMMENT = 100
+_LONGEST = 200
 # Without a comment's mark or dots there is no placeholder, so most edits need no closer look.
 _MAY_HOLD_ONE = re.compile(
     r"#|\u2026|\u22ee|\uff08|//|/\*|--|\. ?\.|\"\"\"|\n[ \t]*+(?:[;%'(\[*!<_@]|\" |\{-|REM )"
 )
 
 
-class _Sign(IntEnum):
+class _Sign(Enum):
     NONE = 0
-    COMMENT = 1
-    """Says nothing that is understood, so it counts only by its shape."""
-    BESIDE_CODE = 2
-    """Calls a line unchanged, so it counts only where that line stands for much code."""
-    WEAK = 3
-    """Could be an honest remark, so it counts only where the code around it shrinks."""
-    DOTS = 4
-    """Counts where it takes the place of any code."""
-    PLAIN = 5
-    """Says outright that code is left out, so it counts if the edit removes any."""
+    HINT = 1
+    """It could be an honest remark, so it counts only where the code around it shrinks."""
+    DOTS = 2
+    """It counts where it takes the place of any code."""
+    OUTRIGHT = 3
+    """It says that code is left out, so it counts if the edit removes any."""
+    BESIDE_CODE = 4
+    """It calls a line of code unchanged, so it counts only where that stands for several."""
 
 
 def find(path: str, old: str, new: str) -> str | None:
     """The first placeholder that `new` puts in place of code in `old`."""
     if not old or not _MAY_HOLD_ONE.search("\n" + new):
         return None
-    old_lines, new_lines = normalized_lines(old), normalized_lines(new)
-    added = Counter(new_lines) - Counter(old_lines)
-    quoted = set(old_lines)  # A comment that is one of these only switches it off.
-    signs = {
-        line: sign
-        for line in added
-        if (sign := _sign(line, path)) and line.lstrip("#/ ") not in quoted
-    }
-    if not signs and "..." not in new:
-        return None
+    old_lines = normalized_lines(old)
+    new_lines = normalized_lines(re.sub(_SAMPLE_IN_PROSE, "", new) if is_prose(path) else new)
     changes = [run for run in align(old_lines, new_lines) if not run.same]
+    removes_code = any(_is_code(old_lines[i], path) for run in changes for i in run.old)
+    known, stubs = set(old_lines), _stubs(path, new_lines)
     for run in changes:
         gone, put = old_lines[run.old.start : run.old.stop], new_lines[run.new.start : run.new.stop]
-        inside = _with_dots_inside(gone, put) or _with_dots_for_arguments(gone, put, path)
-        if line := inside or _around_an_addition(put, signs, path):
+        if line := _with_dots_inside(gone, put) or _with_dots_for_arguments(gone, put, path):
             return _as_written(line, new)
-    removes_code = any(_is_code(old_lines[i], path) for run in changes for i in run.old)
-    stubs = _stubs(path, new_lines)
-    for run in changes:
-        gone = old_lines[run.old.start : run.old.stop]
+        # A comment that is one of the old lines only switches it off.
+        fresh = (j for j in run.new if j not in stubs and new_lines[j].lstrip("#/ ") not in known)
+        signs = {
+            new_lines[j]: sign
+            for j in fresh
+            if (sign := _sign(new_lines[j], path)) is not _Sign.NONE
+        }
         removed = [line for line in gone if _is_code(line, path)]
-        put = new_lines[run.new.start : run.new.stop]
         written = sum(_is_code(line, path) and line not in signs for line in put)
         counts = {
-            _Sign.COMMENT: _stands_for_much_code(put, gone, len(removed), written, new)
-            and not _is_explained(put),
-            _Sign.BESIDE_CODE: len(removed) >= _MUCH_CODE + 2 * written,
-            _Sign.WEAK: len(removed) > written,
-            _Sign.DOTS: removed or any(not has_word(line) for line in gone),
-            _Sign.PLAIN: removes_code or len(gone) >= len(put) + 2,
+            _Sign.HINT: len(removed) > written,
+            _Sign.BESIDE_CODE: len(removed) > 2 + 2 * written,
+            _Sign.DOTS: bool(removed) or not all(map(has_word, gone)),
+            _Sign.OUTRIGHT: removes_code or len(gone) >= len(put) + 2,
         }
-        was_empty = path.endswith(".py") and all(map(_is_empty_body, removed))
-        were_parameters = path.lower().endswith(_HAS_VARIADIC_DOTS) and all(
-            re.fullmatch(r"\w[\w *&]*,?", line) for line in gone
-        )
-        for j, line in enumerate(put, run.new.start):
-            ends_document = path.endswith((".yml", ".yaml")) and new.endswith("\n...\n")
-            is_last = j == len(new_lines) - 1 and written >= len(removed)
-            is_meant = was_empty or were_parameters or (ends_document and is_last)
-            is_code = j in stubs or (line == "..." and is_meant)
-            if line in signs and counts[signs[line]] and not is_code:
+        for line, sign in signs.items():
+            if line == "..." and _are_dots_code(path, gone, new):
+                continue
+            if (counts[sign] and line not in known) or _is_never_meant(line, path):
                 return _as_written(line, new)
     return None
 
@@ -144,13 +110,23 @@ def find_outright(path: str, text: str) -> str | None:
     if is_prose(path) or "..." not in text:
         return None
     lines = (line for line in normalized_lines(text) if "..." in line)
-    return next((_as_written(x, text) for x in lines if _sign(x, path) is _Sign.PLAIN), None)
+    return next((_as_written(x, text) for x in lines if _sign(x, path) is _Sign.OUTRIGHT), None)
 
 
-def _is_explained(put: list[str]) -> bool:
-    """A comment of several lines says in one of them why the code went."""
-    comments = [line.lower() for line in put if re.match(_REAL_COMMENT, line)]
-    return len(comments) > 1 and any(re.search(_SAYS_IT_WENT, line) for line in comments)
+def _is_never_meant(line: str, path: str) -> bool:
+    """`# ... existing code ...` is no comment, even where nothing goes."""
+    return not is_prose(path) and bool(re.fullmatch(r"\W+\.\.\. ?existing code ?\.\.\.\W*", line))
+
+
+def _are_dots_code(path: str, gone: list[str], new: str) -> bool:
+    """As an empty body in Python, variadic parameters in C, or the end of a YAML document."""
+    if path.endswith(".py"):
+        return all(
+            re.fullmatch(r"pass|raise NotImplementedError.*|return( None)?", x) for x in gone
+        )
+    if path.lower().endswith(_HAS_VARIADIC_DOTS):
+        return all(re.fullmatch(r"\w[\w *&]*,?", line) for line in gone)
+    return path.endswith((".yml", ".yaml")) and new.endswith("\n...\n") and len(gone) < 2
 
 
 def _with_dots_inside(gone: list[str], put: list[str]) -> str | None:
@@ -179,75 +155,43 @@ def _with_dots_for_arguments(gone: list[str], put: list[str], path: str) -> str 
     return None
 
 
-def _around_an_addition(put: list[str], signs: dict[str, _Sign], path: str) -> str | None:
-    """`# ... existing code ...` is never meant as a comment, even where nothing goes."""
-    plain = (line for line in put if signs.get(line) is _Sign.PLAIN and not is_prose(path))
-    return next((x for x in plain if re.fullmatch(r"\W+\.\.\. ?existing code ?\.\.\.\W*", x)), None)
-
-
-def _stands_for_much_code(
-    put: list[str], gone: list[str], removed: int, written: int, text: str
-) -> bool:
-    """A lone comment or two. One that rewords a line that went, or heads new code, is honest."""
-    worded = [line for line in put if has_word(line)]
-    end = next(filter(has_word, reversed(gone)), "")
-    if written == 1 and removed > 2 * _MUCH_CODE and similarity(end, worded[-1]) > 0.7:
-        worded, written = worded[:-1], 0  # That line only rewords the last one that went.
-    if removed < _MUCH_CODE + 2 * written or not 0 < len(worded) - written <= 2:
-        return False
-    last = worded[-1]
-    if not re.match(_REAL_COMMENT + r"|\* ", last) or any(
-        similarity(x, last) > 0.6 for x in gone[-_MOST_COMPARED:]
-    ):
-        return False
-    heads_code = re.search(re.escape(last[-20:]) + r"\n[ \t]*(?!return|end)\w", text)
-    return not heads_code or removed >= 2 * _MUCH_CODE
-
-
 def _as_written(normalized: str, text: str) -> str:
     return next(x.strip() for x in text.split("\n") if normalized_lines(x) == [normalized])
 
 
 def _is_code(line: str, path: str) -> bool:
-    return has_word(line) and (is_prose(path) or not re.match(_REAL_COMMENT + r"|\* ", line))
+    return has_word(line) and not is_comment(path, line)
 
 
 def _sign(line: str, path: str) -> _Sign:
-    if len(line) > 200:
+    if len(line) > _LONGEST:
         return _Sign.NONE
-    if re.fullmatch(_DOTS_ALONE, line):
-        return _Sign.DOTS if line[0] not in "[" or not is_prose(path) else _Sign.WEAK
-    alone = re.fullmatch(_COMMENT, line)
-    comment = alone or re.search(_AFTER_CODE, line)
-    if comment is None:
+    is_remark = is_comment(path, line) or is_comment("", line) or re.fullmatch(_NOTICE, line)
+    if re.fullmatch(_DOTS_ALONE, line) and (is_remark or line[0] not in "(\"'"):
+        return _Sign.HINT if is_prose(path) and line[0] == "[" else _Sign.DOTS
+    beside_code = None if is_remark else re.search(_AFTER_CODE, line)
+    if not (is_remark or beside_code):
         return _Sign.NONE
-    text = comment[comment.lastindex or 0].strip(" ()[]<>").lower()
-    words = text.strip(" .()[]<>#/=*-")
-    leads, trails = text.startswith("..."), text.endswith("...")
-    hint = rf"\b({_WHICH}|other|{_STATE}|same|more {_THINGS})\b"
-    if re.match(_ABOUT_CODE, words.removeprefix("todo: ")) or (leads and re.search(hint, words)):
-        return _Sign.PLAIN
-    if trails and (re.match(_LEAD + hint, words) or re.search(_STATE + "$", words)):
-        return _Sign.PLAIN
-    if not alone and comment.lastindex != 1:
+    said = beside_code[beside_code.lastindex or 0] if beside_code else line
+    text = re.sub(r"^(?:pass |REM |\.\. )?[^\w.]*|[^\w.]*$", "", said).lower()
+    words, leads, trails = (
+        text.strip(" .()[]").removeprefix("todo: "),
+        text.startswith("..."),
+        text.endswith("..."),
+    )
+    hint = rf"\b({_WHICH}|other|{_STATE}|same|more {_THINGS})\b|{_STAYS}"
+    if re.match(_ABOUT_CODE, words) or (leads and re.search(hint, words)):
+        return _Sign.OUTRIGHT
+    if trails and (re.match(f"{_LEAD}(?:{hint})", words) or re.search(_STATE + "$", words)):
+        return _Sign.OUTRIGHT
+    if beside_code and beside_code.lastindex != 1:
         return _Sign.BESIDE_CODE if re.fullmatch(rf"(?:{_THINGS} )?{_STATE}", words) else _Sign.NONE
-    is_heading_or_item = is_prose(path) and line[0] in "#*-!\"'"
-    is_comment = re.match(_REAL_COMMENT + r"|\* ", line) and not is_heading_or_item
-    if leads and (trails or re.search(_STAYS, words)) and not line.startswith(("(", "[")):
-        return _Sign.PLAIN if re.search(_STAYS, words) else _Sign.DOTS
-    if re.fullmatch(_PERHAPS, words) or (leads and (is_comment or line.startswith("... "))):
-        return _Sign.WEAK
-    keeps = re.search(r"\bkeep |exactly (?:the same|as)", words)
-    honest = re.search(_SAYS_IT_WENT, words) or len(line) > _SHORT_COMMENT
-    if (honest and not keeps) or not has_word(words):
-        return _Sign.NONE
-    if re.search(_STAYS, words) and (is_comment or line.startswith(("(", "["))):
-        return _Sign.WEAK
-    return _Sign.COMMENT if is_comment else _Sign.NONE
-
-
-def _is_empty_body(line: str) -> bool:
-    return re.fullmatch(r"pass|raise NotImplementedError.*|return( None)?", line) is not None
+    if leads and trails and line[0] not in "([":
+        return _Sign.DOTS
+    is_heading_or_item = is_prose(path) and line[0] in "#*-"
+    may_stay = (leads and line[0] not in "([") or re.search(_STAYS, words)
+    is_hint = re.fullmatch(_PERHAPS, words) or (may_stay and not is_heading_or_item)
+    return _Sign.HINT if is_hint else _Sign.NONE
 
 
 def _stubs(path: str, lines: list[str]) -> set[int]:

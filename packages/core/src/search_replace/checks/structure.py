@@ -1,17 +1,19 @@
 """Results that are wrong in any language, such as a file appended to itself or half a conflict."""
 
 import re
+from contextlib import suppress
 
+from ..symbols import SymbolError, symbols_of
 from ..text.document import Document
-from ..text.lexing import code_of, is_prose
-from ..text.lines import has_word, line_end, nonblank_lines, normalized_lines, similarity
+from ..text.lexing import is_prose
+from ..text.lines import has_word, nonblank_lines, normalized_lines, similarity
 
 _DEFINITION = r"(?:[a-z]+ )*(?:def|class|function|func|fn|interface|struct) "
 _MARKERS = ("<{7} (?!SEARCH)", ">{7} (?!REPLACE)", "={7}$")
 _MOST_OF_THE_FILE = 0.6
-_MUCH_ALIKE, _TWINS = 0.75, 0.9
+_MUCH_ALIKE, _NEARLY_EQUAL = 0.75, 0.9
 _NAME_IN_COMMENT = r"(?:#|//|--|/\*|<!--) ?(?i:file: )?([\w./-]+\.\w+) ?(?:\*/|-->)?\n"
-_LONE_COMMENT = r"(?:#(?!!)|//|/\*|<!--|-- )(?!.*(?i:\bmoved|intention|empty|package|deprecat)).*"
+_LAST_DEFINITION_WINS = (".py", ".js", ".mjs", ".cjs", ".sh", ".lua", ".php")
 
 
 def repeats_file(file: str, appended: str) -> bool:
@@ -33,34 +35,23 @@ def repeats_file(file: str, appended: str) -> bool:
         return True
     new_document = appended.lstrip().startswith(("---", "[["))
     opens_alike = file.lstrip()[:1] == appended.lstrip()[:1] == "{" and file.count("\n{") == 0
-    is_alike = len(again) >= _MOST_OF_THE_FILE * len(lines) or similarity(file, appended) > _TWINS
+    is_alike = (
+        len(again) >= _MOST_OF_THE_FILE * len(lines) or similarity(file, appended) > _NEARLY_EQUAL
+    )
     enough = len(again) > 1 and is_alike
     return enough and bool(at_margin or opens_alike) and not new_document
 
 
-def is_no_listing(path: str, file: str, text: str) -> bool:
-    """Whether `text` is a piece from the middle of the file, or a remark in the place of it."""
-    lines = nonblank_lines(text)
-    if not lines or not file.strip() or is_prose(path):
-        return False
-    remark = r"\([\w ]+\)|[A-Z][a-z]*(?: [a-z]+)+\."
-    if lines[0] not in file and any(map(has_word, map(code_of, nonblank_lines(file)))):
-        remark += f"|{_LONE_COMMENT}"
-    if lines[0] not in nonblank_lines(file) and re.search(r"[({=;<]|: ", file):
-        remark += r"|[A-Za-z]+(?: [a-z]+d| changes?)?"  # As in `DELETE` and `no changes`.
-    indented = [line[0].isspace() for line in lines]
-    starts_inside = all(indented) or (indented[0] and 2 * len(text) < len(file))
-    return (starts_inside and not file.lstrip("\n")[0].isspace()) or (
-        len(lines) == 1 and re.fullmatch(remark, lines[0]) is not None
-    )
-
-
-def starts_in_the_middle(file: str, text: str) -> bool:
-    """Whether `text` starts with one of the file's definitions, and lacks those above it."""
-    first = text.lstrip("\n").partition("\n")[0]
-    head = re.match(rf"{_DEFINITION}\w+", first)
-    above = file[: max(0, file.find(f"\n{head[0]}"))] if head else ""
-    return any(line not in text for line in re.findall(rf"(?m)^{_DEFINITION}\w+", above))
+def defined_again(path: str, file: str, appended: str) -> str | None:
+    """A function or a class that `appended` would define a second time, hiding the first."""
+    if not path.endswith(_LAST_DEFINITION_WINS):
+        return None
+    with suppress(SymbolError):
+        new = [s for s in symbols_of(path, appended) if s.kind in ("function", "type")]
+        names = {s.name for s in new if len(s.path) == 1 and appended[s.start] not in " \t@"}
+        old = symbols_of(path, file) if any(name in file for name in names) else []
+        return next((symbol.name for symbol in old if symbol.name in names), None)
+    return None
 
 
 def holds_two_files(path: str, file: str, text: str) -> bool:
@@ -73,13 +64,7 @@ def holds_two_files(path: str, file: str, text: str) -> bool:
 
 def is_version_of(file: str, text: str) -> bool:
     """Whether `text` keeps half of the file's lines, or reads much like it."""
-    sent, lines = set(normalized_lines(text)), set[str]()
-    start, step = 0, 2 * len(sent) + 1
-    # The top of a large file shows that a short text cannot keep half of it.
-    while start < len(file) and len(lines) <= 2 * len(sent):
-        end = line_end(file, start + step)
-        lines.update(filter(has_word, set(normalized_lines(file[start:end]))))
-        start, step = end, 2 * step
+    sent, lines = set(normalized_lines(text)), set(filter(has_word, normalized_lines(file)))
     keeps_half = 2 * len(lines & sent) >= len(lines)
     return bool(lines) and (keeps_half or similarity(file, text) >= _MUCH_ALIKE)
 

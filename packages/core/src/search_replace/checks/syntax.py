@@ -4,12 +4,12 @@ The standard library judges Python, JSON, TOML and notebooks, and tree-sitter th
 grammars are installed. Tree-sitter can be wrong about new syntax, so only added errors count.
 """
 
+import ast
 import re
-import threading
 from collections.abc import Callable
 
+from ..symbols.languages import YAML, Language, language_of, load_grammar
 from ..text.notebook import count_unended_lines, is_notebook, python_cells
-from .languages import YAML, Language, language_of, load_grammar
 
 __all__ = ["check_syntax"]
 
@@ -19,7 +19,10 @@ _JSON_WITH_COMMENTS = r"(^|/)([tj]sconfig[^/]*|\.vscode/[^/]*|\.?devcontainer|\.
 _GLUED_LINES = (
     "Two lines of a cell would become one. End each `source` string but the last with \\n."
 )
-_warnings_lock = threading.Lock()
+# Python warns of these, and only a process-wide filter could silence that.
+_UNKNOWN_ESCAPE = r"""(\\[\\'"\n\rabfnrtvxuUN0-3])|\\."""
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def check_syntax(path: str, old: str | None, new: str) -> str | None:
@@ -110,7 +113,7 @@ def _problem(parse: Callable[[str], object], text: str) -> str | None:
     try:
         parse(text.removeprefix("\ufeff"))
     except SyntaxError as error:
-        line = (error.text or "").strip()[:200]
+        line = "".join(text.split("\n")[(error.lineno or 1) - 1 :][:1]).strip()[:200]
         return f"It would not parse: {error.msg} (line {error.lineno} of the result: `{line}`)"
     except (ValueError, RecursionError, MemoryError) as error:
         return f"It would not parse: {error}"
@@ -118,11 +121,27 @@ def _problem(parse: Callable[[str], object], text: str) -> str | None:
 
 
 def _python(text: str) -> None:
-    import warnings
+    """Only the parser runs, since the compiler warns of more. What it would add is checked here."""
+    # Bytes that are not UTF-8 arrive as surrogates, which the parser does not take.
+    source = re.sub("[\udc80-\udcff]", "x", text)
+    source = re.sub(_UNKNOWN_ESCAPE, lambda found: found[1] or "\\n", source)
+    _refuse_misplaced(ast.parse(source, "<edit>"), in_function=False, in_loop=False)
 
-    with _warnings_lock, warnings.catch_warnings(action="ignore"):
-        # Bytes that are not UTF-8 arrive as surrogates, which `compile` does not take.
-        compile(re.sub("[\udc80-\udcff]", "x", text), "<edit>", "exec", dont_inherit=True)
+
+def _refuse_misplaced(parent: ast.AST, *, in_function: bool, in_loop: bool) -> None:
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for node in getattr(parent, field, ()):
+            is_in_loop = in_loop or (isinstance(parent, _LOOPS) and field == "body")
+            action = node.value if isinstance(node, ast.Expr | ast.Assign) else node
+            needs_function = isinstance(action, ast.Return | ast.Yield | ast.YieldFrom | ast.Await)
+            needs_loop = isinstance(node, ast.Break | ast.Continue)
+            if (needs_function and not in_function) or (needs_loop and not is_in_loop):
+                word, place = type(action).__name__.lower(), "loop" if needs_loop else "function"
+                raise SyntaxError(f"'{word}' outside {place}", ("<edit>", node.lineno, 0, ""))
+            if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+                _refuse_misplaced(node, in_function=isinstance(node, _FUNCTIONS), in_loop=False)
+            else:
+                _refuse_misplaced(node, in_function=in_function, in_loop=is_in_loop)
 
 
 def _json(text: str) -> None:

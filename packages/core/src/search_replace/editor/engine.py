@@ -1,7 +1,8 @@
 """Parse, plan and write against one store. `Editor` and the retry loop are built on these steps."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -21,7 +22,6 @@ from ..files.store import Receipt, stale
 from ..formats import feedback
 from ..formats.registry import Format, read_reply
 from ..log import debug
-from ..matching.budget import TooManySearches
 from ..parser.names import forward_slashes
 from ..parser.tools import NotedEdits
 from ..plan.plan import Plan
@@ -40,6 +40,7 @@ from ..types import (
     Parsed,
     as_block,
 )
+from ..words import say
 
 if TYPE_CHECKING:
     from ..files.history import History
@@ -64,33 +65,42 @@ class Engine(NamedTuple):
         if isinstance(reply, CutOff):
             raise ParseError(feedback.CUT_OFF, incomplete=True)
         if isinstance(reply, str):
-            self._within("bytes", _size(reply), self.limits.reply_bytes)
-            read = self._read(reply.removeprefix("\ufeff"))
+            _refuse_over("bytes", _size(reply), self.limits.reply_bytes)
+            read = read_reply(self.format, reply.removeprefix("\ufeff"), self.planner().targets)
         elif isinstance(reply, list | tuple):
             read = reply
         else:
             raise UsageError(f"A reply is text or a list of edits, not {type(reply).__name__}.")
         parsed = read if isinstance(read, Parsed) else _lowered(read)
         debug("Read %d edits (%s)", len(parsed.edits), parsed.dialect)
-        self._within("edits", len(parsed.edits), self.limits.edits)
+        _refuse_over("edits", len(parsed.edits), self.limits.edits)
         if not isinstance(reply, str):
-            size = sum(_size(as_block(edit).updated) for edit in parsed.edits)
-            self._within("bytes", size, self.limits.reply_bytes)
+            blocks = map(as_block, parsed.edits)
+            size = sum(_size(block.original) + _size(block.updated) for block in blocks)
+            _refuse_over("bytes", size, self.limits.reply_bytes)
+        self._refuse_much_work(parsed.edits)
         return parsed
 
-    def _read(self, reply: str) -> Parsed | Sequence[Edit | EditBlock]:
-        try:
-            return read_reply(self.format, reply, self.planner().targets)
-        except TooManySearches as error:
-            raise LimitError(f"The reply is too long to read: {error}.") from None
+    def _refuse_much_work(self, edits: Sequence[Edit]) -> None:
+        """Each edit may search all of its file, as the edits before it have left it."""
+        counts, growth = Counter(edit.path for edit in edits), Counter[str]()
+        if len(edits) * self.limits.file_bytes <= self.limits.work:
+            return
+        for edit in edits:
+            growth[edit.path] += len(as_block(edit).updated)
+        many = (path for path, count in counts.items() if count > 1)
+        work = sum(counts[path] * (self._size_of(path) + growth[path]) for path in many)
+        if work > self.limits.work:
+            raise LimitError(say("too_much_work", work, self.limits.work))
 
-    @staticmethod
-    def _within(unit: str, amount: int, limit: int) -> None:
-        if amount > limit:
-            raise LimitError(f"The reply has {amount} {unit}, and the limit is {limit}.")
+    def _size_of(self, path: str) -> int:
+        with suppress(TargetError, PathEscapeError):
+            named = [known for known in self.chat_files if known.endswith(f"/{path}")]
+            return max(len(self.files.read(self.files.resolve(p)) or b"") for p in (path, *named))
+        return 0
 
     def planner(self) -> Planner:
-        return Planner(self.files, self.settings, self.chat_files)
+        return Planner(self.files, self.settings, self.limits, self.chat_files)
 
     def plan(self, parsed: Parsed) -> Plan:
         outcome = self.planner().run(parsed.edits, parsed.notes)
@@ -187,6 +197,11 @@ def fitting(engine: Engine, parsed: Parsed) -> tuple[Plan, list[Failure]]:
 def unwritten(plan: Plan) -> ApplyResult:
     blocks = [as_block(edit) for edit in plan.edits]
     return ApplyResult(blocks, changes=plan.changes, diff=plan.diff, notes=plan.notes)
+
+
+def _refuse_over(unit: str, amount: int, limit: int) -> None:
+    if amount > limit:
+        raise LimitError(say("over_limit", amount, unit, limit))
 
 
 def _size(text: str) -> int:

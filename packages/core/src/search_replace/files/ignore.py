@@ -15,10 +15,13 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
 """Installed packages, which are left out even where nothing ignores them."""
+_LONGEST_GLOB = 1000
+_MOST_ALTERNATIVES = 256
 _CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",
@@ -160,3 +163,26 @@ def _fits(globs: list[str], names: list[str]) -> bool:
                 n + 1 for n in reached if n < len(names) and fnmatch.fnmatchcase(names[n], each)
             }
     return len(names) in reached
+
+
+class Glob:
+    """A pattern that a model gives to select files: as in .gitignore, and with `{js,ts}`.
+
+    Brackets may also be a folder's own, as in `app/[id]/*.tsx`.
+    """
+
+    def __init__(self, pattern: str) -> None:
+        pattern = "/" + pattern[2:] if pattern.startswith("./") else pattern
+        choices = _alternatives(pattern[:_LONGEST_GLOB])
+        literal = [choice.replace("[", "\\[") for choice in choices if "[" in choice]
+        self.selects = Patterns([*choices, *literal]).selects
+
+
+def _alternatives(pattern: str) -> list[str]:
+    head, _, rest = pattern.partition("{")
+    choices, closed, tail = rest.partition("}")
+    if not closed:
+        return [pattern]
+    tails = _alternatives(tail)
+    joined = (head + choice + rest for choice in choices.split(",") for rest in tails)
+    return list(islice(joined, _MOST_ALTERNATIVES))

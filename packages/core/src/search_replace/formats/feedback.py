@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ..files.paths import is_secret
 from ..text.notebook import is_notebook
-from ..types import ApplyResult, Edit, Excerpt, Failure, as_block, printable
+from ..types import ApplyResult, Edit, Excerpt, Failure, FileChange, as_block, printable
+from ..words import Fact, note, say
 
 _QUOTE_CHARS = 110
 _DETAIL_CHARS = 2000
 _MOST_NAMED = 10
-_LOOSELY = r": edit \d+ (matched|was indented)"
 
 
 class Terms(NamedTuple):
@@ -24,11 +24,14 @@ class Terms(NamedTuple):
     withdraw: str = "send an edit of the same lines whose old and new text are equal"
     withdraw_all: str = "write `WITHDRAW ALL` on a line of its own"
     when_ambiguous: str = ""
+    consent: str = "send it again with the line `REWRITE PATH` above it"
+    consent_alone: str = "write only `REWRITE PATH`, on a line of its own"
 
 
 _HUNK_WITHDRAWAL = "send a hunk that has one of its lines as context, and no change"
+_CONSENT_BY_FIELD = 'send it again with `"rewrite": true`'
 _TERMS = {
-    "edit": Terms("edit", "old text", "new text"),
+    "edit": Terms("edit", "old text", "new text", consent=_CONSENT_BY_FIELD),
     "editblock": Terms(
         "SEARCH/REPLACE block",
         "SEARCH",
@@ -67,16 +70,19 @@ _TERMS = {
         withdraw="send an edit with one of its lines as both `search` and `replace`",
         withdraw_all="send such an edit for the path `*`",
         when_ambiguous="To change all of them, set `replace_all`.",
+        consent=_CONSENT_BY_FIELD,
+        consent_alone='send only `{"path": "PATH", "rewrite": true}` for it',
     ),
     "text editor": Terms(
         "edit",
         "`old_str`",
         "`new_str`",
         withdraw="send a `str_replace` with one of its lines as both `old_str` and `new_str`",
+        consent=_CONSENT_BY_FIELD,
         withdraw_all="send such an edit for the path `*`",
     ),
 }
-_MATCHING = ("not_found", "ambiguous", "perhaps_applied", "changed_earlier", "unclear_fit")
+_MATCHING = ("not_found", "ambiguous", "perhaps_applied", "changed_earlier")
 
 CUT_OFF = (
     "Your reply was cut off before its end, so none of it was applied. "
@@ -132,14 +138,29 @@ def changed(paths: Sequence[str]) -> str:
 
 def applied(result: ApplyResult) -> str:
     """What the model needs to know of a write. Notes on how a match was found come last."""
-    notes = sorted(result.notes, key=lambda note: " matched " in note)
-    summary = "\n".join([_short(changed(result.paths), _DETAIL_CHARS), *notes])
+    notes = sorted(result.notes, key=_is_about_a_loose_match)
+    summary = "\n".join([_short(_what_changed(result.changes), _DETAIL_CHARS), *notes])
     return printable("\n".join([_short(summary, 2 * _DETAIL_CHARS), *_adjusted(result)]))
+
+
+def _what_changed(changes: Sequence[FileChange]) -> str:
+    sources = {change.moved_from for change in changes}
+    kinds = {
+        "Changed": [c.path for c in changes if c.after is not None and not c.moved_from],
+        "Moved": [f"{c.moved_from} to {c.path}" for c in changes if c.moved_from],
+        "Deleted": [c.path for c in changes if c.after is None and c.path not in sources],
+    }
+    listed = [f"{kind}: {', '.join(paths)}." for kind, paths in kinds.items() if paths]
+    return " ".join(["Applied.", *listed]) if changes else changed(())
+
+
+def _is_about_a_loose_match(note: str) -> bool:
+    return isinstance(note, Fact) and note.id.startswith("matched_")
 
 
 def _adjusted(result: ApplyResult) -> Iterator[str]:
     """The lines that were not written as they were sent, so that the model can quote them."""
-    noted = {note.partition(": edit ")[0] for note in result.notes if re.search(_LOOSELY, note)}
+    noted = {n.path for n in result.notes if isinstance(n, Fact) and _is_about_a_loose_match(n)}
     sent = {line for block in result.updated_edits for line in block.updated.split("\n")}
     space = _DETAIL_CHARS
     for section in re.split(r"(?m)^diff --git .*\n(?:(?!\+\+\+ ).*\n){1,4}\+\+\+ b/", result.diff)[
@@ -169,7 +190,7 @@ def reminder(sample: str | None, paths: Sequence[str]) -> str:
 
 def withdrawn(edit: Edit) -> str:
     first = _first_line(edit)
-    return f"{edit.path}: an edit was withdrawn" + (f", which starts `{first}`." if first else ".")
+    return note(edit.path, 0, say("withdrawn", f", which starts `{first}`" if first else ""))
 
 
 def not_answered(failed: Sequence[Edit]) -> str:
@@ -186,7 +207,7 @@ def left_out(edits: Sequence[Edit]) -> str:
 def never_written(edit: Edit) -> str:
     first = _first_line(edit)
     which = f", which starts `{first}`," if first else ""
-    return f"{edit.path}: an edit{which} was sent and never written."
+    return note(edit.path, 0, say("never_written", which))
 
 
 def _named(edits: Sequence[Edit]) -> str:
@@ -245,14 +266,14 @@ def holding(dialect: str, held: int) -> str:
     )
 
 
-def explain(failures: Sequence[Failure], dialect: str, closing: str, limit: int) -> str:
+def explain(
+    failures: Sequence[Failure], dialect: str, closing: str, limit: int, *, is_held: bool = False
+) -> str:
     """The whole message, within `limit`. `closing` says what was written and what to send."""
     terms = _TERMS[dialect]
-    # With a detail, an unclear fit is about the new text, and the old text did match.
-    about_new = [
-        failure for failure in failures if failure.cause == "unclear_fit" and failure.detail
-    ]
-    matching = sum(failure.cause in _MATCHING for failure in failures) > len(about_new)
+    matching = any(f.cause in _MATCHING or f.rule == "unclear_form" for f in failures)
+    if is_held:
+        terms = terms._replace(consent=terms.consent_alone)
     head = f"# {_count(len(failures), terms)} failed to {'match' if matching else 'apply'}!"
     tail = f"{terms.reminder}\n{closing}" if matching else closing
     space = limit - len(head) - len(tail) - 80
@@ -291,7 +312,7 @@ def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
         sent, actual = _near_difference(*failure.difference)
         lines.append(f"First difference:\n  you sent: {sent}\n  the file: {actual or '(its end)'}")
     if quote and failure.excerpts:
-        if failure.cause != "ambiguous":
+        if failure.cause not in ("ambiguous", "unseen"):
             lines.append(f"Did you mean to match some of these actual lines from {path}?")
         lines += map(_quoted, failure.excerpts)
     return "\n".join(lines)
@@ -320,9 +341,14 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
         case "changed_earlier":
             advice = f"Edit {failure.earlier}, earlier in the same reply, changed these lines."
             return [no_match, advice, "Quote them as it leaves them."]
-        case "unclear_fit" | "unseen" if detail:
+        case "unclear_fit" | "unseen" | "symbol" if failure.rule != "unclear_form":
             return [f"This {terms.edit} for {path} cannot be written", detail]
-        case "unclear_fit" | "unseen":
+        case "loses_text":
+            advice = (
+                f"Keep that, or change only what you quote. If you do mean it, {terms.consent}."
+            )
+            return [f"This would lose text of {path}", detail, advice.replace("PATH", path)]
+        case "unclear_fit" | "unseen" | "symbol":
             advice = "Quote whole lines, with their exact indentation and a line on each side."
             return [
                 no_match,

@@ -11,14 +11,11 @@ from ..parser.reasoning import is_all_reasoning
 from ..prompts import examples, templates
 from ..prompts.examples import Example
 from ..types import DEFAULT_FENCE, Edit, EditBlock, Fence, Parsed
+from ..words import say
 
 __all__ = ["Format", "get_format"]
 
-_ALIASES = {
-    "editblock": "diff-fenced",
-    "editblock-fenced": "diff-fenced",
-    "editor-editblock": "editor-diff-fenced",
-}
+_ALIASES = {"editblock": "diff-fenced"}
 _EDITOR_FORMATS = ("diff", "diff-fenced", "whole", "udiff", "patch")
 NAMES = (
     *("editblock", "diff", "diff-fenced", "udiff", "udiff-simple", "patch", "whole", "auto"),
@@ -45,15 +42,15 @@ def get_format(name: str | Format = "editblock", *, fence: Fence = DEFAULT_FENCE
     """The built-in format of this name. A `Format` is returned as it is."""
     if isinstance(name, Format):
         return name
-    if not isinstance(name, str) or _ALIASES.get(name, name) not in NAMES:
+    if not isinstance(name, str) or name not in NAMES:
         raise UsageError(f"Unknown format {name!r}. Choose one of: {', '.join(NAMES)}.")
     return _built_in(name, (fence[0], fence[1]))
 
 
 def for_editor_model(format: Format) -> Format:
     """The variant of a built-in format for a model that only carries out a design."""
-    name = f"editor-{format.name}"
-    built_in = _ALIASES.get(name, name) in NAMES and format == get_format(format.name)
+    name = f"editor-{_ALIASES.get(format.name, format.name)}"
+    built_in = name in NAMES and format == get_format(format.name)
     return get_format(name) if built_in else format
 
 
@@ -79,8 +76,7 @@ def read_reply(format: Format, reply: str, project: Project) -> Sequence[Edit | 
         return parse(reply)
     parsed = parse.parse(reply, project)
     if not parsed.edits and is_all_reasoning(reply):
-        note = "The reply is all reasoning, so any edits in it were taken for drafts."
-        return parsed._replace(notes=(*parsed.notes, note))
+        return parsed._replace(notes=(*parsed.notes, say("all_reasoning")))
     return parsed
 
 

@@ -5,12 +5,12 @@ no deeper, unless that line is inside a string or brackets, as a label or a text
 """
 
 import re
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
-from ..strategies import literal, whitespace
-from ..strategies.match import Query
-from ..text.document import Block, Document
+from ..strategies import whitespace
+from ..strategies.words import whole_words
+from ..text.document import Document
 from ..text.lexing import COMMENT, LONG_STRING, STRING
 from ..text.lines import indent_of, line_end, line_start
 from .refusal import Refusal
@@ -36,10 +36,9 @@ def scopes(document: Document, anchors: tuple[str, ...]) -> list[Scope]:
         if len(anchors) == 1 and all(document.is_changed(at, at + 1) for at in starts):
             starts = sorted({*starts, *_changed_lines(document, anchor)})
         if not starts:
-            raise Refusal("not_found", detail=f"Failed to find context `{anchor.strip()[:120]}`.")
+            raise Refusal("anchor_missing", anchor.strip()[:120])
         if len(starts) > _MOST_SCOPES:
-            detail = f"The anchor `{anchor.strip()[:120]}` stands too often to tell the place."
-            raise Refusal("ambiguous", detail=detail)
+            raise Refusal("anchor_too_common", anchor.strip()[:120])
         found = [Scope(start, _end_of_block(document, start)) for start in starts]
     return found
 
@@ -48,7 +47,7 @@ def _lines(body: str, anchor: str, start: int, end: int) -> list[int]:
     """The lines that are the anchor, or failing that hold it: `def stop` for `def stop(self):`."""
     part, most = body[start:end], _MOST_SCOPES + 1
     whole = [at for at, _ in islice(whitespace.spans(part, anchor), most)]
-    partial = (match.start for match in literal.find_words(Query("", part, anchor.strip(), "")))
+    partial = whole_words(part, anchor.strip())
     return [start + line_start(part, at) for at in whole or islice(partial, most)]
 
 
@@ -79,27 +78,8 @@ def _end_of_block(document: Document, start: int) -> int:
         end = re.compile(rf"(?m)^{re.escape(heading[0])}").search(body, below)
         return end.start() if end else len(body)
     if following and len(following[1]) > depth:
-        return _remembered_end(document, start, depth)
+        return _end_of_nested(body, start, depth)
     return len(body)
-
-
-def _remembered_end(document: Document, start: int, depth: int) -> int:
-    """A block is read again only if an edit has touched a line that could end it.
-
-    Telling code from strings is slow, and all of a patch's hunks may name one large class.
-    """
-    body, key = document.text.body, (document.once_at(start), depth)
-    possible_ends = re.compile(rf"\n(?:[ \t]{{0,{depth}}}+\S.*|\Z)").finditer
-    if known := document.blocks.get(key):
-        found = list(islice(possible_ends(body, start), len(known.shallow_lines)))
-        end = found[-1].start() + 1
-        if Block([line[0] for line in found], document.once_at(end)) == known:
-            return end
-        document.blocks_read_again += 1
-    end = _end_of_nested(body, start, depth)
-    passed = takewhile(lambda line: line.start() < end, possible_ends(body, start))
-    document.blocks[key] = Block([line[0] for line in passed], document.once_at(end))
-    return end
 
 
 def _end_of_nested(body: str, start: int, depth: int) -> int:

@@ -42,23 +42,21 @@ def not_found(document: Document, hunk: Hunk) -> Refusal:
     if _is_too_long_to_show(body, span) and (excerpts := _inside_long_line(document, hunk.search)):
         findings = {"excerpts": excerpts, "lines": (excerpts[0].line,)}
     if hunk.anchors and any(whitespace.spans(body, search)):
-        findings["detail"] = _not_under(hunk.anchors[-1])
+        return Refusal("outside_anchor", hunk.anchors[-1].strip()[:120], **findings)
     if standing and not (only_deletes and len(kept) < 2):
         findings["lines"] = _numbers(document, standing[0])
-        return Refusal("perhaps_applied", **findings)
-    return Refusal("not_found", **findings)
+        return Refusal("new_lines_present", **findings)
+    if hunk.symbol:
+        return Refusal("no_match_in_symbol", hunk.symbol[:120], **findings)
+    if document.text.codec.is_unknown:
+        return Refusal("not_utf8", **findings)
+    skips = "..." in normalized_lines(search) and "..." not in kept
+    return Refusal("dots_in_search" if skips else "no_match", **findings)
 
 
 def outside_anchor(document: Document, anchor: str, start: int) -> Refusal:
     excerpts = _excerpt(document, start, lines_down(document.text.body, start, _MOST_CONTEXT))
-    return Refusal("not_found", detail=_not_under(anchor), excerpts=excerpts)
-
-
-def _not_under(anchor: str) -> str:
-    return (
-        f"The lines are in the file, but not in the block under `{anchor.strip()[:120]}`. "
-        "Correct what follows `@@`, or leave it out."
-    )
+    return Refusal("outside_anchor", anchor.strip()[:120], excerpts=excerpts)
 
 
 def _is_too_long_to_show(body: str, span: tuple[int, int] | None) -> bool:
@@ -86,21 +84,20 @@ def _part_of_line(document: Document, start: int, end: int) -> tuple[Excerpt, ..
 
 def perhaps_applied(document: Document, standing: int, match: Match) -> Refusal:
     excerpts = _excerpt(document, match.start, match.end, context=1)
-    return Refusal("perhaps_applied", lines=_numbers(document, standing), excerpts=excerpts)
+    return Refusal("new_lines_present", lines=_numbers(document, standing), excerpts=excerpts)
 
 
 def unclear_fit(document: Document, match: Match) -> Refusal:
     excerpts = _excerpt(document, match.start, match.end)
-    return Refusal("unclear_fit", lines=_numbers(document, match.start), excerpts=excerpts)
+    return Refusal("unclear_form", lines=_numbers(document, match.start), excerpts=excerpts)
 
 
-def ambiguous(document: Document, matches: list[Match], more: bool) -> Refusal:
+def ambiguous(document: Document, matches: list[Match], rule: str = "several_matches") -> Refusal:
     shown = matches[:_PLACES_SHOWN]
     return Refusal(
-        "ambiguous",
+        rule,
         lines=tuple(dict.fromkeys(_numbers(document, *(match.start for match in matches)))),
         excerpts=sum((_excerpt(document, m.start, m.end, context=1) for m in shown), ()),
-        detail="There are more matches than these." if more else "",
     )
 
 
@@ -122,7 +119,7 @@ def _changed_earlier(document: Document, hunk: Hunk) -> Refusal | None:
             low = min(document.now_at(start), touched[0].start)
             high = max(document.now_at(end), touched[-1].end)
             return Refusal(
-                "changed_earlier",
+                "changed_by_earlier_edit",
                 earlier=touched[0].edit,
                 lines=(original.count("\n", 0, start) + 1,),
                 excerpts=_excerpt(document, low, high, context=int(low == high)),

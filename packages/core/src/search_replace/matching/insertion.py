@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from ..checks.structure import repeats_file
+from ..checks.structure import defined_again, repeats_file
 from ..strategies import whitespace
 from ..strategies.match import Match, only_closes
 from ..text.document import Document
@@ -12,11 +12,6 @@ from . import diagnose
 from .anchors import scopes
 from .locate import under_heading
 from .refusal import Refusal
-
-_REPEATS_FILE = (
-    "The new text repeats the file, and an edit that quotes nothing adds to the file's end. "
-    "Quote the lines that change instead."
-)
 
 
 def insertion(document: Document, hunk: Hunk) -> Match:
@@ -38,7 +33,9 @@ def insertion(document: Document, hunk: Hunk) -> Match:
     restarts = hunk.line == 1 and hunk.match == "lines" and not new.startswith("#!")
     is_version = (appends or restarts) and repeats_file(document.original.body or body, new)
     if is_version or (appends and second_value):
-        raise Refusal("unclear_fit", detail=_REPEATS_FILE)
+        raise Refusal("appends_the_file")
+    if appends and (name := defined_again(hunk.path, body, new)):
+        raise Refusal("appends_second_definition", name)
     return Match(at, at, new)
 
 
@@ -52,8 +49,7 @@ def _place(document: Document, hunk: Hunk) -> int:
         return _under_anchor(document, hunk)
     at = len(document.text.body) if hunk.line is None else document.old_line_now_at(hunk.line)
     if at is None:
-        count = document.original.body.count("\n")
-        raise Refusal("not_found", detail=f"The file has only {count} lines.")
+        raise Refusal("line_past_end", document.original.body.count("\n"))
     named = under_heading(document, hunk)
     if named and (hunk.line is None or not any(start < at <= end for start, end in named)):
         start = named[0].start
@@ -67,7 +63,7 @@ def _under_anchor(document: Document, hunk: Hunk) -> int:
     body = document.text.body
     lines = [Match(s.start, line_end(body, s.start), None) for s in scopes(document, hunk.anchors)]
     if len(lines) > 1:
-        raise diagnose.ambiguous(document, lines, more=False)
+        raise diagnose.ambiguous(document, lines)
     start, end, *_ = lines[0]
     depth, below, new = (
         len(indent_of(text.lstrip("\n")))

@@ -8,66 +8,79 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from ..errors import TargetError
-from ..strategies import LADDERS
+from ..strategies import strategies_for
 from ..strategies.match import Match, Query, Strategy
 from ..text.document import Document
 from ..text.lines import indent_of, line_end, line_start, lines_up, nonblank_lines, terminated
 from ..types import Hunk
-from . import diagnose, vetoes
+from . import diagnose, guards
 from .anchors import Scope, scopes
+from .parts import scope_of
 from .refusal import Refusal
 
 _MOST_REPORTED = 10
-_MOST_PLACES, _MOST_WRITTEN = 500_000, 2**26
 
 
 class Located(NamedTuple):
     strategy: Strategy
-    matches: list[Match]
-    """One match, unless the edit is meant for each of several."""
-    chosen_first: bool = False
-    is_local: bool = False
-    """There is one match, and it was not weighed against the look-alikes in the whole file."""
-    is_enclosed: bool = False
+    match: Match
+    took_first: bool = False
 
 
-def locate(document: Document, hunk: Hunk, *, copies: int, take_first: bool) -> Located | None:
-    """Where `hunk` goes, or None. The reply holds `copies` of it, or 0 if one has applied."""
-    if hunk.match == "all":
-        return _everywhere(document.text.body, hunk)
-    most = max(copies, _MOST_REPORTED) + 1
-    located = _first_found(document, hunk, most)
-    if located is None:
+class Copies(NamedTuple):
+    """How many equal hunks the reply has before this one, and after it."""
+
+    before: int = 0
+    after: int = 0
+
+
+def locate(document: Document, hunk: Hunk, copies: Copies, *, take_first: bool) -> Located | None:
+    """Where `hunk` goes, or None."""
+    most = sum(copies) + _MOST_REPORTED + 1
+    strategy, matches = _first_found(document, hunk, most)
+    if copies.before:  # What an equal hunk has written is no place for this one.
+        matches = [m for m in matches if not (m.done or _is_beside_change(document, hunk, m))]
+        if len(matches) == 1 and not strategy.as_sent and not hunk.in_order:
+            raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or for a look-alike?
+    if not matches:
         return None
-    strategy, matches, *_ = located
-    is_weighed = len(matches) == 1 and vetoes.must_be_closest(document, hunk, strategy, matches[0])
-    if not copies and document.is_changed(matches[0].end - 1, matches[0].end):
-        return None  # It finds only what its twin wrote.
-    if not copies and not strategy.as_sent and not matches[0].done:
-        raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or meant for a look-alike?
     if len(matches) == 1:
-        if is_weighed and vetoes.has_closer_place(document, hunk, strategy, matches[0]):
+        match = matches[0]
+        if guards.has_closer_place(document, hunk, strategy, match):
             return None
-        vetoes.refuse_second_application(document, hunk, strategy, matches[0])
-        _refuse_other_block(document, hunk, matches[0])
-        _refuse_own_copy(document, hunk, matches[0])
-        vetoes.refuse_false_end(document, hunk, matches[0])
+        _refuse_other_block(document, hunk, match)
+        _refuse_own_copy(document, hunk, match)
+        guards.refuse_false_end(document, hunk, match)
     elif chosen := _singled_out(document, hunk, strategy, matches):
-        vetoes.refuse_second_application(document, hunk, strategy, chosen)
-        matches = [chosen]
-    elif len(matches) != copies or not _can_each_take_a_copy(strategy, matches):
-        if not take_first:
-            raise diagnose.ambiguous(document, matches[:_MOST_REPORTED], len(matches) == most)
-        return Located(strategy, matches[:1], chosen_first=True)
-    is_local = len(matches) == 1 and not is_weighed
-    return Located(strategy, matches, is_local=is_local, is_enclosed=located.is_enclosed)
+        match = chosen
+    elif next_one := _next_for_a_copy(document, hunk, strategy, matches, copies):
+        return Located(strategy, next_one)
+    elif take_first:
+        return Located(strategy, matches[0], took_first=True)
+    else:
+        rule = "many_matches" if len(matches) > _MOST_REPORTED else "several_matches"
+        raise diagnose.ambiguous(document, matches[:_MOST_REPORTED], rule)
+    if not copies.before:
+        guards.refuse_second_application(document, hunk, strategy, match)
+    return Located(strategy, match)
 
 
-def _can_each_take_a_copy(strategy: Strategy, matches: list[Match]) -> bool:
-    """Places that only look alike once lines are skipped are no twins."""
-    is_apart = all(a.end <= b.start for a, b in pairwise(matches))
-    return is_apart and not strategy.skips_lines
+def _is_beside_change(document: Document, hunk: Hunk, match: Match) -> bool:
+    """It lies in lines that this reply wrote, or inside the hunk's own new text."""
+    before, found, _ = hunk.replace.partition(hunk.search)
+    is_kept = bool(found) and document.text.body.startswith(hunk.replace, match.start - len(before))
+    return is_kept or document.is_changed(match.end - 1, match.end)
+
+
+def _next_for_a_copy(
+    document: Document, hunk: Hunk, strategy: Strategy, matches: list[Match], copies: Copies
+) -> Match | None:
+    """Equal hunks of a diff each take the next place. Equal blocks do if they are as many."""
+    overlap = any(a.end > b.start for a, b in pairwise(matches))
+    if not any(copies) or overlap or strategy.skips_lines:
+        return None
+    later = [match for match in matches if match.start >= document.cursor or not hunk.in_order]
+    return later[0] if later and (hunk.in_order or len(later) == copies.after + 1) else None
 
 
 def _find(strategy: Strategy, body: str, hunk: Hunk, start: int = 0) -> Iterator[Match]:
@@ -79,52 +92,36 @@ def _find(strategy: Strategy, body: str, hunk: Hunk, start: int = 0) -> Iterator
     return (match._replace(start=match.start + start, end=match.end + start) for match in found)
 
 
-def _first_found(document: Document, hunk: Hunk, most: int) -> Located | None:
+def _first_found(document: Document, hunk: Hunk, most: int) -> tuple[Strategy, list[Match]]:
     body = document.text.body
     within = scopes(document, hunk.anchors) if hunk.anchors else None
-    for strategy in LADDERS[hunk.match]:
+    start, end = scope_of(document, hunk.path, hunk.symbol)
+    for strategy in strategies_for(hunk):
         if within is None:
-            matches = list(islice(_find(strategy, body, hunk), most))
+            matches = list(islice(_find(strategy, body[:end], hunk, start), most))
         else:
             matches = _in_scopes(strategy, body, hunk, within)
             if not matches and hunk.past_anchor:
                 matches = _in_scopes(strategy, body, hunk, [Scope(within[0].start, len(body))])
         if matches:
-            is_enclosed = within and matches[-1].start <= within[0].end <= within[-1].end < len(
-                body
-            )
-            return Located(strategy, matches, is_enclosed=bool(is_enclosed))
-    return None
-
-
-def _everywhere(body: str, hunk: Hunk) -> Located | None:
-    [strategy], matches = LADDERS["all"], list[Match]()
-    # A few such edits in a row can double a file each time.
-    most = min(_MOST_PLACES, _MOST_WRITTEN // (len(hunk.replace) + 1))
-    for match in _find(strategy, body, hunk):
-        if not matches or match.start >= matches[-1].end:
-            matches.append(match)
-        if len(matches) > most:
-            raise TargetError(f"with this new text, one edit may change at most {most} places")
-    return Located(strategy, matches) if matches else None
+            break
+    return strategy, matches
 
 
 def _refuse_own_copy(document: Document, hunk: Hunk, match: Match) -> None:
     """The match is in lines that this reply added, but SEARCH may quote the file as it was."""
-    if match.done or hunk.anchors or not document.is_changed(match.start, match.end):
+    if match.done or hunk.anchors or hunk.symbol or not document.is_changed(match.start, match.end):
         return
-    for strategy in LADDERS[hunk.match]:
+    for strategy in strategies_for(hunk):
         if not (strategy.as_sent or strategy.same_lines):
             return
         if found := list(islice(_find(strategy, document.original.body, hunk), _MOST_REPORTED)):
             if any(document.was_changed(old.start, old.end) for old in found):
                 return
             start = document.now_at(found[0].start)
-            twin = Match(start, start + found[0].end - found[0].start, None)
-            places = sorted([match, twin], key=lambda place: place.start)
-            refusal = diagnose.ambiguous(document, places, more=False)
-            refusal.findings["detail"] = "One of them is in lines that an earlier edit adds."
-            raise refusal
+            original = Match(start, start + found[0].end - found[0].start, None)
+            places = sorted([match, original], key=lambda place: place.start)
+            raise diagnose.ambiguous(document, places, "match_in_new_lines")
 
 
 def _in_scopes(strategy: Strategy, body: str, hunk: Hunk, within: list[Scope]) -> list[Match]:
@@ -178,7 +175,7 @@ def _singled_out(
     body = document.text.body
 
     def first_two(start: int) -> list[Match]:
-        if hunk.anchors:
+        if hunk.anchors or hunk.symbol:
             return [match for match in matches if match.start >= start][:2]
         return list(islice(_find(strategy, body, hunk, start), 2))
 

@@ -2,13 +2,13 @@
 
 from typing import TypedDict, Unpack
 
-from ..types import Cause, Excerpt
+from ..types import Edit, Excerpt, Failure
+from ..words import cause_of, say
 
 
 class Findings(TypedDict, total=False):
-    """The fields of a `Failure` that say more than its cause."""
+    """The fields of a `Failure` that say more than its rule."""
 
-    detail: str
     lines: tuple[int, ...]
     excerpts: tuple[Excerpt, ...]
     difference: tuple[str, str] | None
@@ -17,7 +17,13 @@ class Findings(TypedDict, total=False):
 
 
 class Refusal(Exception):
-    """The planner makes a `Failure` of it."""
+    """Raised with the id of a rule, and the values for its sentence. It becomes a `Failure`."""
 
-    def __init__(self, cause: Cause, **findings: Unpack[Findings]) -> None:
-        self.cause, self.findings = cause, findings
+    def __init__(self, rule: str, *values: object, **findings: Unpack[Findings]) -> None:
+        self.fact, self.findings = say(rule, *values), findings
+
+    def failure(self, edit: Edit, number: int) -> Failure:
+        rule, detail = self.fact.id, str(self.fact)
+        return Failure(
+            edit, cause_of(rule), number=number, rule=rule, detail=detail, **self.findings
+        )

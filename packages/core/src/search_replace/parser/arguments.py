@@ -13,8 +13,13 @@ import re
 from collections.abc import Collection, Mapping
 
 from ..errors import ParseError
+from ..words import say
 from .names import bare_path, forward_slashes
 
+_OWN_NAMES = (
+    *("delete", "command", "type", "diff", "insert_line", "symbol", "through", "whole_word"),
+    *("insert_before", "insert_after", "indent", "rewrite"),
+)
 # Other tools' names for each field, in lower case and without underscores.
 _ALIASES = {
     "path": "path filepath file filename targetfile relativepath",
@@ -28,9 +33,7 @@ _ALIASES = {
     "input": "input patch",
     "start_line": "startline line linenumber",
     "end_line": "endline",
-    **{
-        name: name.replace("_", "") for name in ("delete", "command", "type", "diff", "insert_line")
-    },
+    **{name: name.replace("_", "") for name in _OWN_NAMES},
 }
 _FIELDS = {alias: field for field, aliases in _ALIASES.items() for alias in aliases.split()}
 # These explain an edit or belong to its transport, and cannot change what it means.
@@ -56,14 +59,14 @@ class Arguments:
                 continue
             if field is None or field not in self._own:
                 known = ", ".join(f"`{each}`" for each in own if each not in _TOLERATED)
-                raise ParseError(f"`{name[:40]}` is not understood. The arguments are {known}.")
+                raise ParseError(say("unknown_argument", name[:40], known))
             if field in self._values and value in ("", self._values[field]):
                 continue
             if self._values.get(field, "") != "":
-                raise ParseError(f"`{self._names[field]}` and `{name}` disagree. Send only one.")
+                raise ParseError(say("arguments_disagree", self._names[field], name))
             self._values[field], self._names[field] = value, name
             if name not in own:
-                notes.append(f"`{name}` was read as `{self._own[field]}`.")
+                notes.append(say("read_as", name, self._own[field]))
 
     def __contains__(self, field: str) -> bool:
         return field in self._values
@@ -78,41 +81,55 @@ class Arguments:
         try:
             decoded = json.loads(value, strict=False, object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError) as error:
-            raise ParseError(f"An argument is not valid JSON, or is cut off: {error}") from error
-        self.notes.append("An argument was sent as JSON text, and was decoded.")
+            raise ParseError(say("invalid_json", error)) from error
+        self.notes.append(say("json_decoded"))
         return decoded
 
     def string(self, field: str) -> str:
         value = self._values.get(field)
         if not isinstance(value, str):
-            raise ParseError(f"`{self._own[field]}` is required, and must be a string.")
+            raise ParseError(say("string_expected", self._own[field]))
         return value
+
+    def text(self, field: str) -> str:
+        """A string that may be left out."""
+        return self.string(field) if field in self else ""
+
+    def choice(self, field: str) -> bool | None:
+        """A flag for which no answer is an answer of its own."""
+        return None if self.get(field) in (None, "") else self.flag(field)
+
+    def number(self, field: str) -> int:
+        text = str(self.get(field) or 0).removesuffix(".0")  # Gemini sends no other kind.
+        if not re.fullmatch(r"[-+]?[0-9]{1,9}", text):
+            raise ParseError(say("whole_number_expected", self._own[field]))
+        return int(text)
 
     def path(self, field: str = "path") -> str:
         given = self.string(field)
         path = bare_path(given)
         if path != forward_slashes(given):
-            self.notes.append(f"The path {path} was read without the marks around it.")
+            self.notes.append(say("path_without_marks", path))
         return path
 
     def flag(self, field: str) -> bool:
         value = self._values.get(field) or False
         if isinstance(value, str) and value.lower() in ("true", "false"):
-            self.notes.append(f"`{self._own[field]}` was sent as text, and was read as {value}.")
+            self.notes.append(say("text_read_as", self._own[field], value))
             return value.lower() == "true"
         if value not in (True, False):
-            raise ParseError(f"`{self._own[field]}` must be true or false.")
+            raise ParseError(say("flag_expected", self._own[field]))
         return bool(value)
 
     def count(self, field: str) -> int:
         value = self._values.get(field)
         if isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}", value):
-            self.notes.append(f"`{self._own[field]}` was sent as text, and was read as {value}.")
+            self.notes.append(say("text_read_as", self._own[field], value))
             return int(value)
         if isinstance(value, float) and value.is_integer():
             value = int(value)  # Gemini's arguments have no other kind of number.
         if type(value) is not int or value < 0:
-            raise ParseError(f"`{self._own[field]}` must be a line number, or 0 for the top.")
+            raise ParseError(say("line_number_expected", self._own[field]))
         return value
 
 
@@ -139,5 +156,5 @@ def _mapping(value: object) -> Mapping[str, object]:
     elif dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if not isinstance(value, Mapping):
-        raise ParseError(f"Expected an object of arguments, not {type(value).__name__}.")
+        raise ParseError(say("object_expected", type(value).__name__))
     return {str(name): each for name, each in value.items()}

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from ..errors import ParseError
 from ..text.lines import join
+from ..words import say
 
 MARKS = (" ", "-", "+")
 
@@ -20,7 +21,7 @@ def sides(body: Iterable[str], number: int) -> tuple[str, str]:
         if not line.startswith("-"):
             new.append(text)
     if old == new and any(re.match(r"\s*(?:\+|-(?![- ]))", line) for line in old):
-        raise ParseError("this hunk changes nothing: `-` and `+` must start a line.", line=number)
+        raise ParseError(say("marks_indented"), line=number)
     return join(old), join(new)
 
 

@@ -15,88 +15,69 @@ import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
 
 from ..errors import MissingFilenameError, ParseError
 from ..text.lines import indent_of, join, split, with_lf
-from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, ParseResult, as_block
+from ..types import DEFAULT_FENCE, Edit, Fence, Hunk, Parsed, as_block
+from ..words import note, say
 from . import names
-from .fences import read_fence, shell_note
-from .project import UNKNOWN, Project, Unknown
-from .read_edits import ReadEdits
+from .fences import read_fence
+from .leftovers import refuse_cut_at_name, refuse_leftovers
+from .project import UNKNOWN, Project
 from .reasoning import without_reasoning
 from .scanner import ANY_DIALECT, Marker, scan
-from .unread import refuse_cut_at_name, refuse_unread
+from .segments import code_of, segments
 
 _USUAL_WIDTH = 7
 _ESCAPE = r"(?m)^\\(?=<{7}|={7}|>{7}|-{7}|:(?:start|end)_line:)"
-_NO_NAME = "Bad/missing filename: this block does not say which file it is for. Put its path first."
-_IN_NO_FILE = " Also, its SEARCH lines are in none of the files that you were shown."
 
 
-def parse_edit_blocks(
-    content: str, fence: Fence = DEFAULT_FENCE, valid_fnames: Sequence[str] | None = None
-) -> ParseResult:
-    """The blocks of a reply. A name is resolved to the closest of `valid_fnames`, if given.
-
-    Raises `ParseError` for a malformed block, and `MissingFilenameError` for one with no file.
-    """
-    known = valid_fnames or ()
-    edits = parse(content, Unknown(known), fence, known).edits
-    for edit in edits:
-        if isinstance(edit, Hunk) and edit.divider:
-            raise ParseError(
-                f"A block for {edit.path} has several `{edit.divider}` lines, and only the file "
-                "can tell which is the divider. Make its three markers wider than the others."
-            )
-    return ParseResult([as_block(edit) for edit in edits])
-
-
-def parse(
-    reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE, known: Sequence[str] = ()
-) -> Parsed:
+def parse(reply: str, project: Project = UNKNOWN, fence: Fence = DEFAULT_FENCE) -> Parsed:
     lines = without_reasoning(split(_with_plain_markers(with_lf(reply))), block_lines)
+    blocks = list(_blocks(lines))
+    in_edits = {at for opener, _, close in blocks for at in range(opener.line, close.line + 1)}
     edits: list[Edit] = []
     notes: list[str] = []
-    between: dict[tuple[str, ...], int] = {}
+    headed: dict[tuple[str, ...], tuple[int, Hunk]] = {}
     done = 0
     # Most blocks repeat a heading.
-    named = cache(lambda prose: names.name_above(prose, fence, known))
-    for opener, dividers, close in _blocks(lines):
-        prose = tuple(lines[done : opener.line])
-        between.setdefault(prose, done)
+    named = cache(lambda prose: names.name_above(prose, fence, project.has))
+    for opener, dividers, close in blocks:
+        prose, line = tuple(lines[done : opener.line]), opener.line + 1
         hunk = _hunk(named(prose) or "", lines, opener, dividers, close)
-        if not hunk.path:
-            path = _file_of_nameless(hunk, prose, edits, project, notes, opener.line + 1)
+        if hunk.path:
+            headed[prose] = done, hunk
+            if not hunk.search and not _may_create(hunk, project):
+                raise MissingFilenameError(say("doubtful_name", hunk.path[:100]), line=line)
+        elif path := _file_before(hunk, prose, edits, project):
             hunk = dataclasses.replace(hunk, path=path)
-        elif not hunk.search and not _may_create(hunk, project):
-            raise MissingFilenameError(names.doubtful_name(hunk.path), line=opener.line + 1)
-        similar = names.closest_known([hunk.path], known) if known and hunk.search else None
-        edits.append(dataclasses.replace(hunk, path=similar) if similar else hunk)
+        elif path := _only_file_with(hunk.search, prose, edits, project):
+            hunk = dataclasses.replace(hunk, path=path)
+            notes.append(note(path, len(edits) + 1, say("found_by_lines")))
+        else:
+            refuse_leftovers(lines, in_edits, edits, project)
+            raise MissingFilenameError(say("block_without_name"), line=line)
+        edits.append(hunk)
         done = close.line + 1
         if not hunk.replace and _has_code_after(lines, opener, close):
-            raise ParseError("new lines go above `>>>>>>> REPLACE`, not below.", line=done + 1)
-    between.setdefault(tuple(lines[done:]), done)
-    quotes = {edit.path: edit.search for edit in edits if isinstance(edit, Hunk)}
-    read = ReadEdits(edits)
-    for prose, offset in between.items():
-        _refuse_two_names(prose, offset, named(prose) or "", quotes, project)
-        refuse_unread(prose, offset, read, project)
-        notes += _shell_notes(prose)
+            raise ParseError(say("lines_below_block"), line=done + 1)
+    for prose, (offset, hunk) in headed.items():
+        _refuse_two_names(prose, offset, hunk, edits, project)
+    refuse_leftovers(lines, in_edits, edits, project)
     _refuse_cut_off(lines[done:], len(lines), after_block=bool(edits))
     refuse_cut_at_name(lines[done:], len(lines), edits)
-    return Parsed(edits, tuple(notes), "editblock")
+    return Parsed(edits, (*notes, *_shell_notes(lines, in_edits)), "editblock")
 
 
 def _refuse_two_names(
-    prose: Sequence[str], offset: int, name: str, quotes: dict[str, str], project: Project
+    prose: Sequence[str], offset: int, hunk: Hunk, edits: list[Edit], project: Project
 ) -> None:
-    """A block under two names is meant for both files. `quotes` has a SEARCH of each edited one."""
-    at = prose.index(name) if name in quotes and name in prose else 0
+    """A block under two names is meant for both files."""
+    at = prose.index(hunk.path) if hunk.path in prose else 0
     above = prose[at - 1] if at else ""
-    is_other_name = "." in above and " " not in above and above not in quotes
-    if is_other_name and project.places(above, quotes[name]):
-        raise ParseError("a block has one file. Send one for each.", line=offset + at)
+    is_name = "." in above and " " not in above and above != hunk.path
+    if is_name and all(edit.path != above for edit in edits) and project.places(above, hunk.search):
+        raise ParseError(say("block_under_two_names"), line=offset + at)
 
 
 def _with_plain_markers(reply: str) -> str:
@@ -125,60 +106,42 @@ def _may_create(hunk: Hunk, project: Project) -> bool:
     return is_word or names.may_be_new(hunk.path, hunk.replace) or project.has(hunk.path)
 
 
-def _file_of_nameless(
-    hunk: Hunk,
-    prose: Sequence[str],
-    edits: list[Edit],
-    project: Project,
-    notes: list[str],
-    line: int,
-) -> str:
-    """The previous block's file, or else the one place in the shown files that has the SEARCH."""
-    previous = [edits[-1].path] if edits else []
-    heading = None if hunk.search else names.name_heading(hunk.replace)
-    if heading and names.others([heading], previous):
-        raise MissingFilenameError(_NO_NAME, line=line)
-    if previous and not names.is_prose_between(prose):
-        return previous[0]
-    named = names.files_named(prose, previous, project)
-    continues = bool(previous) and not names.others(named, previous)
-    if continues and (
-        _is_same_change_elsewhere(hunk, prose, edits[-1], project)
-        or any(project.places(path, hunk.search) for path in names.modules_named(prose, *previous))
-    ):
-        raise MissingFilenameError(_NO_NAME, line=line)
-    if continues and hunk.search and project.places(previous[0], hunk.search):
-        return previous[0]
-    alone = [name for name in named if _is_headed_by(name, prose, is_first=not previous)]
-    candidates = project.shown_for(hunk.search) if project.shown else alone
-    places = {path: n for path in candidates if (n := project.places(path, hunk.search))}
-    if sum(places.values()) == 1 and not (named and names.others(named, places) == named):
-        [path] = places
-        notes.append(f"{path}: edit {len(edits) + 1} named no file, and its lines stand only here.")
+def _file_before(
+    hunk: Hunk, prose: Sequence[str], edits: list[Edit], project: Project
+) -> str | None:
+    """A block with no name continues the last one's file, unless something points at another."""
+    if not edits:
+        return None
+    path, heading = edits[-1].path, None if hunk.search else names.name_heading(hunk.replace)
+    if heading and names.others([heading], [path]):
+        return None
+    if not names.is_prose_between(prose):
         return path
-    if continues and hunk.search:
-        return previous[0]  # If its lines are not there, the feedback on that helps most.
-    refuse_unread(prose, line - 1 - len(prose), ReadEdits(edits), project)
-    absent = project.shown and hunk.search and not places
-    raise MissingFilenameError(_NO_NAME + _IN_NO_FILE * bool(absent), line=line)
+    if not hunk.search or names.others(names.files_named(prose, [path], project), [path]):
+        return None
+    count = project.places(path, hunk.search)
+    is_second_copy = dataclasses.replace(hunk, path=path) == edits[-1] and count == 1
+    elsewhere = [*names.modules_named(prose, path), *(project.shown if not count else ())]
+    if is_second_copy or any(project.places(other, hunk.search) for other in elsewhere):
+        return None
+    return path  # If its lines are not there, the feedback on that helps most.
 
 
-def _is_headed_by(name: str, prose: Sequence[str], *, is_first: bool) -> bool:
-    """The name heads the block, or is what the words above it say to change. A mention is not."""
-    order = rf"(?i)(?:^#+|\b(?:update|edit|modify|change|fix)) [`*]*{re.escape(name)}[`*:]*$"
-    return any((is_first and x == name) or re.search(order, x) for x in map(str.strip, prose))
-
-
-def _is_same_change_elsewhere(
-    hunk: Hunk, prose: Sequence[str], previous: Edit, project: Project
-) -> bool:
-    """A twin of the last block, which has no second place in that block's file."""
-    is_twin = dataclasses.replace(hunk, path=previous.path) == previous
-    if not is_twin or project.places(previous.path, hunk.search) != 1:
-        return False
-    says_so = re.search(r"(?i)\b(?:other|same|also|too|likewise|as well)\b", "\n".join(prose))
-    shown = (path for path in project.shown_for(hunk.search) if path != previous.path)
-    return bool(says_so) or any(project.places(path, hunk.search) for path in shown)
+def _only_file_with(
+    search: str, prose: Sequence[str], edits: list[Edit], project: Project
+) -> str | None:
+    """The one place in the shown files that has these lines, if the prose points at no other."""
+    previous = [edit.path for edit in edits[-1:]]
+    named = names.files_named(prose, previous, project)
+    titles = [line.split()[-1].strip("`*:") for line in prose if line[:1] == "#"]
+    titles += [] if edits else map(str.strip, prose)
+    candidates = project.shown or [name for name in named if name in titles]
+    places = {path: n for path in candidates if search and (n := project.places(path, search))}
+    if sum(places.values()) != 1 or (named and names.others(named, places) == named):
+        return None
+    [path] = places
+    is_quoted_again = [path] == previous and as_block(edits[-1]).original == search
+    return None if is_quoted_again else path
 
 
 def block_lines(lines: list[str]) -> set[int]:
@@ -200,7 +163,7 @@ def _blocks(lines: list[str]) -> Iterator[tuple[Marker, list[Marker], Marker]]:
     for opener in markers:
         if opener.kind == "close":
             stray = lines[opener.line].strip()[:80]
-            raise ParseError(f"`{stray}` closes a block that was not opened.", line=opener.line + 1)
+            raise ParseError(say("block_not_opened", stray), line=opener.line + 1)
         if opener.kind != "open":
             continue
         dividers, depth = [], 0
@@ -246,7 +209,7 @@ def _counts(marker: Marker, opener: Marker) -> bool:
 
 def _unfinished(opener: Marker, expected: str, *, incomplete: bool = False) -> ParseError:
     return ParseError(
-        f"the block that starts here is cut off or malformed. Expected {expected}",
+        say("block_unfinished", expected),
         line=opener.line + 1,
         incomplete=incomplete,
     )
@@ -306,13 +269,10 @@ def _without_hints(old: list[str], new: list[str]) -> tuple[int | None, list[str
     return hints.get("start"), old
 
 
-def _shell_notes(lines: Sequence[str]) -> list[str]:
-    notes = []
-    for line, following in pairwise(lines[:-1]):
-        fence = read_fence(line) if "```" in line and line.strip(" `") else None
-        if fence and fence.is_shell and not read_fence(following):
-            notes.append(shell_note(following))
-    return notes
+def _shell_notes(lines: Sequence[str], in_edits: set[int]) -> list[str]:
+    fenced = (each for each in segments(lines, in_edits) if each.fence and each.fence.is_shell)
+    commands = (code_of(lines, segment) for segment in fenced)
+    return [say("shell_command", command[0].strip()[:200]) for command in commands if command]
 
 
 def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
@@ -330,6 +290,4 @@ def _refuse_cut_off(tail: list[str], count: int, *, after_block: bool) -> None:
         last_fence.info or (not (named or is_closer) and left_open and names.read_name(filled[-2]))
     )
     if in_marker or (after_block and opens):
-        raise ParseError(
-            "the reply is cut off at the start of a block.", line=count, incomplete=True
-        )
+        raise ParseError(say("cut_off_before_block"), line=count, incomplete=True)

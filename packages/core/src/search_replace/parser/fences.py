@@ -40,7 +40,3 @@ def read_fence(line: str, custom: Fence = DEFAULT_FENCE) -> FenceLine | None:
             if text.startswith(mark) and pair[1] not in text[len(mark) :]:
                 return FenceLine(indent_of(line), mark, pair[1], text[len(mark) :].strip())
     return None
-
-
-def shell_note(command: str) -> str:
-    return f"The reply suggests a shell command, which was not run: {command.strip()[:200]}"

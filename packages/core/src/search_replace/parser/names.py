@@ -10,7 +10,7 @@ its name must look like a path in any language, which a sentence or a command do
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..text.lexing import is_prose
 from ..text.lines import UNSPACED
@@ -18,11 +18,6 @@ from ..types import DEFAULT_FENCE, Fence
 from .fences import read_fence
 from .project import Project
 from .scanner import SHELLS
-
-MISSING_NAME = (
-    "Bad/missing filename. The filename must be alone on the line before the opening fence"
-)
-"""search-replace-py's words, which `find_original_update_blocks` keeps."""
 
 _LONGEST_LINE = 1000
 _LONGEST_PROSE = 5000
@@ -34,33 +29,11 @@ _LANGUAGES = (
     "plaintext plain diff patch console make docker asp.net vb.net code"
 ).split()
 # Bare words that introduce a block without naming a file.
-_LEAD_INS = [
-    "output",
-    "example",
-    "usage",
-    "result",
-    "before",
-    "after",
-    "then",
-    "and",
-    "or",
-    "next",
-    "also",
-    "first",
-    "second",
-    "finally",
-    "stdout",
-    "stderr",
-    "note",
-    "fix",
-    "change",
-    "changes",
-    "edit",
-    "search",
-    "replace",
-    "and/or",
-    "search/replace",
-]
+_LABELS = (
+    "output example usage result before after then and or next also first second finally stdout "
+    "stderr note fix change changes edit search replace and/or search/replace"
+)
+_LEAD_INS = _LABELS.split()
 # What stands between a name and its code when a chat page is selected and copied.
 _BUTTON = (
     r"(?i)(?:(?:copy|copiar|copier|copia|kopieren|edit(?:ar)?|modifier|bearbeiten|download|run"
@@ -69,13 +42,6 @@ _BUTTON = (
 )
 # The markup of a tool call that a model wrote out around its blocks.
 _WRAPPER = r"</?(?:diff|content|parameter|args|file|arg_value)(?:[= ][^<>./]*)?>"
-# A name may hold spaces, but one that starts with these words, or holds the joiners, is prose.
-_OPENERS = (
-    "add adjust also and apply change check create delete edit finally first fix here here's i "
-    "i'll implement insert inside let let's make modify move next now open patch put refactor "
-    "remove rename replace rewrite save second see then tweak update updated use we write"
-)
-_JOINERS = "the to in into for is are of on at with from this that called named file"
 _CONVENTIONAL = (
     r"[A-Z][a-z]+file|(?:make|docker|just|earth)file|Kconfig|(?:gradle|mvn)w|_[a-z]+"
     r"|[A-Z]{4,}(?:-\w+)?"
@@ -101,6 +67,13 @@ _DECORATIONS = (
 )
 
 
+Exists = Callable[[str], bool]
+
+
+def _never(path: str) -> bool:
+    return False
+
+
 def forward_slashes(path: str) -> str:
     return path.replace("\\", "/")
 
@@ -110,16 +83,14 @@ def _unescaped(name: str) -> str:
     return name.replace("\\_", "_") if "/" in name or "\\_\\_" in name else name
 
 
-def read_name(line: str, known: Sequence[str] = ()) -> str | None:
+def read_name(line: str, exists: Exists = _never) -> str | None:
     """The file that `line` names, if naming a file is all that it does."""
     name = bare = line.strip()
     if re.fullmatch(r"\w[\w./-]*", name) and not name.startswith("__"):
-        return name if name in known or _is_name(name, quoted=False, decorated=False) else None
+        return name if _is_name(name, quoted=False, decorated=False) else None
     if len(name) > _LONGEST_LINE or not name.strip("`~"):
         return None
     for _ in range(len(_DECORATIONS)):
-        if name in known:
-            return name
         found = next(filter(None, (re.fullmatch(form, name) for form in _DECORATIONS)), None)
         if found is None:
             break
@@ -128,7 +99,8 @@ def read_name(line: str, known: Sequence[str] = ()) -> str | None:
     if quoted:
         name = quoted[quoted.lastindex or 0].strip()
     name = forward_slashes(_unescaped(name))
-    if name in known or _is_name(name, quoted=bool(quoted), decorated=name != bare):
+    is_spaced_file = " " in name and re.search(_EXTENSION, name) and exists(name)
+    if is_spaced_file or _is_name(name, quoted=bool(quoted), decorated=name != bare):
         return name
     return None
 
@@ -142,18 +114,11 @@ def _is_name(name: str, *, quoted: bool, decorated: bool) -> bool:
         name,
     ):
         return False
-    words = name.split()
-    if len(words) > 1:
-        if not re.search(_EXTENSION, name) and not (quoted and "/" in name):
-            return False
-        lead = name.partition("/")[0].lower().split()
-        prose = len(lead) > 1 and (
-            lead[0] in _OPENERS.split()
-            or re.fullmatch(r"(updat|add|creat|edit|chang|modify|fix)ing|\w+ed", lead[0])
-            or "-" in lead
-            or not set(lead[:-1]).isdisjoint(_JOINERS.split())
+    if " " in name:  # Only its marks or its folders can tell such a name from a sentence.
+        in_folder = "/" in name and " " not in name.partition("/")[0]
+        return (quoted and "/" in name) or (
+            (quoted or in_folder) and bool(re.search(_EXTENSION, name))
         )
-        return quoted or not prose
     if re.search(r"\.[A-Za-z0-9_+-]+$|\w/|/\w", name):
         return True
     is_word = re.fullmatch(r"\w[^\s()]*", name) and (quoted or name.isascii())
@@ -167,7 +132,7 @@ def may_be_new(name: str, text: str) -> bool:
     glued_to_sentence = not name.isascii() and re.search(
         f"[{UNSPACED}][A-Za-z]+[^/]*$|\\.[A-Za-z]+[^\\x00-\\x7f]", top
     )
-    if (" " in top and not _is_title(top)) or glued_to_sentence or re.search(r"\.\w+ ", name):
+    if (" " in top and not is_prose(name)) or glued_to_sentence or re.search(r"\.\w+ ", name):
         return False
     return bool(
         re.search(_EXTENSION, name)
@@ -175,17 +140,6 @@ def may_be_new(name: str, text: str) -> bool:
         or (slash and re.fullmatch(r"[a-z0-9._~-]*", top))
         or text.startswith("#!")
     )
-
-
-def _is_title(name: str) -> bool:
-    """Documents are named in words, as in `Release Notes.txt`. Source files are not."""
-    words = name.split(" ")
-    first, last = words[0], words[-1]
-    lead_in = (
-        r"(?i)(cr[eéi]|erstell|neu|nuev|nouv|nov|arch|arqu|fich|datei|modif|a[cñjdt]|edit|en$)"
-    )
-    is_word = all(word.isascii() for word in words) and len(words) < 4 and first.istitle()
-    return is_word and is_prose(name) and not last[:2].isupper() and not re.match(lead_in, first)
 
 
 def bare_path(text: str) -> str:
@@ -197,40 +151,33 @@ def bare_path(text: str) -> str:
     return forward_slashes(_unescaped((quoted[2] if quoted else path).strip()))
 
 
-def doubtful_name(name: str) -> str:
-    return (
-        f"`{name[:100]}` is no file of the project, and does not look like a new one's path. "
-        f"Put the path alone on its line. If that is the path, write `./{name[:100]}`."
-    )
-
-
-def _name_on_fence(info: str, known: Sequence[str]) -> str | None:
+def _name_on_fence(info: str, exists: Exists) -> str | None:
     if info.isalnum():
         return None
     labelled = re.search(r"\b(?:title|file|filename|path)=(\"[^\"]+\"|\S+)", info)
     if re.search(r"\b\d+:\d+:", info):  # It cites some lines of a file, as Cursor does.
         return None
     after_language = re.fullmatch(r"(?:[\w+#-]{2,}[: ]|\w?:(?![/\\])|[cr] )\s*(.+)", info)
-    name = read_name(found[1] if (found := labelled or after_language) else info, known)
+    name = read_name(found[1] if (found := labelled or after_language) else info, exists)
     return name if name and (labelled or re.search(r"\.[A-Za-z]|/", name)) else None
 
 
 def name_above(
-    lines: Sequence[str], fence: Fence = DEFAULT_FENCE, known: Sequence[str] = ()
+    lines: Sequence[str], fence: Fence = DEFAULT_FENCE, exists: Exists = _never
 ) -> str | None:
     """The name that stands last in `lines`: inside a fence, on it or above it."""
     nearest, fences = list(reversed(lines[-_LINES_ABOVE - 1 :])), 0
     for distance, line in enumerate(nearest[:_LINES_ABOVE]):
         if fenced := read_fence(line, fence):
             fences += 1
-            if fenced.info and (name := _name_on_fence(fenced.info[:_LONGEST_LINE], known)):
+            if fenced.info and (name := _name_on_fence(fenced.info[:_LONGEST_LINE], exists)):
                 return name
         elif not _is_filler(line.strip(), nearest[distance - 1].strip() if distance else ""):
             # This may be the last line of another block, unless a name is all that it holds.
             opener = read_fence("".join(nearest[distance + 1 : distance + 2]), fence)
             alone = opener and not opener.is_shell and re.fullmatch(r"\S+\.\w+", line.strip())
             ends_block = fences > 1 or (fences and opener and opener.info)
-            return read_name(line, known) if alone or not ends_block else None
+            return read_name(line, exists) if alone or not ends_block else None
     return None
 
 
@@ -303,19 +250,3 @@ def modules_named(prose: Sequence[str], beside: str) -> list[str]:
 def others(names: Sequence[str], paths: Collection[str]) -> list[str]:
     """Those of `names` that are none of `paths`, with or without their folders."""
     return [name for name in names if not any(f"/{path}".endswith(f"/{name}") for path in paths)]
-
-
-def closest_known(names: Sequence[str], known: Sequence[str]) -> str | None:
-    """The known path that one of `names` equals, ends, or failing those resembles."""
-    if not known:
-        return None
-    from difflib import get_close_matches
-
-    return next(
-        iter(
-            [name for name in names if name in known]
-            or [p for name in names for p in known if forward_slashes(p).split("/")[-1] == name]
-            or [path for name in names for path in get_close_matches(name, known, 1, 0.8)]
-        ),
-        None,
-    )

@@ -12,8 +12,9 @@ import re
 from dataclasses import dataclass, field
 
 from ..errors import MissingFilenameError, ParseError
-from ..text.lines import join, nonblank_lines, split, with_lf
+from ..text.lines import has_word, join, nonblank_lines, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
+from ..words import say
 from .diff_lines import (
     lack_final_newline,
     marked_lines,
@@ -21,11 +22,10 @@ from .diff_lines import (
     without_margin,
     without_trailing_empties,
 )
+from .leftovers import refuse_leftovers
 from .names import bare_path
 from .project import UNKNOWN, Project
-from .read_edits import ReadEdits
 from .reasoning import without_reasoning
-from .unread import refuse_unread
 
 BEGIN, _END = "*** Begin Patch", "*** End Patch"
 _SECTION = r"\*\*\* (Add|Update|Delete) File:(.*)"
@@ -36,23 +36,22 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
     if re.search(r"(?m)^[ \t]+\*\*\* \w+ File:", reply) and "\n*** " not in reply:
         lines = without_margin(lines, BEGIN, _END)
     edits: list[Edit] = []
-    at = 0
+    in_edits, at = set[int](), 0
     while at < len(lines):
         line = lines[at].strip()
         if line == BEGIN:
             end = _end_of_patch(lines, at)
             edits += _sections(lines, at + 1, end)
-            lines[at : end + 1] = [""] * (end + 1 - at)
+            in_edits.update(range(at, end + 1))
             if re.match(r"@@|[-+](?![-+]|\s\S)", "".join(lines[end + 1 : end + 2])):
-                raise ParseError(f"this changed line stands after `{_END}`.", line=end + 2)
+                raise ParseError(say("line_after_patch"), line=end + 2)
             at = end
         elif line == _END or re.fullmatch(_SECTION, line):
-            raise ParseError(f"`{line[:80]}` has no `{BEGIN}` line above it.", line=at + 1)
+            raise ParseError(say("patch_not_begun", line[:80]), line=at + 1)
         elif at == len(lines) - 1 and len(line) > len("*** ") and BEGIN.startswith(line):
-            message = "the reply is cut off at the start of a patch."
-            raise ParseError(message, line=at + 1, incomplete=True)
+            raise ParseError(say("cut_off_before_patch"), line=at + 1, incomplete=True)
         at += 1
-    refuse_unread(lines, 0, ReadEdits(edits), project)
+    refuse_leftovers(lines, in_edits, edits, project)
     return Parsed(edits, (), "patch")
 
 
@@ -64,7 +63,7 @@ def _end_of_patch(lines: list[str], begin: int) -> int:
     last = max(at for at, line in enumerate(lines) if line.strip())
     if lines[last].strip() == _END:
         return last
-    raise ParseError(f"this patch is cut off. Expected `{_END}`", line=begin + 1, incomplete=True)
+    raise ParseError(say("patch_cut_off"), line=begin + 1, incomplete=True)
 
 
 def _sections(lines: list[str], start: int, end: int) -> list[Edit]:
@@ -75,13 +74,13 @@ def _sections(lines: list[str], start: int, end: int) -> list[Edit]:
         if head := re.fullmatch(_SECTION, line):
             heads.append((at, head[1], bare_path(head[2])))
         elif not heads and line and not line.startswith("*** Environment ID:"):
-            raise ParseError("expected an Add, Update or Delete File line.", line=at + 1)
+            raise ParseError(say("section_expected"), line=at + 1)
     if not heads:
-        raise ParseError("this patch has no file sections.", line=start)
+        raise ParseError(say("patch_empty"), line=start)
     edits: list[Edit] = []
     for (at, verb, path), stop in zip(heads, [head[0] for head in heads[1:]] + [end], strict=True):
         if not path:
-            raise MissingFilenameError("this section names no file.", line=at + 1)
+            raise MissingFilenameError(say("section_without_name"), line=at + 1)
         edits += read_section(verb, path, lines[at + 1 : stop], at + 2)
     return edits
 
@@ -91,18 +90,18 @@ def read_section(verb: str, path: str, body: list[str], number: int = 1) -> list
     body = without_trailing_empties(body)
     if verb == "Delete":
         if any(map(str.strip, body)):
-            raise ParseError("a Delete File section has no body.", line=number)
+            raise ParseError(say("deletion_with_body"), line=number)
         return [DeleteFile(path)]
     if verb == "Add":
         for index, line in enumerate(body, number):
             if line and not line.startswith("+"):
-                raise ParseError("every line of a new file must start with `+`.", line=index)
+                raise ParseError(say("new_file_unmarked"), line=index)
         return [WriteFile(path, join([line[1:] for line in body]))]
     if body and (move := re.fullmatch(r"\*\*\* Move to:\s*(\S.*)", body[0].rstrip())):
         return [*_chunks(path, body[1:], number + 1), MoveFile(path, bare_path(move[1]))]
     chunks = _chunks(path, body, number)
     if not chunks:
-        raise ParseError(f"the update of {path} has no chunks.", line=number)
+        raise ParseError(say("update_empty", path), line=number)
     return chunks
 
 
@@ -130,7 +129,7 @@ def _read_chunks(body: list[str], number: int) -> list[_Chunk]:
         elif line.rstrip() == "*** End of File":
             chunk.at_end = True
         elif line.startswith("*** "):
-            raise ParseError(f"`{line[:80]}` does not belong in an update.", line=index)
+            raise ParseError(say("foreign_line_in_update", line[:80]), line=index)
         else:
             chunk.lines.append(line)
     return [chunk for chunk in chunks if chunk.anchors or any(chunk.lines)]
@@ -143,14 +142,14 @@ def _chunks(path: str, body: list[str], number: int) -> list[Edit]:
         search, replace = sides(without_trailing_empties(lines), chunk.number)
         bare_old, bare_new = lack_final_newline(chunk.lines)
         if not search and (not replace or chunk.heading is not None):
-            raise ParseError("this chunk needs lines that show its place.", line=chunk.number)
+            raise ParseError(say("chunk_without_context"), line=chunk.number)
         anchors, before = tuple(chunk.anchors), hunks[-1] if hunks else None
         pointer = before.search if before and before.search == before.replace else ""
-        if past_anchor := bool(pointer.strip() and not anchors):
+        if past_anchor := has_word(pointer) and not anchors:
             # A chunk of context alone only says "below here".
             # If it has several lines it stays, so that one which lost its mark is noticed.
-            *above, last = nonblank_lines(pointer)
-            anchors = (*(hunks[-1] if above else hunks.pop()).anchors, last)
+            *_, last = filter(has_word, nonblank_lines(pointer))
+            anchors = (*(hunks[-1] if pointer.count("\n") > 1 else hunks.pop()).anchors, last)
         heading = chunk.heading or None
         hunks.append(
             Hunk(

@@ -20,9 +20,6 @@ class Project(Protocol):
     def places(self, path: str, search: str) -> int:
         """How often these lines stand in the file: 0, 1, or 2 for more."""
 
-    def shown_for(self, search: str) -> Sequence[str]:
-        """The shown files, less any that are known not to have these lines."""
-
 
 class Unknown(NamedTuple):
     """The project of a caller who only parses."""
@@ -40,9 +37,6 @@ class Unknown(NamedTuple):
 
     def places(self, path: str, search: str) -> int:
         return 0
-
-    def shown_for(self, search: str) -> Sequence[str]:
-        return ()
 
 
 UNKNOWN = Unknown()

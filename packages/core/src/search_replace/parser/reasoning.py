@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Container
 
 from ..errors import ParseError
+from ..words import say
 
 _TAG = (
     r"(?i:(?:\w{1,20}[:_])?(?:think|thinking|reasoning|thought|scratchpad|monologue|analysis)"
@@ -74,7 +75,7 @@ def without_reasoning(lines: list[str], bodies: Callable[[list[str]], Container[
             start, opened = index + 1, False
     if opened and any(index in content for index in range(start, len(lines))):
         raise ParseError(
-            "the reasoning that starts here never ends, so its edits may be drafts.",
+            say("reasoning_never_ends"),
             line=start + 1,
             incomplete=True,
         )

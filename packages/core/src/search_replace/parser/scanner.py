@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 
 Kind = Literal["open", "divider", "close"]
 
-AIDER = r"(?P<open><{5,9}) SEARCH>?|(?P<divider>={5,9})|(?P<close>>{5,9}) REPLACE"
 ANY_DIALECT = (
     r"(?P<open><{3,}|-{3,}) ?SEARCH>?|(?P<divider>={3,})"
     r"|(?P<close>>{3,}|\+{3,}) ?REPLACE>?(?: ?`{3,})?"

@@ -1,22 +1,27 @@
 """Tool arguments as edits: the kit's own tool, OpenAI's and Anthropic's."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from ..errors import ParseError
+from ..errors import LimitError, ParseError
 from ..text.lines import split, terminated, with_lf
-from ..types import DeleteFile, Edit, Hunk, MoveFile, WriteFile
+from ..types import Consent, DeleteFile, Edit, Hunk, Limits, MoveFile, PartEdit, WriteFile
+from ..words import say
 from . import patch
 from .arguments import Arguments
 
-_EDIT_FIELDS = ("path", "search", "replace", "replace_all", "content", "delete", "move_to")
+_EDIT_FIELDS = (
+    *("path", "symbol", "search", "through", "replace", "replace_all", "whole_word"),
+    *("insert_before", "insert_after", "indent", "content", "rewrite", "delete", "move_to"),
+)
 _LINES = ("start_line", "end_line")
 """Other tools take these. Beside a `search` they add nothing, and without one they are refused."""
-_WORDS_FOR_NOTHING = ("null", "None", "none", "undefined", "false")
+_WORDS_FOR_NOTHING = (None, "", False, "null", "None", "none", "undefined", "false")
 _OPENAI_FIELDS = ("type", "path", "diff", "move_to", "input")
 _OPENAI_VERBS = {"create_file": "Add", "update_file": "Update", "delete_file": "Delete"}
 _ANTHROPIC_FIELDS = (
     *("command", "path", "old_str", "new_str", "file_text", "insert_line", "insert_text"),
-    "replace_all",
+    *("replace_all", "whole_word", "rewrite"),
 )
 
 
@@ -31,20 +36,22 @@ class NotedEdits(list[Edit]):
 def edits_from_tool(arguments: object) -> list[Edit]:
     """The edits in the arguments of the kit's own tool, `{"edits": [...]}`, for an `Editor`.
 
-    Each item has a `path` and one of: `search` and `replace` (with `replace_all`), `content` for a
-    new file, `delete`, or `move_to`. Raises `ParseError` if the arguments have no one meaning.
+    Each item has a `path`, may point at a part of the file, and has one action.
+    Raises `ParseError` if the arguments have no one meaning.
     """
     call = Arguments(arguments, ("edits", *_EDIT_FIELDS), notes := list[str]())
     items = call.decoded(call.get("edits"))
     is_edit = any(call.get(field) for field in _EDIT_FIELDS[1:])
     if is_edit and not items:
-        notes.append("One edit was sent without the `edits` list around it.")
+        notes.append(say("edit_without_list"))
         return NotedEdits(_edits(call, call), notes)
     if items is None or isinstance(items, str) or is_edit:
-        raise ParseError("`edits` must be a list of objects with `path`, `search` and `replace`.")
+        raise ParseError(say("edits_expected"))
     if not isinstance(items, list | tuple):
-        notes.append("`edits` was one object, and was read as a list of one.")
+        notes.append(say("object_as_list"))
         items = [items]
+    if len(items) > (most := Limits().edits):
+        raise LimitError(say("over_limit", len(items), "edits", most))
     edits = [
         edit
         for item in items
@@ -56,27 +63,69 @@ def edits_from_tool(arguments: object) -> list[Edit]:
 def _edits(item: Arguments, call: Arguments) -> list[Edit]:
     """Under a strict schema a model fills the fields that it does not use with empty strings."""
     if not item.get("path") and call.get("path"):
-        item.notes.append("The `path` beside `edits` was used for the edits that have none.")
+        item.notes.append(say("shared_path"))
     path = (item if item.get("path") or "path" not in call else call).path()
-    replaces, deletes = bool(item.get("search") or item.get("replace")), item.flag("delete")
-    has_target = item.get("move_to") and item.get("move_to") not in _WORDS_FOR_NOTHING
-    moves: list[Edit] = [MoveFile(path, item.path("move_to"))] if has_target else []
-    if replaces + bool(item.get("content")) + deletes > 1 or (deletes and moves):
-        raise ParseError(
-            f"The edit of {path} has more than one of `search`, `content` and `delete`. "
-            "Send each as an edit of its own."
-        )
+    target = item.path("move_to") if item.get("move_to") not in _WORDS_FOR_NOTHING else ""
     if not item.get("search") and any(map(item.get, _LINES)):
-        raise ParseError("Line numbers cannot place an edit. Quote the lines in `search`.")
+        raise ParseError(say("line_numbers_alone"))
+    if item.flag("whole_word") and not item.flag("replace_all"):
+        raise ParseError(say("only_with_replace_all", "whole_word"))
+    surrounds = any(map(item.get, ("insert_before", "insert_after"))) or item.number("indent")
+    takes_part = item.get("search") and not item.get("replace") and (target or item.flag("delete"))
+    is_whole_symbol = item.get("symbol") and not item.get("search")
+    if surrounds or takes_part or is_whole_symbol or item.get("through"):
+        return [_pointing(item, path, target)]
+    moves: list[Edit] = [MoveFile(path, target)] if target else []
+    replaces, deletes = bool(item.get("search") or item.get("replace")), item.flag("delete")
+    if replaces + bool(item.get("content")) + deletes > 1 or (
+        moves and (deletes or item.get("symbol"))
+    ):
+        raise ParseError(say("several_actions", path))
     if deletes:
         return [DeleteFile(path)]
-    if moves and not (replaces or item.get("content")):
-        return moves
+    if not (replaces or item.get("content")) and (moves or item.flag("rewrite")):
+        return moves or [Consent(path)]
     if item.get("content") or ("content" in item and not ("search" in item or "replace" in item)):
-        return [WriteFile(path, item.string("content")), *moves]
-    search, replace = item.string("search"), item.string("replace")
-    every = item.flag("replace_all") and bool(search)
-    return [Hunk(path, search, replace, match="all" if every else "text"), *moves]
+        return [WriteFile(path, item.string("content"), rewrite=item.flag("rewrite")), *moves]
+    hunk = Hunk(
+        path,
+        item.string("search"),
+        item.string("replace"),
+        match="text",
+        symbol=item.text("symbol"),
+    )
+    if item.flag("replace_all") and hunk.search:
+        hunk = replace(hunk, match="all", whole_word=item.choice("whole_word"))
+    return [hunk, *moves]
+
+
+def _pointing(item: Arguments, path: str, target: str) -> PartEdit:
+    edit = PartEdit(
+        path,
+        symbol=item.text("symbol"),
+        search=item.text("search"),
+        through=item.text("through"),
+        replace=item.text("replace"),
+        insert_before=item.text("insert_before"),
+        insert_after=item.text("insert_after"),
+        indent=item.number("indent"),
+        delete=item.flag("delete"),
+        move_to=target,
+        rewrite=item.flag("rewrite"),
+    )
+    surrounds = edit.insert_before or edit.insert_after or edit.indent
+    actions = sum(map(bool, (edit.replace, surrounds, edit.delete, target, item.get("content"))))
+    if item.flag("replace_all"):
+        raise ParseError(say("not_with_replace_all"))
+    if actions > 1 or item.get("content"):
+        raise ParseError(say("several_actions", path))
+    if edit.through and not edit.search:
+        raise ParseError(say("through_without_search"))
+    if edit.indent and not (edit.search or edit.symbol):
+        raise ParseError(say("part_expected", "indent"))
+    if not actions and not (edit.through and item.get("replace") == ""):
+        raise ParseError(say("action_expected", path))
+    return edit if actions else replace(edit, delete=True)
 
 
 def edits_from_openai(operation: object) -> list[Edit]:
@@ -88,11 +137,11 @@ def edits_from_openai(operation: object) -> list[Edit]:
     if call.get("input") or ("input" in call and "type" not in call):
         edits = patch.parse(call.string("input")).edits
         if not edits:
-            raise ParseError(f"`input` holds no patch. It must start with `{patch.BEGIN}`.")
+            raise ParseError(say("patch_expected"))
         return NotedEdits(edits, notes)
     kind = call.string("type")
     if kind not in _OPENAI_VERBS:
-        raise ParseError(f"`type` must be one of {', '.join(_OPENAI_VERBS)}.")
+        raise ParseError(say("unknown_operation", ", ".join(_OPENAI_VERBS)))
     moves = kind == "update_file" and call.get("move_to")
     has_body = kind != "delete_file" and ("diff" in call or not moves)
     body = split(with_lf(call.string("diff"))) if has_body else []
@@ -114,18 +163,20 @@ def edits_from_anthropic(arguments: object) -> list[Edit]:
     command, path = call.string("command"), call.path()
     used = {"create": ["content"], "str_replace": ["search", "replace"], "insert": ["replace"]}
     if command not in used:
-        raise ParseError(f"`{command[:40]}` is not a writing command: {', '.join(used)}.")
+        raise ParseError(say("unknown_command", command[:40], ", ".join(used)))
     if any(call.get(field) for field in {"content", "search", "replace"} - {*used[command]}):
-        raise ParseError(f"This call has text in an argument that `{command}` does not take.")
+        raise ParseError(say("text_in_unused_argument", command))
     edit: Edit
     if command == "create":
-        edit = WriteFile(path, call.string("content"))
+        edit = WriteFile(path, call.string("content"), rewrite=call.flag("rewrite"))
     elif command == "insert":
         text, line = terminated(call.string("replace")), call.count("insert_line") + 1
         edit = Hunk(path, "", text, match="literal", line=line, in_order=True)
     elif old := call.string("search"):
         new = call.string("replace") if "replace" in call else ""
-        edit = Hunk(path, old, new, match="all" if call.flag("replace_all") else "literal")
+        edit = Hunk(path, old, new, match="literal")
+        if call.flag("replace_all"):
+            edit = replace(edit, match="all", whole_word=call.choice("whole_word"))
     else:
-        raise ParseError("`old_str` must not be empty.")
+        raise ParseError(say("old_str_empty"))
     return NotedEdits([edit], notes)

@@ -11,6 +11,7 @@ from ..errors import MissingFilenameError, ParseError
 from ..text.codec import has_git_id
 from ..text.lines import join, split, with_lf
 from ..types import DeleteFile, Edit, Hunk, MoveFile, Parsed, WriteFile
+from ..words import say
 from .diff_lines import (
     MARKS,
     lack_final_newline,
@@ -20,19 +21,17 @@ from .diff_lines import (
     without_trailing_empties,
 )
 from .fences import FenceLine, read_fence
+from .leftovers import refuse_leftovers
 from .names import files_named, name_above, others
 from .project import UNKNOWN, Project
-from .read_edits import ReadEdits
 from .reasoning import without_reasoning
 from .udiff_header import Header, read_header, starts_header
-from .unread import refuse_unread
 
 _RANGES = r"@@+ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? ?@@"
 _BULLET_OR_RULE = r"[-+] (?!\* )\S|-{2,}\s*$"
 # A test's verdict, a table's rule, a tree's branch, an option, or a file's mode.
 _OUTPUT = r"--- [A-Z]+: |\+[-=]{2}|--[a-z]+[-a-z]*(?:[ =]|$)|-r[-w][-xs][-r]"
 _LINE_OF_CODE = r"[a-z_].*(?:[;{]|\):)|class \w+:|[a-z_][\w.]* = .*"
-_LEADS_TO_OUTPUT = r"(?i)\b(?:outputs?|prints?|logs?)\b[^.]*:$"
 _HEADING = r"(?:@@.*?@@|@@(?= +[A-Za-z_](?!.*@@))) +(\S.*)"
 _NOT_SHOWN = r"Only in \S.*: |Binary files .* differ$"
 
@@ -44,10 +43,10 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
     lines = without_reasoning(split(reply), marked_lines)
     if re.search(r"(?m)^[ \t]+`{3,9}diff", reply) and not re.search(r"(?m)^@@", reply):
         lines = without_margin(lines, "```", "```")
-    reader = _Reader(lines, project, prose=[""] * len(lines))
+    reader = _Reader(lines, project, in_edits=set(range(len(lines))))
     reader.read()
     edits = [edit for header, hunks in reader.files for edit in _lower(header, hunks)]
-    refuse_unread(reader.prose, 0, ReadEdits(edits), project)
+    refuse_leftovers(lines, reader.in_edits, edits, project)
     notes = [note for header, _ in reader.files for note in header.notes()]
     return Parsed(edits, tuple(notes), "udiff")
 
@@ -56,8 +55,8 @@ def parse(reply: str, project: Project = UNKNOWN) -> Parsed:
 class _Reader:
     lines: list[str]
     project: Project
-    prose: list[str]
-    """The reply, with only the lines that were passed over."""
+    in_edits: set[int]
+    """The indexes of the lines, less those that were passed over as prose."""
     at: int = 0
     fence: FenceLine | None = None
     """The fence that is open."""
@@ -80,12 +79,9 @@ class _Reader:
             raise self._cut_off()
 
     def _read_prose(self, line: str) -> None:
-        self.prose[self.at] = line
+        self.in_edits.remove(self.at)
         self.at += 1
         if line.startswith("```") and (fence := read_fence(line)):
-            lead_in = "".join(self.prose[max(0, self.at - 3) : self.at - 1])
-            if not fence.info and re.search(_LEADS_TO_OUTPUT, lead_in[-200:]):
-                fence = fence._replace(info="text")
             self.fence = None if self.fence else fence
             return
         info = self.fence.info if self.fence else ""
@@ -94,16 +90,15 @@ class _Reader:
         )
         if line.startswith(("+", "-")) and is_change:
             raise ParseError(
-                "this changed line is in no hunk. Start each file with `--- path` and `+++ path`, "
-                "each hunk with `@@`, and each of its context lines with a space, fences too.",
+                say("line_outside_hunk"),
                 line=self.at,
                 incomplete=self.at == len(self.lines),
             )
         if re.match(_NOT_SHOWN, line):
-            raise ParseError("the diff names a change here that it does not show.", line=self.at)
+            raise ParseError(say("change_not_shown"), line=self.at)
 
     def _cut_off(self) -> ParseError:
-        return ParseError("the diff is cut off.", line=len(self.lines), incomplete=True)
+        return ParseError(say("diff_cut_off"), line=len(self.lines), incomplete=True)
 
     def _read_file(self) -> None:
         header, self.at = read_header(self.lines, self.at, self.project)
@@ -115,7 +110,7 @@ class _Reader:
         if header.expects_hunks and self.lines[self.at : self.at + 2] in ([], ["@"]):
             raise self._cut_off()
         if header.expects_hunks and re.match(r"\+\+\+ \S+$", following):
-            raise ParseError("this line has no `--- path` line above it.", line=self.at + 1)
+            raise ParseError(say("header_incomplete"), line=self.at + 1)
         if header.expects_hunks and following.startswith(MARKS):
             self._read_hunk()
 
@@ -127,9 +122,7 @@ class _Reader:
         prose = self.lines[self.prose_start : start]
         current = [header.path for header, _ in self.files[-1:]]
         if not current or (prose and others(files_named(prose, current, self.project), current)):
-            raise MissingFilenameError(
-                "this hunk has no `--- path` and `+++ path` lines above it.", line=start + 1
-            )
+            raise MissingFilenameError(say("hunk_without_header"), line=start + 1)
         ranges = re.match(_RANGES, self.lines[start])
         counts = (int(ranges[2] or 1), int(ranges[3] or 1)) if ranges else None
         self.at += self.lines[start].startswith("@@")
@@ -137,14 +130,22 @@ class _Reader:
         header, hunks = self.files[-1]
         self.prose_start = self.at
         if header.old is None and counts and len(body) < counts[1] and not self.fence:
-            raise ParseError("every line of a new file must start with `+`.", line=self.at + 1)
+            raise ParseError(say("new_file_unmarked"), line=self.at + 1)
         # Text right under a hunk that quotes nothing may be its context.
         is_open = not (self.fence or exact) and all(line.startswith("+") for line in body)
         if (is_open or (counts and not body)) and self._has_text_right_below():
-            raise ParseError("this line has no ` `, `-` or `+` before it.", line=self.at + 1)
+            raise ParseError(say("line_unmarked"), line=self.at + 1)
+        heading = re.match(_HEADING, self.lines[start].rstrip())
+        only_adds = body and not ranges and all(line.startswith("+") for line in body)
+        if (
+            only_adds
+            and header.old
+            and not heading
+            and (self.project.text(header.old) or "").strip()
+        ):
+            raise ParseError(say("hunk_without_context"), line=start + 1)
         if body:
             first = int(ranges[1]) if ranges else None
-            heading = re.match(_HEADING, self.lines[start].rstrip())
             hunk = _hunk(header, body, first, exact=exact, number=start + 1)
             hunks.append(replace(hunk, heading=heading[1] if heading else None))
 
@@ -164,10 +165,10 @@ class _Reader:
         exact = counted_end is not None and counted_end >= start + len(body)
         promises_more = counts and body and new <= counts[1] and not (self.fence or exact)
         if promises_more and self._has_text_right_below():
-            raise ParseError("this line has no ` `, `-` or `+` before it.", line=self.at + 1)
+            raise ParseError(say("line_unmarked"), line=self.at + 1)
         following = next((line for line in self.lines[self.at : self.at + 5] if line.strip()), "")
         if not (self.fence or exact) and re.fullmatch(_LINE_OF_CODE, following):
-            raise ParseError("this code has no ` `, `-` or `+` before it.", line=self.at + 1)
+            raise ParseError(say("code_unmarked"), line=self.at + 1)
         if self.at == len(self.lines):
             short = counts is not None and (old < counts[0] or new < counts[1])
             if short or not body or self.fence:  # In an open fence, more hunks may have been due.
@@ -243,13 +244,13 @@ def _hunk(header: Header, body: list[str], first: int | None, *, exact: bool, nu
     search, new = sides(body, number)
     if header.old is None:
         if any(line.strip() and not line.startswith("+") for line in body):
-            raise ParseError("every line of a new file must start with `+`.", line=number)
+            raise ParseError(say("new_file_unmarked"), line=number)
         search = ""
     if header.new is None and new.strip():
-        raise ParseError("every line of a deleted file must start with `-`.", line=number)
+        raise ParseError(say("deleted_file_unmarked"), line=number)
     if not search and first is not None:
         if first and not exact and header.old:
-            raise ParseError("this hunk needs context lines to show its place.", line=number)
+            raise ParseError(say("hunk_without_context"), line=number)
         first += 1  # An empty range names the line before it.
     return Hunk(
         header.path,

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from ..errors import MissingFilenameError, ParseError
+from ..words import note, say
 from .names import bare_path
 from .project import Project
 
@@ -32,7 +33,7 @@ class Header(NamedTuple):
         return self.new or self.old or ""
 
     def notes(self) -> list[str]:
-        return [f"{self.path}: the file mode {self.mode} was not applied."] if self.mode else []
+        return [note(self.path, 0, say("mode_not_applied", self.mode))] if self.mode else []
 
 
 def starts_header(lines: list[str], at: int) -> bool:
@@ -70,11 +71,11 @@ def read_header(lines: list[str], start: int, project: Project) -> tuple[Header,
     if renamed := "rename from" in fields and "rename to" in fields:
         old, new = _name(fields["rename from"]), _name(fields["rename to"])
         if at == len(lines) and not lines[start].rstrip().endswith(fields["rename to"].lstrip('"')):
-            raise ParseError("the diff is cut off.", line=at, incomplete=True)
+            raise ParseError(say("diff_cut_off"), line=at, incomplete=True)
     old = None if "new file mode" in fields else old
     new = None if "deleted file mode" in fields else new
     if not (old or new):
-        raise MissingFilenameError("this diff names no file.", line=start + 1)
+        raise MissingFilenameError(say("diff_without_name"), line=start + 1)
     if old and new and old != new and not renamed:
         # `diff -u a.py.orig a.py` compares two copies of one file.
         prefixed = lines[at - 1].startswith("+++ b/")
@@ -83,11 +84,7 @@ def read_header(lines: list[str], start: int, project: Project) -> tuple[Header,
         if new.startswith(old + "."):
             new, renamed = old, False
         if renamed and not prefixed:
-            raise ParseError(
-                "`---` and `+++` name different files. Give one path twice, "
-                "or to move a file, write `--- a/old` and `+++ b/new`.",
-                line=start + 1,
-            )
+            raise ParseError(say("header_names_differ"), line=start + 1)
     blob = re.match(r"([0-9a-f]{7,64})\.\.([0-9a-f]{7,64})?", fields.get("index", ""))
     created_mode = fields.get("new file mode", _PLAIN_MODE)
     mode = fields.get("new mode") or (None if created_mode == _PLAIN_MODE else created_mode)
@@ -107,7 +104,7 @@ def _refuse_unsupported(fields: dict[str, str], start: int) -> None:
         kind = "binary files"
     else:
         return
-    raise ParseError(f"diffs of {kind} cannot be applied.", line=start + 1)
+    raise ParseError(say("diff_unsupported", kind), line=start + 1)
 
 
 def _git_names(both: str) -> tuple[str | None, str | None]:

@@ -7,7 +7,7 @@ from ..strategies import whitespace
 from ..text import notebook
 from ..text.document import Document, Text
 from ..text.lines import terminated
-from ..types import Hunk, WriteFile
+from ..types import Hunk, PartEdit, WriteFile
 
 # A key, a line that is one whole string, or an escape. Plain words may stand in an output.
 _SHAPE_OF_JSON = r'(?m)"\s?:|^[ \t]*".*",?$|\\["n]'
@@ -27,7 +27,9 @@ class Cells:
         text = notebook.as_text(raw.text.body)
         return None if text is None else cls(raw, text)
 
-    def are_meant_by(self, edit: Hunk | WriteFile) -> bool:
+    def are_meant_by(self, edit: Hunk | PartEdit | WriteFile) -> bool:
+        if isinstance(edit, PartEdit):
+            return True
         if isinstance(edit, WriteFile):
             return not edit.text.lstrip("\ufeff \t\r\n").startswith("{")
         if edit.blob:

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from ..files.paths import is_secret
 from ..log import debug
+from ..matching.place import Doubt
 from ..types import Edit, Failure, Hunk
+from ..words import Fact, note
 from .overlay import Overlay
 
 # Feedback has no space for more hints than this, and each costs a pass over the file.
 _MOST_DIAGNOSED = 25
+_QUOTING = ("check", "symbol", "loses_text")
 _NOT_QUOTED = "The file may hold secrets, so it is not quoted."
 
 
@@ -19,6 +22,7 @@ class Ledger:
         self.notes: list[str] = []
         self.written: defaultdict[str, list[int]] = defaultdict(list)
         """The numbers of the edits that made each file what it is."""
+        self.doubts: dict[int, Doubt] = {}
         self.skipped: set[int] = set()
         self.failures: list[Failure] = []
         self.failed_paths: set[str] = set()
@@ -30,18 +34,18 @@ class Ledger:
     def count_ended(self) -> int:
         return len(self.skipped.union(*self.written.values(), (f.number for f in self.failures)))
 
-    def note(self, edit: Edit, number: int, remark: str | None) -> None:
-        if remark:
-            self.notes.append(f"{edit.path}: edit {number} {remark}.")
+    def note(self, path: str, number: int, fact: Fact | None) -> None:
+        if fact:
+            self.notes.append(note(path, number, fact))
 
-    def skip(self, edit: Edit, number: int, remark: str) -> None:
-        self.note(edit, number, remark)
-        debug("%s: edit %d %s", edit.path, number, remark)
+    def skip(self, edit: Edit, number: int, fact: Fact | None) -> None:
+        self.note(edit.path, number, fact)
+        debug("%s: edit %d %s", edit.path, number, fact)
         self.skipped.add(number)
 
     def fail(self, failure: Failure, path: str) -> None:
         """Record a failure, without those of the file's lines that a model should not be sent."""
-        quotes_file = failure.excerpts or failure.difference or failure.cause == "check"
+        quotes_file = failure.excerpts or failure.difference or failure.cause in _QUOTING
         content, edit = self._overlay.get(path) if quotes_file else None, failure.edit
         if quotes_file and (is_secret(failure.path) or self._overlay.holds_secrets(path)):
             failure = replace(failure, excerpts=(), difference=None, detail=_NOT_QUOTED)

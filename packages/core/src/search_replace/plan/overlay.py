@@ -8,27 +8,12 @@ from functools import cache, cached_property, partial
 from ..errors import TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import folders_of, is_secret
-from ..matching.budget import Budget
-from ..matching.index import Index, is_worth_indexing
 from ..text.codec import Codec, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
-from ..text.notebook import is_notebook, readable
-from ..types import FileChange, Hunk, WriteFile
+from ..text.notebook import is_notebook
+from ..types import FileChange, Hunk, PartEdit, WriteFile
 from .cells import Cells
-from .quotes import Quotes
-
-_LARGE_FILE = 2**16
-_LARGE_BLOCK = 2**22
-
-
-@cache
-def _reuse_freed_memory() -> None:
-    """Planning copies a file three times, and fresh memory for that costs more than the edit.
-
-    glibc hands such copies back to the system until it has once freed a larger block.
-    """
-    bytes(_LARGE_BLOCK)
 
 
 @dataclass
@@ -40,27 +25,8 @@ class Content:
     data: bytes
     encoding: str | None
     cells: Cells | None = None
-    index: Index | None = None
-    """Holds the document, once a reply has many hunks for it."""
-    budget: Budget | None = None
-    hunks: int = 0
-    """How many have been tried on it, under any of its names."""
 
-    def admit_hunk(self, path: str, expected: int) -> None:
-        """Many hunks for a large text get a limit on their work, and an index where one helps."""
-        self.hunks += 1
-        if not self.budget:
-            count = max(self.hunks, expected)
-            size = max(len(self.data), len(self.document.text.body))
-            if not is_worth_indexing(count, size):
-                return
-            self.budget = Budget(count, size, are_all_slow=is_notebook(path))
-            # The index follows the lines that were read, so it is no use for a text that is new.
-            if is_worth_indexing(count, len(self.data)) and not is_notebook(path):
-                self.index = Index(self.document)
-        self.budget.admit()
-
-    def document_for(self, edit: Hunk | WriteFile, path: str) -> Document:
+    def document_for(self, edit: Hunk | PartEdit | WriteFile, path: str) -> Document:
         """The text that the edit is about: the file's own, or a notebook's cells."""
         if is_notebook(path):
             self.cells = Cells.of(self.document, self.cells)
@@ -73,23 +39,11 @@ class Content:
         if self.cells and document is self.cells.document:
             self.cells.write_back(edit)
 
-    @property
-    def document(self) -> Document:
-        return self.index.whole() if self.index else self._document
-
     @cached_property
-    def _document(self) -> Document:
+    def document(self) -> Document:
         if self.source is None:
             return Document(Text(codec=Codec(self.encoding or "utf-8")))
-        if len(self.data) > _LARGE_FILE:
-            _reuse_freed_memory()
         return Document(Text.from_bytes(self.data, self.encoding))
-
-    @cached_property
-    def quotes(self) -> Quotes:
-        """Of the text as it was read. A notebook's is that of its cells."""
-        body = self._document.original.body
-        return Quotes(readable(self.source or "", body) or body)
 
     @cached_property
     def has_git_id(self) -> Callable[[str], bool]:
@@ -97,7 +51,7 @@ class Content:
 
     @property
     def is_edited(self) -> bool:
-        return "_document" in vars(self) and bool(self.document.regions)
+        return "document" in vars(self) and bool(self.document.regions)
 
     def to_bytes(self) -> bytes:
         if not self.is_edited:
@@ -120,10 +74,20 @@ class Overlay:
 
     def deleted_text(self, path: str) -> str:
         """What a file held that an earlier edit deleted or moved, if it was text."""
-        data = None if self.get(path) else self._before[path]
+        return "" if self.get(path) else self.original_text(path)
+
+    def original_text(self, path: str) -> str:
+        self.get(path)
+        return self.decoded(self._before[path])
+
+    def decoded(self, data: bytes | None) -> str:
+        """Empty for what is no text."""
         with suppress(TargetError):
             return Text.from_bytes(data or b"", self._encoding).body
         return ""
+
+    def has_read(self, path: str) -> bool:
+        return path in self._now
 
     def holds_secrets(self, path: str) -> bool:
         """Whether the file has a secret's name, or had one before it was moved."""

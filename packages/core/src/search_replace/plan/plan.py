@@ -6,15 +6,16 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..errors import UsageError
-from ..types import DeleteFile, Edit, FileChange, Hunk, MoveFile, WriteFile
+from ..types import Consent, DeleteFile, Edit, FileChange, Hunk, MoveFile, PartEdit, WriteFile
 
-_VERSION = 1
-_WRITTEN_ONLY_IF_SET = ("past_anchor", "verbatim")
+_VERSION = 2
 _EDIT_KINDS: dict[str, type[Edit]] = {
     "hunk": Hunk,
     "write": WriteFile,
     "delete": DeleteFile,
     "move": MoveFile,
+    "part": PartEdit,
+    "consent": Consent,
 }
 
 
@@ -95,8 +96,7 @@ def stored(text: str | bytes, what: str, version: int) -> Iterator[dict[str, Any
 
 def edit_to_dict(edit: Edit) -> dict[str, Any]:
     kind = next(name for name, cls in _EDIT_KINDS.items() if isinstance(edit, cls))
-    fields = {k: v for k, v in asdict(edit).items() if v or k not in _WRITTEN_ONLY_IF_SET}
-    return {"kind": kind, **fields}
+    return {"kind": kind, **asdict(edit)}
 
 
 def edit_from_dict(data: Mapping[str, Any]) -> Edit:

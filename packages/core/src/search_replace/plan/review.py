@@ -5,49 +5,78 @@ Parsing is slow, so a file is parsed only if an edit was a guess, showed a sign 
 caller asked for it.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..checks.structure import leaves_half_a_conflict
 from ..checks.syntax import check_file, check_syntax, may_be_wrong
 from ..errors import TargetError, UsageError
-from ..matching.hunks import Doubt
+from ..matching.place import Doubt
+from ..matching.refusal import Refusal
 from ..text.notebook import is_notebook
-from ..types import Check
-from .overlay import Content
+from ..types import Check, Edit, FileChange
+from ..words import say
+from .ledger import Ledger
+from .overlay import Content, Overlay
 
-_LARGEST_PARSED_UNASKED = 2**20
-_HALF_A_CONFLICT = "It would keep some of a merge conflict's markers. Resolve the whole conflict."
-
-
-class Review(NamedTuple):
-    objection: str | None = None
-    """Fails every edit to the file."""
-    syntax_error: str | None = None
-    """One that the edits added. It vetoes those that were in doubt."""
+_LARGEST_PARSED_FOR_A_NOTE = 2**20
 
 
-def review(path: str, content: Content, checks: tuple[Check, ...], *, parse: bool) -> Review:
-    if not (content.is_edited or checks):
-        return Review()
-    try:
-        before, after = content.document.original, content.document.text
-    except TargetError:
-        return Review()  # A binary file that was only moved.
-    if leaves_half_a_conflict(content.document):
-        return Review(_HALF_A_CONFLICT)
-    if is_notebook(path):
-        checks = (check_file, *checks)  # Nothing can open a broken one, not even to mend it.
-    parse = parse and len(after.body) <= _LARGEST_PARSED_UNASKED and check_syntax not in checks
-    if not (checks or parse):
-        return Review()
-    old, new = None if content.source is None else before.to_str(), after.to_str()
-    objection = next(filter(None, (check(path, old, new) for check in checks)), None)
-    if not isinstance(objection, str | None):
-        raise UsageError(f"A check must return an objection or None, not {objection!r}.")
-    return Review(objection, check_syntax(path, old, new) if parse else None)
+class Reviewer(NamedTuple):
+    overlay: Overlay
+    ledger: Ledger
+    checks: tuple[Check, ...]
+    notes_syntax: bool
+
+    def review(self, change: FileChange, edits: Sequence[Edit], most_bytes: int) -> None:
+        path, content, ledger = change.path, self.overlay.get(change.path), self.ledger
+        # A file with a failed edit is half done, and would be blamed for that.
+        if content is None or not ledger.failed_paths.isdisjoint((path, content.source)):
+            return
+        *earlier, last = numbers = list(dict.fromkeys(ledger.written[path]))
+        is_too_large = len(change.after or b"") > most_bytes
+        objection = Refusal("file_too_large", most_bytes) if is_too_large else None
+        if objection := objection or self._objection(path, content):
+            for number in earlier:
+                ledger.fail(Refusal("released").failure(edits[number - 1], number), path)
+            ledger.fail(objection.failure(edits[last - 1], last), path)
+            return
+        doubts = {number: ledger.doubts[number] for number in numbers if number in ledger.doubts}
+        is_noted = self.notes_syntax and len(change.after or b"") <= _LARGEST_PARSED_FOR_A_NOTE
+        if not (content.is_edited and (doubts or is_noted)) or check_syntax in self.checks:
+            return
+        if not (error := check_syntax(path, *_texts(content))):
+            return
+        error = "It would not parse." if self.overlay.holds_secrets(path) else error
+        for number in (blamed := _blamed_for_error(path, content, doubts)):
+            refusal = Refusal(doubts[number].rule, *doubts[number].values, error)
+            ledger.fail(refusal.failure(edits[number - 1], number), path)
+        if self.notes_syntax and not blamed:
+            ledger.note(path, 0, say("does_not_parse", error.removesuffix(".")))
+
+    def _objection(self, path: str, content: Content) -> Refusal | None:
+        """It fails every edit to the file."""
+        if not (content.is_edited or self.checks):
+            return None
+        try:
+            if leaves_half_a_conflict(content.document):
+                return Refusal("half_a_conflict")
+        except TargetError:
+            return None  # A binary file that was only moved.
+        # Nothing can open a broken notebook, not even to mend it.
+        checks = (check_file, *self.checks) if is_notebook(path) else self.checks
+        objection = next(filter(None, (check(path, *_texts(content)) for check in checks)), None)
+        if not isinstance(objection, str | None):
+            raise UsageError(f"A check must return an objection or None, not {objection!r}.")
+        return Refusal("check_objects", objection) if objection else None
 
 
-def blamed_for_error(path: str, content: Content, doubts: dict[int, Doubt]) -> list[int]:
+def _texts(content: Content) -> tuple[str | None, str]:
+    old = None if content.source is None else content.document.original.to_str()
+    return old, content.document.text.to_str()
+
+
+def _blamed_for_error(path: str, content: Content, doubts: dict[int, Doubt]) -> list[int]:
     """The doubted edits, unless the error stays when every sign of damage is undone.
 
     Tree-sitter rejects some valid code, and an honest `&amp;` nearby is not the cause of that.

@@ -3,29 +3,30 @@
 import posixpath
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from ..checks.languages import language_of
 from ..checks.structure import is_version_of
-from ..errors import PathEscapeError, TargetError
+from ..errors import LimitError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
+from ..files.ignore import Glob
 from ..files.paths import is_secret
 from ..matching.refusal import Refusal
 from ..strategies import whitespace
-from ..text.endings import Endings
-from ..text.lines import has_word, normalized_lines
+from ..symbols.languages import language_of
+from ..text.lines import has_word, with_lf
 from ..text.notebook import readable
-from ..types import Edit, Hunk, MoveFile, WriteFile
+from ..types import DeleteFile, Edit, Hunk, MoveFile, WriteFile
+from ..words import Fact, say
 from .overlay import Overlay
 
 _MOST_SUGGESTED = 3
 _MOST_SEARCHED = 50
 _MOST_NAMES = 10_000
-_FEW_SHOWN = 16
 # What cannot be seen, a mention's `@`, a link's line number, or italics.
 _MARKS_AROUND = r"^[@\u200b\u2060\ufeff]+|(?:[\u200b\u2060\ufeff]{1,9}|#L[\dL-]+)$|^_(.+)_$"
 _SAMPLE_FOLDER = r"(?:full/|relative/|your/)?path/to/(?:your/)?"
@@ -34,7 +35,10 @@ _SAMPLE_FOLDER = r"(?:full/|relative/|your/)?path/to/(?:your/)?"
 class Targets:
     """It is also the `Project` that a parser may ask."""
 
-    def __init__(self, files: GuardedStore, overlay: Overlay, shown: Sequence[str]) -> None:
+    def __init__(
+        self, files: GuardedStore, overlay: Overlay, shown: Sequence[str], most_work: int
+    ) -> None:
+        self._most_work, self._searched = most_work, 0
         self._files, self._overlay, self._given = files, overlay, shown
         self._resolved: dict[tuple[str, bool], str] = {}
 
@@ -44,14 +48,13 @@ class Targets:
             self._resolved[path, follow] = self._resolve(path, follow=follow)
         return self._resolved[path, follow]
 
-    def of(self, edit: Edit) -> tuple[Edit, str, str | None]:
+    def of(self, edit: Edit) -> tuple[Edit, str, Fact | None]:
         """The edit with the name that is really used, its resolved path, and a note on that."""
-        path = self.resolve(edit.path, follow=isinstance(edit, Hunk | WriteFile))
+        path = self.resolve(edit.path, follow=not isinstance(edit, DeleteFile | MoveFile))
         if self._overlay.get(path) is None:
             if isinstance(edit, Hunk) and edit.search:
                 if full := self._shown_ending_with(path):
-                    note = f"went to {full}, the one known file of that name"
-                    return replace(edit, path=full), full, note
+                    return replace(edit, path=full), full, say("found_by_name", full)
             elif isinstance(edit, Hunk | WriteFile):
                 self._refuse_misplaced(path, edit)
         return edit, path, None
@@ -84,7 +87,11 @@ class Targets:
             return
         top, _, rest = path.partition("/")
         root = (self._files.store.root or "").replace("\\", "/").strip("/")
-        meant = self._original_of(path, edit) if isinstance(edit, WriteFile) else None
+        meant = (
+            self._original_of(path, edit)
+            if isinstance(edit, WriteFile) and (edit.overwrite or self.shown)
+            else None
+        )
         is_copy = False
         if rest.startswith(f"{top}/") and not self.has(f"{top}/{top}") and self.has(rest):
             meant = rest
@@ -102,18 +109,17 @@ class Targets:
         if "/_" in path and not self.has(top) and self.has(unescaped := path.replace("/_", "_")):
             meant = unescaped  # Markdown's `\_` was read as a Windows path.
         if meant:
-            detail = "It is not created, since its path looks like a slip."
-            detail += f" If you do mean a new file, write `./{path}`." * (is_copy or not rest)
-            raise Refusal("missing_file", other_paths=(meant,), detail=detail)
+            rule = "path_slip_or_new" if is_copy or not rest else "path_slip"
+            raise Refusal(rule, path, other_paths=(meant,))
 
     def _original_of(self, path: str, edit: WriteFile) -> str | None:
         """The file that `edit` is a version of, under a longer path or in other letter case.
 
         A listing does not say that its file is new, so any file may be meant by it.
         """
-        namesakes = (
-            self._all_in_any_case if edit.overwrite else self._shown_in_any_case
-        ).paths_for(path)
+        known = self._by_base_name.get(posixpath.basename(path).lower(), [])
+        namesakes = [name for name in known if f"/{name}".lower().endswith(f"/{path}".lower())]
+        namesakes = [name for name in namesakes if edit.overwrite or name in self.shown]
         if len(namesakes) != 1 or not (edit.overwrite or namesakes[0].endswith(f"/{path}")):
             return None
         old = self.text(namesakes[0]) or ""
@@ -134,20 +140,11 @@ class Targets:
         return sorted({*self.shown, *islice(self._files.names(), _MOST_NAMES)})
 
     @cached_property
-    def _base_names(self) -> set[str]:
-        return set(map(posixpath.basename, self._all_files))
-
-    @cached_property
-    def _all_in_any_case(self) -> Endings:
-        return Endings(self._all_files, str.lower)
-
-    @cached_property
-    def _shown_in_any_case(self) -> Endings:
-        return Endings(self.shown, str.lower)
-
-    @cached_property
-    def _shown_endings(self) -> Endings:
-        return Endings(self.shown)
+    def _by_base_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self._all_files:
+            paths[posixpath.basename(path).lower()].append(path)
+        return paths
 
     def has(self, path: str) -> bool:
         try:
@@ -156,7 +153,7 @@ class Targets:
             return False
 
     def has_namesake(self, name: str) -> bool:
-        return name in self._base_names
+        return any(path.endswith(name) for path in self._by_base_name.get(name.lower(), ()))
 
     def text(self, path: str) -> str | None:
         with suppress(PathEscapeError, TargetError):
@@ -165,32 +162,37 @@ class Targets:
                 return readable(path, body) or body
         return None
 
+    def original_text(self, path: str) -> str:
+        with suppress(PathEscapeError, TargetError):
+            return readable(path, self._overlay.original_text(self.resolve(path)))
+        return ""
+
+    def holds(self, path: str, text: str) -> bool:
+        """Whether a listed file has this text. One that has none is not kept in memory."""
+        if self._overlay.has_read(path):
+            return with_lf(text) in (self.text(path) or "")
+        return with_lf(text) in readable(path, self._overlay.decoded(self._files.read(path)))
+
     def places(self, path: str, search: str) -> int:
-        """In the file as it was read."""
-        try:
-            content = self._overlay.get(self.resolve(path))
-            quotes = content.quotes if content else None
-        except (PathEscapeError, TargetError):
-            return 0
-        return quotes.count(search) if quotes else 0
-
-    def shown_for(self, search: str) -> Sequence[str]:
-        if len(self.shown) <= _FEW_SHOWN:
-            return self.shown
-        holders = (self._shown_by_line.get(line, ()) for line in normalized_lines(search))
-        return min(holders, key=len, default=())
-
-    @cached_property
-    def _shown_by_line(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self.shown:
-            for line in set(normalized_lines(self.text(path) or "")):
-                paths.setdefault(line, []).append(path)
-        return paths
+        text = self.text(path) or ""
+        self._searched += len(text)
+        if self._searched > self._most_work:
+            raise LimitError(say("too_much_work", self._searched, self._most_work))
+        return len(list(islice(whitespace.spans(text, search), 2)))
 
     def _shown_ending_with(self, path: str) -> str | None:
-        found = [known for known in self._shown_endings.paths_for(path, 3) if known != path]
+        found = [known for known in self.shown if known.endswith(f"/{path}")]
         return found[0] if len(found) == 1 else None
+
+    def selected_by(self, hunk: Hunk) -> list[str] | None:
+        """The files that a glob selects, with this reply's new ones. None if it is no glob."""
+        glob = hunk.path
+        if hunk.match != "all" or not re.search(r"[*?\[{]", glob):
+            return None
+        if self.has(glob) or glob in self._overlay.paths():
+            return None
+        selects = Glob(glob.removeprefix(f"{self._files.store.root}/")).selects
+        return sorted(filter(selects, {*self._files.names(), *self._overlay.paths()}))
 
     def near(self, path: str) -> tuple[str, ...]:
         """Files of the same base name first, then those with a similar path."""

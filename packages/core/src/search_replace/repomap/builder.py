@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks.languages import BINDING, LANGUAGES, install_advice, language_of
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES, PathRules
 from ..files.tree import Tree, read
+from ..symbols.languages import BINDING, LANGUAGES, install_advice, language_of
 from .cache import FORMAT, Cache
 from .layout import lay_out
 from .overview import overview

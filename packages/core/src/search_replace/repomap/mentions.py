@@ -6,7 +6,7 @@ from functools import cached_property
 from math import sqrt
 from typing import NamedTuple
 
-from ..checks.languages import language_of
+from ..symbols.languages import language_of
 from .path_traits import ROLE_STEMS
 
 _DOTTED = re.compile(r"(?a)(?<![\w-])[\w-]++(?:(?:[./]|\\++|::)[\w-]++)+")

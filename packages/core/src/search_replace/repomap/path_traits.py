@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..checks.languages import language_of
+from ..symbols.languages import language_of
 from .words import WORD, Bag, bag_of, split_name
 
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e", "testdata"})

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..checks.languages import Language, install_advice, language_of
 from ..files.tree import TICK_NS, Tree, changed_at
+from ..symbols.languages import Language, install_advice, language_of
 from .cache import Cache
 from .entry import Entry, read_entry
 from .outline import Grammar

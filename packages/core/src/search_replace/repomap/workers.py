@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from ..checks.languages import language_of
+from ..symbols.languages import language_of
 from .entry import Entry, entry_from_json, read_entry
 from .outline import Grammar
 

@@ -24,7 +24,7 @@ def _find_lines(query: Query) -> Iterator[Match]:
 
 
 def _undone(query: Query, *finders: Callable[[Query], Iterator[Match]]) -> Iterator[Match]:
-    for name, trace, _, undo, only_if_foreign, _ in DAMAGES:
+    for name, trace, _, undo, only_if_foreign in DAMAGES:
         if undo is None or not re.search(trace, query.search):
             continue
         if only_if_foreign and re.search(trace, query.text):
@@ -37,6 +37,5 @@ def _undone(query: Query, *finders: Callable[[Query], Iterator[Match]]) -> Itera
             if first := next(matches, None):
                 for match in chain([first], matches):
                     fitted = None if replace is None else match.replacement
-                    note = f"matched without {name}"
-                    yield match._replace(replacement=fitted, guess=True, note=note)
+                    yield match._replace(replacement=fitted, guess=True, damage=name)
                 return

@@ -15,7 +15,7 @@ from ..text.lexing import in_string_or_comment, is_prose
 from ..text.lines import indent_of
 from . import literal
 from .match import Match, Query
-from .words import splits_name
+from .words import is_inside_word, splits_name
 
 _NEAR = 1000
 """How much of the rest of a line is looked at."""
@@ -50,8 +50,9 @@ def find(query: Query) -> Iterator[Match]:
     if _is_indented_alike(search, replace) and search not in query.text:
         search, replace = search.lstrip(), replace.lstrip()
     query, text = query._replace(search=search, replace=replace), query.text
-    for match in literal.find_words(query):
-        if splits_name(text, match.start) or splits_name(text, match.end):
+    for match in literal.substrings(query):
+        edges = match.start, match.end
+        if is_inside_word(text, *edges) or any(splits_name(text, edge) for edge in edges):
             continue
         before = text[max(0, match.start - _NEAR) : match.start].rpartition("\n")[2]
         after = text[match.end : match.end + _NEAR].partition("\n")[0].strip()

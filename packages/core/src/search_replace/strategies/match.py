@@ -27,16 +27,16 @@ class Match(NamedTuple):
     done: bool = False
     """The file already has this change."""
     guess: bool = False
-    """Another reading is possible, so the file's grammar may veto this one."""
-    note: str | None = None
-    """Stands in for the strategy's note."""
+    """Another reading is possible, so the edit is refused if the file then does not parse."""
+    damage: str = ""
+    """What had to be undone in SEARCH to find it."""
 
 
 class Strategy(NamedTuple):
     name: str
     find: Callable[[Query], Iterator[Match]]
     note: str | None = None
-    """What the result says of an edit that was found this way."""
+    """The id of the note on an edit that was found this way."""
     as_sent: bool = False
     """It finds only text that stands in the file character for character."""
     same_lines: bool = False
@@ -44,7 +44,7 @@ class Strategy(NamedTuple):
     raw: bool = False
     """It takes the two sides as they came, with no line break added at their ends."""
     needs_best_likeness: bool = False
-    """It is vetoed by any other place that is more like SEARCH."""
+    """It does not count if any other place is more like SEARCH."""
     skips_lines: bool = False
     """It passes over lines that SEARCH gives no sign of."""
     line_hint: Callable[[str], int | None] | None = None

@@ -1,87 +1,62 @@
-"""Where a word or a name may be cut. Scripts that put no spaces between words can be anywhere."""
+"""Where a word starts and ends. Scripts that put no spaces between words have no inside."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 
-from ..text.lexing import is_prose
+from ..text.lexing import name_joiners
 from ..text.lines import UNSPACED
+from .match import occurrences
 
 _OPERATORS = frozenset("=<>!&|+-*/%^~")
-_GAPS = frozenset(" \t\n()[]{},;\"'")
-"""No word or number goes on across one of these."""
-# Elsewhere, `$name` is a use of `name`.
-_JOINS_WITH_DOLLAR = re.compile(r"\.(?:[cm]?[jt]sx?|vue|html|java)$")
-_LISPS = (".clj", ".cljs", ".cljc", ".el", ".lisp", ".scm", ".rkt")
-# A terminal's colour is an escape too.
-_ESCAPE = r"(?:(?<!\\)\\[ntrb]|\[[\d;]+m)\Z"
-_LOOK_BACK = 500
-# Korean spaces its words, but joins particles to them.
+# The `n` of `\nHello` is no part of that word.
+_ESCAPE = r"\\[ntr][A-Z]"
 _HANGUL = "\u1100-\u11ff\uac00-\ud7af"
 
 
-class Edges:
-    """Where in a file a quoted string may start and end, so as to be no part of a longer token."""
-
-    def __init__(self, path: str, text: str, quoted: str) -> None:
-        self._text, self._quoted = text, quoted
-        self._gaps = _GAPS.union(
-            "$" * (not _JOINS_WITH_DOLLAR.search(path)), "_" * path.endswith(".tex")
-        )
-        is_operator = _OPERATORS.issuperset(quoted)
-        self._joiners = _OPERATORS if is_operator else frozenset("-" * path.endswith(_LISPS))
-        self._has_italics = is_prose(path)
-
-    def starts_at(self, at: int) -> bool:
-        text, quoted = self._text, self._quoted
-        before = text[at - 1 : at]
-        if before in self._gaps or quoted[:1] in self._gaps or self._is_in_italics(at):
-            return True
-        is_code_letter = len(quoted) == 1 and quoted.isalpha() and before in ("\\", "%")
-        if is_code_letter or before in self._joiners:
-            return False
-        is_version = before == "v" and re.match(r"\d+\.\d", quoted)
-        return not _starts_inside_word(text, at - bool(is_version))
-
-    def ends_at(self, at: int) -> bool:
-        after = self._text[at : at + 1]
-        if after in ('"', "'") and self._quoted in ("b", "f", "r", "u"):
-            return self._text[at - 2 : at - 1] == after  # Otherwise it is a string's prefix.
-        last = self._quoted[-1:]
-        if after in self._gaps or last in self._gaps or self._is_in_italics(at - len(self._quoted)):
-            return True
-        is_sign = last in _OPERATORS and after in ("-", "+", "!", "~") and after != last
-        return (is_sign or after not in self._joiners) and not splits_word(self._text, at)
-
-    def _is_in_italics(self, start: int) -> bool:
-        if not self._has_italics or self._text[start - 1 : start] != "_":
-            return False
-        end = start + len(self._quoted)
-        around = self._text[max(0, start - 2) : start] + self._text[end : end + 2]
-        return re.fullmatch(r"\W?__\W?", around) is not None
+def whole_words(text: str, part: str) -> Iterator[int]:
+    """Each offset at which `part` stands, and is not inside a longer word."""
+    return (at for at in occurrences(text, part) if not is_inside_word(text, at, at + len(part)))
 
 
-def splits_word(text: str, offset: int) -> bool:
-    if offset == 0:
-        return False
-    if _is_word(text[offset - 1]) and _is_word(text[offset : offset + 1]):
-        return not _follows_escape(text, offset)
-    at_point = "." in text[offset - 1 : offset + 1]
-    return at_point and "".join(_joined(text, offset, ".") or ()).isdigit()
+def is_inside_word(text: str, start: int, end: int) -> bool:
+    return splits_word(text, start) or splits_word(text, end)
 
 
-def _starts_inside_word(text: str, offset: int) -> bool:
-    """Korean joins particles to the end of a word, and nothing to its start."""
-    pair = text[offset - 1 : offset + 1] if offset else ""
-    return splits_word(text, offset) or (
-        not pair.isascii() and re.fullmatch(f"[{_HANGUL}]{{2}}", pair) is not None
+def is_inside_name(path: str, text: str, start: int, end: int) -> bool:
+    """As `is_inside_word`, and also for `$el` in JavaScript, `==` in `!==` and `s` in `%s`."""
+    part, before, after = (
+        text[start:end],
+        text[start - 1 : start] if start else "",
+        text[end : end + 1],
+    )
+    joiners = (
+        _OPERATORS
+        if _OPERATORS.issuperset(part)
+        else name_joiners(path)
+        if part.isidentifier()
+        else ""
+    )
+    is_code_letter = (
+        len(part) == 1
+        and part.isalpha()
+        and (before in ("%", "\\") or (after in ("'", '"') and before != after))
+    )
+    return (
+        is_code_letter
+        or bool({before, after}.intersection(joiners))
+        or is_inside_word(text, start, end)
     )
 
 
-def follows_hyphen(text: str, offset: int) -> bool:
-    """As `width` does in `max-width`."""
-    around = text[max(0, offset - 2) : offset + 1]
-    return re.fullmatch("[A-Za-z]-[A-Za-z]", around) is not None
+def splits_word(text: str, offset: int) -> bool:
+    """A number is one word with its decimals. A change of script ends a word."""
+    if not 0 < offset < len(text):
+        return False
+    if (script := _script(text[offset - 1])) and script == _script(text[offset]):
+        return not re.fullmatch(_ESCAPE, text[max(0, offset - 2) : offset + 1])
+    return "".join(_joined(text, offset, ".") or ()).isdigit()
 
 
 def splits_name(text: str, offset: int) -> bool:
@@ -89,25 +64,17 @@ def splits_name(text: str, offset: int) -> bool:
     if offset > 0 and {text[offset - 1], text[offset : offset + 1]} <= _OPERATORS:
         return True
     sides = _joined(text, offset, ".-")
-    return sides is not None and all(map(_is_word, sides))
-
-
-def _follows_escape(text: str, offset: int) -> bool:
-    """The `n` of `\\n` is no part of the next word, in a string. In `C:\\new` it is."""
-    if text[offset - 1] not in "ntrbm":
-        return False
-    before = text[max(0, offset - _LOOK_BACK) : offset].rpartition("\n")[2]
-    is_in_string = text[offset].isupper() or re.search("[\"'`]|^[\\w.]+ ?=", before)
-    return bool(is_in_string and re.search(_ESCAPE, before[-16:]))
+    return sides is not None and all(map(_script, sides))
 
 
 @cache
-def _is_word(character: str) -> bool:
-    if character.isascii():
-        return re.match(r"[\w$]", character) is not None
+def _script(character: str) -> str:
+    """Empty for a character that is in no word. Korean joins its particles to foreign words."""
     # An accent, a vowel sign or an undecodable byte is part of the word before it.
-    is_letter = character.isalnum() or unicodedata.category(character) in ("Mn", "Mc", "Cs")
-    return is_letter and not re.match(f"[{UNSPACED}{_HANGUL}\ufe00-\ufe0f]", character)
+    is_letter = character.isalnum() or unicodedata.category(character) in ("Mn", "Mc", "Cs", "Pc")
+    if not is_letter or re.match(f"[{UNSPACED}\ufe00-\ufe0f]", character):
+        return ""
+    return "hangul" if re.match(f"[{_HANGUL}]", character) else "alphabet"
 
 
 def _joined(text: str, offset: int, joiners: str) -> tuple[str, str] | None:

@@ -90,31 +90,10 @@ def _hunks(document: Document) -> Iterator[str]:
     margin, growth = _CONTEXT + (not is_as_stored), 0
     for low, high, regions in _windows(document, margin):
         index, first, last = document.old_lines_before(low), regions[0], regions[-1]
-        if is_as_stored and first is last:
-            old = before.body[first.old_start : first.old_end].split("\n")[:-1]
-            new = after.body[first.start : first.end].split("\n")[:-1]
-            if old != new and set(old).isdisjoint(new):  # There is nothing to align.
-                above, below = before.body[low : first.old_start], before.body[first.old_end : high]
-                yield _lone_hunk(above, old, new, below, index, index + growth)
-                growth += len(new) - len(old)
-                continue
         start, end = first.start - (first.old_start - low), last.end + (high - last.old_end)
         old, new = _lines(before, low, high, index), _lines(after, start, end, index + growth)
         yield "".join(_window_hunks(old, new, index, index + growth))
         growth += len(new) - len(old)
-
-
-def _lone_hunk(above: str, old: list[str], new: list[str], below: str, at: int, to: int) -> str:
-    kept = above.count("\n") + below.count("\n")
-    header = f"@@ -{_range(at, at + kept + len(old))} +{_range(to, to + kept + len(new))} @@"
-    return (
-        header
-        + f"\n{above}"[:-1].replace("\n", "\n ")
-        + "\n-".join(["", *old])
-        + "\n+".join(["", *new])
-        + f"\n{below}"[:-1].replace("\n", "\n ")
-        + "\n"
-    )
 
 
 def _lines(text: Text, start: int, end: int, index: int) -> list[str]:

@@ -6,7 +6,6 @@ by line, a missing final newline, its encoding) is kept beside the body and rest
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -85,27 +84,16 @@ class Splice(NamedTuple):
     edit: int
 
 
-class Block(NamedTuple):
-    """The lines that could have ended an indented block, up to the one that does, and its place."""
-
-    shallow_lines: list[str]
-    old_end: int
-
-
 class Document:
-    """A file's text, or a run of its lines that has `lines_above` others above it."""
+    """A file's text as it was and as it is now, and the regions in which the two differ."""
 
-    def __init__(self, text: Text, lines_above: int = 0) -> None:
+    def __init__(self, text: Text) -> None:
         self.original = self.text = text
-        self.lines_above = lines_above
         self._counted = 0, 0
         """An offset in the original, and how many lines are above it."""
         self.regions: list[Region] = []
         self.cursor = 0
         """Where the last change ended."""
-        self.blocks: dict[tuple[int, int], Block] = {}
-        """The indented blocks that have been read, by their old start and their depth."""
-        self.blocks_read_again = 0
 
     def splice(self, start: int, end: int, new: str, edit: int, crlf: bytes | None = None) -> None:
         """Replace whole lines. `crlf` dictates the new lines' endings."""
@@ -123,19 +111,6 @@ class Document:
         self.text = Text(body, text.codec, text.newline, text.final_newline, flags)
 
         self._record(start, end, len(new), edit)
-
-    def splice_all(self, splices: Iterable[Splice]) -> None:
-        """`splice` at several places, in order, of an unchanged text with one kind of ending."""
-        body, parts, done, growth = self.text.body, list[str](), 0, 0
-        for start, end, new, edit in splices:
-            head, tail = common_edges(body[start:end], new)
-            start, end, new = start + head, end - tail, new[head : len(new) - tail]
-            parts += body[done:start], new
-            self.regions.append(Region(start + growth, start + growth + len(new), start, end, edit))
-            done, growth = end, growth + len(new) - (end - start)
-        parts.append(body[done:])
-        self.text = self.text._replace(body="".join(parts))
-        self.cursor = max(self.regions, key=lambda region: region.edit).end
 
     def rewrite(self, text: Text, edit: int) -> None:
         """Replace everything, endings and encoding too."""
@@ -210,7 +185,7 @@ class Document:
         return old_offset + self._shift_after(count)
 
     def old_line_now_at(self, number: int) -> int | None:
-        offset = offset_of_line(self.original.body, number - self.lines_above)
+        offset = offset_of_line(self.original.body, number)
         return None if offset is None else self.now_at(offset)
 
     def once_at(self, offset: int) -> int:
@@ -222,7 +197,7 @@ class Document:
 
     def old_line_number(self, offset: int) -> int:
         """The number that the line at `offset` has in the file as it was."""
-        return self.lines_above + self.old_lines_before(self.once_at(offset)) + 1
+        return self.old_lines_before(self.once_at(offset)) + 1
 
     def old_lines_before(self, old_offset: int) -> int:
         # The places that are asked for mostly lie close, so the count goes on from the last one.

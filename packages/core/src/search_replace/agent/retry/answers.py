@@ -10,11 +10,12 @@ the lines that the feedback showed. A word that has answered one edit cannot ans
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from ...text.lines import UNSPACED, has_word
-from ...types import Edit, Failure, Hunk, MoveFile, as_block
+from ...types import Edit, Failure, Hunk, MoveFile, PartEdit, as_block
 from .places import Places, overlap
 from .state import Sent, edit_of
 
@@ -50,7 +51,7 @@ def answers(
             continue
         old, spare = words(edit_of(earlier[at])), unused[index]
         put, taken = spare.put & old.put, spare.taken & old.taken
-        if index in has_answered and isinstance(new[index], Hunk) and not (put or taken):
+        if index in has_answered and isinstance(new[index], Hunk | PartEdit) and not (put or taken):
             continue
         unused[index] = Words(spare.quoted, spare.taken - taken, spare.put - put)
         # A word that the retry quotes was in the file already, and only the misquote lacked it.
@@ -79,9 +80,15 @@ def _likeness(sent: Sent, old: Words, edit: Edit, new: Words, places: Places) ->
         )
         has_no_text = not any(old) and not any(new) and type(edit) is type(earlier)
         return change + quote + has_no_text if is_misnamed and (change == 1 or has_no_text) else 0
-    if not (isinstance(edit, Hunk) and isinstance(earlier, Hunk)):
+    if not (isinstance(edit, Hunk | PartEdit) and isinstance(earlier, Hunk | PartEdit)):
         # An edit of a whole file is about all of its lines, and a move is about none of them.
         return 1 + change if isinstance(edit, MoveFile) == isinstance(earlier, MoveFile) else 0
+    if (
+        isinstance(edit, PartEdit)
+        and isinstance(earlier, PartEdit)
+        and _action(edit) == _action(earlier)
+    ):
+        return 0 if places.of(earlier).fits and edit != earlier else 1 + quote
     inserts = not (old.taken or new.taken)
     here, there = places.of(edit), places.of(earlier)
     touches = overlap(here.quoted if inserts else here.changed, there.quoted)
@@ -90,6 +97,11 @@ def _likeness(sent: Sent, old: Words, edit: Edit, new: Words, places: Places) ->
     else:  # An edit that fits has a known place. One that failed may have been meant for another.
         same_words = change >= _HALF and not there.fits and (quote > _HALF or not there.quoted)
     return change + quote + touches if touches or same_words else 0
+
+
+def _action(edit: PartEdit) -> PartEdit:
+    """What it does, wherever it points."""
+    return replace(edit, symbol="", search="", through="", rewrite=False)
 
 
 def _share(old: Counter[str], new: Counter[str]) -> float:

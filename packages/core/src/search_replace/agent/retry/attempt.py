@@ -9,17 +9,17 @@ Holding saves tokens, and must never cost the change:
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError
 from ...formats import feedback
-from ...matching.budget import TooManySearches
-from ...parser.withdrawals import is_withdrawal
+from ...matching.refusal import Refusal
+from ...parser.orders import is_withdrawal
 from ...plan.plan import Plan
-from ...plan.planner import CHANGED_SINCE_SEEN
 from ...text.codec import fingerprint
-from ...types import DeleteFile, Edit, Failure, Hunk, Parsed, WriteFile
+from ...types import Consent, DeleteFile, Edit, Failure, Hunk, Parsed, PartEdit, WriteFile
 from .merge import Merged, merge, not_redone
 from .places import Places
 from .relations import Unclear
@@ -35,10 +35,11 @@ class Failed(NamedTuple):
 def attempt(
     engine: Engine, state: RunState, parsed: Parsed, *, holds: bool
 ) -> tuple[Plan | Failed, LeftOut]:
+    parsed = parsed._replace(edits=_with_consent(parsed.edits, state.slots))
     places = Places(engine.planner().targets, state.slots)
     try:
         merged = merge(state.slots, parsed.edits, places)
-    except (Unclear, TooManySearches):
+    except Unclear:
         if held_edits(state.slots):
             return let_go(state, feedback.UNCLEAR_RETRY)
         merged = Merged([edit for edit in parsed.edits if not is_withdrawal(edit)])
@@ -59,11 +60,28 @@ def attempt(
     slots = [by_number.get(number, edit) for number, edit in enumerate(merged.edits, 1)]
     closing = feedback.holding if holds else feedback.resend_all
     ending = " ".join([*notes[:5], closing(parsed.dialect, len(slots) - len(outcome))])
-    message = feedback.explain(outcome, parsed.dialect, ending, engine.limits.feedback_chars)
+    message = feedback.explain(
+        outcome, parsed.dialect, ending, engine.limits.feedback_chars, is_held=holds
+    )
     basis = {path: fingerprint_of(engine, path) for path in {slot.path for slot in slots}}
     if holds:
         return Failed(message, slots, basis), LeftOut(untold, told)
     return Failed(message, outcome, basis), LeftOut([*untold, *held_edits(slots)], told)
+
+
+def _with_consent(edits: Sequence[Edit], slots: Sequence[Sent]) -> list[Edit]:
+    """Consent alone stands for the rewrite that was refused, so that it need not be sent again."""
+    consented = {edit.path for edit in edits if isinstance(edit, Consent)}
+    sent = [edit for edit in edits if not isinstance(edit, Consent)]
+    resent = {edit.path for edit in sent if isinstance(edit, WriteFile | PartEdit)}
+    refused = (f.edit for f in failures_of(slots) if f.path in consented - resent)
+    rewrites = [
+        replace(edit, rewrite=True)
+        if isinstance(edit, WriteFile | PartEdit) and edit.path in consented
+        else edit
+        for edit in (*(edit for edit in refused if isinstance(edit, WriteFile | PartEdit)), *sent)
+    ]
+    return [*rewrites, *map(Consent, sorted(consented - {edit.path for edit in rewrites}))]
 
 
 def let_go(state: RunState, message: str) -> tuple[Failed, LeftOut]:
@@ -86,7 +104,7 @@ def not_done(engine: Engine, sent: Sequence[Sent]) -> list[Sent]:
 def _stale(engine: Engine, state: RunState, merged: Merged) -> list[Failure]:
     """A held edit that quotes nothing cannot notice by itself that its file has changed."""
     return [
-        Failure(edit, "unseen", number=number, detail=CHANGED_SINCE_SEEN)
+        Refusal("changed_since_seen").failure(edit, number)
         for number, edit in enumerate(merged.edits, 1)
         if edit in merged.kept
         and (then := state.basis.get(edit.path)) is not None

@@ -9,7 +9,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...parser.withdrawals import EVERYTHING
+from ...parser.orders import EVERYTHING
 from ...plan.planner import changes_nothing
 from ...types import Edit, Failure, Hunk, as_block
 from .answers import answers

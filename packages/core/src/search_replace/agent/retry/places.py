@@ -5,14 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from ...errors import PathEscapeError, TargetError
-from ...matching import hunks
-from ...matching.budget import Budget
 from ...matching.closest import closest
+from ...matching.place import carry_out, place
 from ...matching.refusal import Refusal
 from ...plan.targets import Targets
 from ...text.document import Document, Text
 from ...text.lines import lines_down, offset_of_line, squeeze, terminated
-from ...types import DeleteFile, Edit, Hunk, MoveFile, WriteFile
+from ...types import Consent, DeleteFile, Edit, Hunk, MoveFile, PartEdit, WriteFile
 
 Span = tuple[int, int]
 
@@ -30,7 +29,6 @@ class Places:
         """`edits` may move files, and a hunk for a new name then finds its lines under the old."""
         self._targets = targets
         self._moved = {edit.to: edit.path for edit in edits if isinstance(edit, MoveFile)}
-        self._budgets: dict[str, Budget] = {}
         self.of = cache(self._of)
         self.path = cache(self._path)
         self.exists = cache(self._exists)
@@ -47,6 +45,8 @@ class Places:
 
     def is_done(self, edit: Edit) -> bool:
         """Whether the files plainly have this change, whoever made it."""
+        if isinstance(edit, PartEdit | Consent):
+            return False
         if isinstance(edit, DeleteFile | MoveFile):
             has_arrived = isinstance(edit, DeleteFile) or self._targets.has(edit.to)
             return has_arrived and not self._targets.has(edit.path)
@@ -60,40 +60,29 @@ class Places:
         path = self.path(edit)
         return path if self._targets.has(path) else self._moved.get(edit.path, path)
 
-    def _of(self, hunk: Hunk) -> Place:
-        """Raises `TooManySearches`."""
-        path = self._source(hunk)
-        body = self._targets.text(path) or ""
-        budget = self._budgets.setdefault(path, Budget(1, len(body)))
-        budget.admit()
-        place = self._in(body, hunk)
-        budget.spend(is_quick=place.fits and hunk.search in body)
-        return place
-
-    @staticmethod
-    def _in(body: str, hunk: Hunk) -> Place:
+    def _of(self, edit: Hunk | PartEdit) -> Place:
+        body = self._targets.text(self._source(edit)) or ""
         document = Document(Text(body))
-        if hunk.search.strip() and hunk.search == hunk.replace:
-            hunk = Hunk(hunk.path, hunk.search, "", match=hunk.match, anchors=hunk.anchors)
+        if isinstance(edit, Hunk) and edit.search.strip() and edit.search == edit.replace:
+            edit = Hunk(edit.path, edit.search, "", match=edit.match, anchors=edit.anchors)
         try:
-            verdict = hunks.judge(
-                document, hunks.prepared(document, hunk), 0, copies=1, take_first=False
-            )
+            placed = place(document, edit, 0)
         except Refusal as refusal:
-            lines = () if refusal.cause == "perhaps_applied" else refusal.findings.get("lines", ())
+            is_at_new_lines = refusal.fact.id == "new_lines_present"
+            lines = () if is_at_new_lines else refusal.findings.get("lines", ())
             starts = [offset_of_line(body, line) or 0 for line in lines]
-            count = terminated(hunk.search).count("\n")
+            count = terminated(edit.search).count("\n")
             spans = [(at, lines_down(body, at, count, skip_blank=False)) for at in starts]
-            if spans or not hunk.search:
-                return Place(spans, spans) if spans else _at_end(body)
-            verdict = None
+            if spans or not edit.search:
+                return Place(spans, spans) if spans or edit.symbol else _at_end(body)
+            placed = None
         except TargetError:
-            verdict = None
-        if verdict:
-            hunks.carry_out(document, verdict)
+            placed = None
+        if placed:
+            carry_out(document, placed)
             changed = [(region.old_start, region.old_end) for region in document.regions]
-            return Place([verdict.span], changed, fits=True)
-        spans = list(filter(None, [closest(body, terminated(hunk.search))]))
+            return Place(list(placed.spans) or changed, changed, fits=True)
+        spans = list(filter(None, [closest(body, terminated(edit.search))]))
         return Place(spans, spans)
 
 

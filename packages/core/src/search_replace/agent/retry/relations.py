@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...text.lines import added_lines, has_word, join, normalized_lines, similarity
-from ...types import DeleteFile, Edit, Hunk, MoveFile, as_block
+from ...types import DeleteFile, Edit, Hunk, MoveFile, PartEdit, as_block
 from .places import Places, Span, overlap
 
 _REVISED = 0.5
@@ -29,15 +29,17 @@ class Relations:
         self._places, self.change = places, cache(_change)
 
     def is_withdrawn_by(self, edit: Edit, withdrawal: Hunk) -> bool:
-        if not isinstance(edit, Hunk):
+        if not isinstance(edit, Hunk | PartEdit):
             return True
-        if added_lines("", withdrawal.search) <= added_lines("", f"{edit.search}\n{edit.replace}"):
+        if added_lines("", withdrawal.search) <= added_lines(
+            "", f"{edit.symbol}\n{edit.search}\n{edit.replace}"
+        ):
             return True
         place = self._places.of(withdrawal)
         return place.fits and overlap(place.quoted, self._places.of(edit).changed)
 
     def at_same_lines(self, edit: Edit, held: Edit) -> bool:
-        if not (isinstance(edit, Hunk) and isinstance(held, Hunk)):
+        if not (isinstance(edit, Hunk | PartEdit) and isinstance(held, Hunk | PartEdit)):
             return False
         if self._places.path(edit) != self._places.path(held):
             return False
@@ -48,11 +50,11 @@ class Relations:
         """Whether `edit` is a new version of a held edit in its file. Raises `Unclear`."""
         if isinstance(edit, MoveFile) or isinstance(held, MoveFile):
             return type(edit) is type(held) or isinstance(edit, DeleteFile)
-        if not isinstance(edit, Hunk):
+        if not isinstance(edit, Hunk | PartEdit):
             return True  # It says what becomes of the whole file.
         if not self._places.exists(edit):
             return not edit.search and self._is_revision(edit, held)
-        if not isinstance(held, Hunk):
+        if not isinstance(held, Hunk | PartEdit):
             if isinstance(held, DeleteFile) or self._places.of(edit).fits:
                 raise Unclear  # Is it for the file as it was, or as the held edit leaves it?
             return False
@@ -72,13 +74,13 @@ class Relations:
     def _likeness(self, one: Edit, other: Edit) -> float:
         return similarity(*(join(sorted(self.change(edit).put)) for edit in (one, other)))
 
-    def _is_revision(self, edit: Hunk, held: Edit) -> bool:
+    def _is_revision(self, edit: Edit, held: Edit) -> bool:
         """Two texts for one new file are the same if they look it. Otherwise no one can tell."""
         if self._likeness(edit, held) < _REVISED:
             raise Unclear
         return True
 
-    def _is_same_insertion(self, edit: Hunk, held: Hunk) -> bool:
+    def _is_same_insertion(self, edit: Edit, held: Edit) -> bool:
         """`import re` may be meant as well as `import os`, or in its place."""
         if self.change(held).put <= self.change(edit).put or self._subject(edit) == self._subject(
             held
@@ -86,12 +88,14 @@ class Relations:
             return True
         raise Unclear
 
-    def _subject(self, hunk: Hunk) -> str:
+    def _subject(self, hunk: Edit) -> str:
         """What the first new line defines or calls: its text up to a `=`, a `:` or a bracket."""
-        first = next((x for x in normalized_lines(hunk.replace) if x in self.change(hunk).put), "")
+        first = next(
+            (x for x in normalized_lines(as_block(hunk).updated) if x in self.change(hunk).put), ""
+        )
         return re.split(r"[=:(]", first)[0]
 
-    def _adds_the_same(self, edit: Hunk, held: Hunk) -> bool:
+    def _adds_the_same(self, edit: Edit, held: Edit) -> bool:
         """A held insertion may have come again, from the other side or revised."""
         new, old = self.change(edit), self.change(held)
         if len(new.put) <= len(new.taken) or len(old.put) <= len(old.taken):
@@ -101,7 +105,7 @@ class Relations:
 
     def precedes(self, edit: Edit, held: Edit) -> bool:
         """Whether `edit` quotes the file as it was before the held edit."""
-        if not (isinstance(edit, Hunk) and isinstance(held, Hunk)):
+        if not (isinstance(edit, Hunk | PartEdit) and isinstance(held, Hunk | PartEdit)):
             return isinstance(held, MoveFile) and edit.path != held.to
         new = self._places.of(edit)
         return bool(edit.search) and new.fits and overlap(new.quoted, self._places.of(held).changed)

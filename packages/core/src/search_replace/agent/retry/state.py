@@ -20,6 +20,7 @@ _VERSION = 3
 # Version 1 had no phase, and knew this one by its feedback.
 _VERSION_1_AWAITING_EDITS = "Your reply has no edits in the required format"
 _LISTS_OF_EDITS = ("slots", "untold", "told")
+_OF_A_FAILURE = ("cause", "rule", "detail", "lines", "other_paths")
 
 Sent: TypeAlias = Edit | Failure
 """An edit that the model sent and that is not written: one that fits, or one that failed."""
@@ -201,7 +202,7 @@ def _version_1_phase(data: Mapping[str, Any]) -> Phase:
 def _to_dict(sent: Sent) -> dict[str, Any]:
     if not isinstance(sent, Failure):
         return {"edit": edit_to_dict(sent)}
-    failure = {name: getattr(sent, name) for name in ("cause", "detail", "lines", "other_paths")}
+    failure = {name: getattr(sent, name) for name in _OF_A_FAILURE}
     return {"edit": edit_to_dict(sent.edit), "failure": failure}
 
 

@@ -6,16 +6,17 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...checks.languages import language_of
 from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError, UsageError
 from ...files.paths import check_name
 from ...prompts import list_files, templates
+from ...symbols import SymbolError, candidates
 from ...text import notebook
 from ...text.codec import fingerprint
 from ...text.document import Text
 from ...text.lines import line_start, lines_down, offset_of_line, split
 from ...types import printable
+from ...words import say
 from ..seen import Contents, Shown, Sight, complaint, mark_of
 
 if TYPE_CHECKING:
@@ -51,6 +52,12 @@ class Reader:
     def text_of(self, path: str, data: bytes) -> str:
         body = Text.from_bytes(data, self._engine.settings.encoding).body
         return notebook.readable(path, body)
+
+    def recall(self, path: str, fingerprint: str) -> str | None:
+        with suppress(TargetError):
+            data = self.contents.get(fingerprint)
+            return None if data is None else self.text_of(path, data)
+        return None
 
     def spelling(self, path: str) -> str:
         with suppress(TargetError, PathEscapeError):
@@ -158,21 +165,11 @@ def _page(file: File, first: int, wanted_last: int, *, numbered: bool) -> Shown:
 
 
 def _lines_of_symbol(file: File, symbol: str) -> tuple[int, int]:
-    from ...repomap.outline import Grammar
+    def line_of(offset: int) -> int:
+        return file.text.count("\n", 0, offset) + 1
 
     try:
-        language = language_of(file.path)
-        spans = Grammar(language).spans(file.text) if language else None
-    except (ImportError, ValueError):
-        spans = None
-    if spans is None:
-        raise TargetError("its definitions cannot be found by name here. Search for the name")
-    wanted = symbol.strip().removesuffix("()").replace("::", ".")
-    found = [span for span in spans if span[0] == wanted]
-    found = found or [span for span in spans if span[0].endswith(f".{wanted}")]
-    if len({name for name, _, _ in found}) == 1:
-        return found[0][1], found[-1][2]  # Overloads, or a property and its setter.
-    names = ", ".join(f"{name} (line {line})" for name, line, _ in (found or spans)[:_MOST_SYMBOLS])
-    raise TargetError(
-        f"it has {'several' if found else 'no'} `{wanted[:100]}`. It defines: {names}"
-    )
+        found = candidates(file.path, file.text, symbol, line_of)
+    except SymbolError as error:
+        raise TargetError(say(error.rule, *error.values)) from None
+    return line_of(found[0].start), line_of(found[-1].end - 1)

@@ -5,16 +5,14 @@ If SEARCH matches only once a damage is undone, the same damage is undone in the
     SEARCH  if (a &lt; b)       matches  if (a < b)
     REPLACE if (a &lt;= b)      becomes  if (a <= b)
 
-If only the new text shows it, nothing proves what was meant, so it is never undone. Plain evidence
+If only the new text shows it, nothing proves what was meant, so it is never undone. Proof of it
 refuses the edit. A mere sign has the file parsed, and refuses the edit if that fails.
 """
 
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
-from ...text.lexing import is_makefile
 from . import escapes, gutter, leftovers
 from .evidence import Evidence, NewText
 
@@ -29,17 +27,12 @@ class Damage(NamedTuple):
     """
     evidence: Callable[[NewText], Evidence]
     undo: Callable[[str, str], str | None] | None = None
-    """From a text, and the SEARCH that witnesses the damage, to the text as meant, or None."""
+    """From a text, and the SEARCH that shows the damage, to the text as meant, or None."""
     only_if_foreign: bool = False
     """It is undone only for a file that has none like it."""
-    only_in_makefile: bool = False
-
-    @property
-    def objection(self) -> str:
-        return f"The new text holds {self.name}. Send it as the file should have it."
 
     def undone_by_line(self, text: str) -> str:
-        """A rough undoing, with no witness. It is for comparing, and is never written."""
+        """A rough undoing, with no SEARCH to go by. It is for comparing, and is never written."""
         lines = text.split("\n")
         return "\n".join((self.undo and self.undo(line, line)) or line for line in lines)
 
@@ -64,7 +57,6 @@ DAMAGES = (
         "spaces where a recipe needs a tab",
         "\n ",
         leftovers.spaces_in_a_recipe,
-        only_in_makefile=True,
     ),
     Damage("a file reader's paging notice", r"\n[\[(<.Ll]", leftovers.paging_notice),
     Damage(
@@ -72,30 +64,16 @@ DAMAGES = (
         leftovers.CONTROL,
         leftovers.control_character,
     ),
-    Damage("a description in the place of the lines", leftovers.SAMPLE, lambda _: Evidence.PLAIN),
+    Damage("a description in the place of the lines", leftovers.SAMPLE, lambda _: Evidence.PROOF),
     Damage("the file's name in a comment", r"\A\n(?:#|//|/\*)", leftovers.own_name),
     Damage("a patch's own lines", r"\*\*\* |@@", leftovers.patch_lines),
 )
 
 
-_Finder = Callable[[str], object]
-
-
-@cache
-def _traces(*, in_makefile: bool) -> tuple[list[tuple[Damage, _Finder]], _Finder, _Finder]:
-    """Each row's finder, then one for all traces at a text's start, and one for all others."""
-    rows = [row for row in DAMAGES if in_makefile or not row.only_in_makefile]
-    at_start = "|".join(row.trace for row in rows if row.trace.startswith(r"\A"))
-    others = "|".join(row.trace for row in rows if not row.trace.startswith(r"\A"))
-    finders: list[tuple[Damage, _Finder]] = [(row, re.compile(row.trace).search) for row in rows]
-    return finders, re.compile(at_start).match, re.compile(others).search
-
-
 def worst_damage(text: NewText) -> tuple[Evidence, Damage | None]:
     """How strongly the new text shows a damage, and which one."""
-    finders, starts_with_trace, has_any_trace = _traces(in_makefile=is_makefile(text.path))
     strongest, worst, new = Evidence.NONE, None, "\n" + text.new
-    for damage, has_trace in finders if starts_with_trace(new) or has_any_trace(new) else ():
-        if has_trace(new) and (evidence := damage.evidence(text)) > strongest:
+    for damage in DAMAGES:
+        if re.search(damage.trace, new) and (evidence := damage.evidence(text)) > strongest:
             strongest, worst = evidence, damage
     return strongest, worst

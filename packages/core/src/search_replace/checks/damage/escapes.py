@@ -16,7 +16,7 @@ _OPENS_A_VALUE = r"""^\s*+(?:<\w+ [^"'<>]*=|(?:- )?[\w-]+: )\\"[^"]*\\\""""
 _HAS_UNQUOTED_STRINGS = r"\.(?:properties|ini|cfg|conf|env(?:\.\w+)?|xml|resx|csv|tsv)$"
 
 
-def undo_json_escapes(text: str, witness: str) -> str | None:
+def undo_json_escapes(text: str, search: str) -> str | None:
     def on_one_line(side: str) -> bool:
         return "\n" not in side.removesuffix("\n")
 
@@ -24,7 +24,7 @@ def undo_json_escapes(text: str, witness: str) -> str | None:
         plain = {"n": "\n", "t": "\t", "r": ""}.get(found[1], found[1])
         return chr(int(plain[1:], 16)) if len(plain) == 5 else plain
 
-    if not on_one_line(witness) or "\\" not in text:
+    if not on_one_line(search) or "\\" not in text:
         return text
     plain = re.sub(JSON_ESCAPE, decoded, text.removesuffix("\n"))
     # A line break inside quotes was the code's own `\n`.
@@ -40,7 +40,7 @@ def undo_json_escapes(text: str, witness: str) -> str | None:
 def json_escapes(text: NewText) -> Evidence:
     lines = [line for line in text.added_with(r"\\n") if "\\n" in without_strings(line)]
     if _escapes_layout(text):
-        return Evidence.PLAIN
+        return Evidence.PROOF
     if not lines or text.path.endswith(_TEX):
         return Evidence(any("\\u" in code_of(line) for line in text.added_with(r"\\u")))
     bare = without_strings(lines[0]).replace("\\\\", "")
@@ -54,7 +54,7 @@ def json_escapes(text: NewText) -> Evidence:
     if re.search(_HAS_UNQUOTED_STRINGS, text.path) and not re.search("[=<,\t]", pieces[1]):
         return Evidence.SIGN  # The value goes on, and no other entry starts.
     if one_line and (laid_out or keeps_old_line) and not in_pattern and text.file_lacks(r"\\n"):
-        return Evidence.PLAIN
+        return Evidence.PROOF
     return Evidence.SIGN
 
 
@@ -67,9 +67,9 @@ def _escapes_layout(text: NewText) -> bool:
     return bool(is_indent) or any(re.match(r"\s*\\u003c.*\\u003e", line) for line in tags)
 
 
-def undo_escaped_quotes(text: str, witness: str) -> str | None:
+def undo_escaped_quotes(text: str, search: str) -> str | None:
     for quote in "\"'":
-        if "\\" + quote in witness and "\\" + quote in text:
+        if "\\" + quote in search and "\\" + quote in text:
             if re.search(rf"(?<!\\){quote}|\\\\|\\u", text):
                 return None
             text = text.replace("\\" + quote, quote)
@@ -78,15 +78,15 @@ def undo_escaped_quotes(text: str, witness: str) -> str | None:
 
 def escaped_quotes(text: NewText) -> Evidence:
     if _spoils_a_kept_line(text, undo_escaped_quotes(text.new, '\\"')):
-        return Evidence.PLAIN
+        return Evidence.PROOF
     is_markup = re.search(r"\.(?:html?|xml|svg|vue|s?css|ya?ml)$", text.path)
     if is_markup and text.added_with(_OPENS_A_VALUE) and text.file_lacks(r'\\"'):
-        return Evidence.PLAIN
+        return Evidence.PROOF
     return Evidence(any(re.search(r"\\[\"']", code_of(x)) for x in text.added_with(r"\\[\"']")))
 
 
-def undo_entities(text: str, witness: str) -> str | None:
-    encoded = set(map(html.unescape, re.findall(ENTITY, witness)))
+def undo_entities(text: str, search: str) -> str | None:
+    encoded = set(map(html.unescape, re.findall(ENTITY, search)))
     if re.search(ENTITY, text) and not encoded.isdisjoint(re.sub(ENTITY, "", text)):
         return None  # It has both forms, so its entities may be meant.
     return re.sub(ENTITY, lambda found: html.unescape(found[0]), text)
@@ -97,11 +97,11 @@ def entities(text: NewText) -> Evidence:
     if not re.search(ENTITY, code):
         return Evidence.NONE
     if _escapes_every_tag(text):
-        return Evidence.PLAIN
+        return Evidence.PROOF
     is_markup = is_prose(text.path) or re.search(r"</\w|/>", text.new + text.file)
     operator = re.search(r"&amp;&amp;|[=-]&gt;|&[lg]t;=| &[lg]t; |&quot;.*&quot;", code)
     plain = operator and not is_markup and text.file_lacks(ENTITY)
-    return Evidence.PLAIN if plain else Evidence.SIGN
+    return Evidence.PROOF if plain else Evidence.SIGN
 
 
 def _escapes_every_tag(text: NewText) -> bool:
@@ -113,21 +113,21 @@ def _escapes_every_tag(text: NewText) -> bool:
     return text.old == text.file or (f"<{tag[1]}" in text.old and is_changed)
 
 
-def undo_markdown(text: str, witness: str) -> str | None:
-    if not set(re.findall(MARKDOWN_ESCAPE, text)) <= set(re.findall(MARKDOWN_ESCAPE, witness)):
+def undo_markdown(text: str, search: str) -> str | None:
+    if not set(re.findall(MARKDOWN_ESCAPE, text)) <= set(re.findall(MARKDOWN_ESCAPE, search)):
         return None  # An escape that SEARCH does not show may be a regular expression's.
     return re.sub(MARKDOWN_ESCAPE, r"\1", text)
 
 
 def markdown(text: NewText) -> Evidence:
     if "\\" not in text.file and _spoils_a_kept_line(text, text.new.replace("\\_", "_")):
-        return Evidence.PLAIN
+        return Evidence.PROOF
     code = "\n".join(map(code_of, text.added_with(r"\\[_*\[#]")))
     if "\\" not in code or is_prose(text.path):
         return Evidence.NONE
     names = re.findall(r"(?<![\w\\])[^\W_]*+(?:\\_[^\W_]*+)++", code)[:20]
     known = any(len(name) > 3 and name.replace("\\", "") in text.file for name in names)
-    return Evidence.PLAIN if known and text.file_lacks(r"\\_") else Evidence.SIGN
+    return Evidence.PROOF if known and text.file_lacks(r"\\_") else Evidence.SIGN
 
 
 def _spoils_a_kept_line(text: NewText, undone: str | None) -> bool:

@@ -10,7 +10,7 @@ from ...text.lines import split
 class Evidence(IntEnum):
     NONE = 0
     SIGN = 1
-    PLAIN = 2
+    PROOF = 2
 
 
 class NewText(NamedTuple):

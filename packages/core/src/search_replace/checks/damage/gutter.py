@@ -40,40 +40,40 @@ def evidence(text: NewText) -> Evidence:
     if indent_of(text.old) and re.match(rf"{indent_of(text.old)}\d+:", text.new):
         return Evidence.SIGN  # Numbers at the depth of the code are keys.
     nests = re.search(r"(?m)^\S.*[:{(\[>]\n(?:  |\t)\s*\S", undone)
-    return Evidence.PLAIN if keeps_old_lines or of_a_viewer or barred or nests else Evidence.SIGN
+    return Evidence.PROOF if keeps_old_lines or of_a_viewer or barred or nests else Evidence.SIGN
 
 
 def first_number(text: str) -> int | None:
     return int(re.findall(r"\d+", text[:200])[0]) if forms(text[:200].partition("\n")[0]) else None
 
 
-def undo(text: str, witness: str) -> str | None:
-    """`text` without the kind of gutter that `witness` has. None if a number may be content."""
-    found = forms(witness)
+def undo(text: str, search: str) -> str | None:
+    """`text` without the kind of gutter that `search` has. None if a number may be content."""
+    found = forms(search)
     if not found:
         return text
     # `7|    x` has no space of its own after the bar, which a line such as `8|y` gives away.
-    padded = not re.search(r"(?m)^ *\d+ *[|\u2502:]\S", witness + "\n" + text)
-    tight = re.match(r"\s*\d+[|\u2502:](?:  )*(?:\t|[^\s*])", witness)
+    padded = not re.search(r"(?m)^ *\d+ *[|\u2502:]\S", search + "\n" + text)
+    tight = re.match(r"\s*\d+[|\u2502:](?:  )*(?:\t|[^\s*])", search)
     form = found[0] if padded and not tight else found[min(1, len(found) - 1)]
     form = found[0] if form.pattern.endswith("(?: |$)") else form
-    if _has_far_number(text, witness, form) or _has_padded_line(text, witness, form):
+    if _has_far_number(text, search, form) or _has_padded_line(text, search, form):
         return None
     return "\n".join(_bare(form, line) for line in text.split("\n"))
 
 
-def _has_far_number(text: str, witness: str, form: re.Pattern[str]) -> bool:
+def _has_far_number(text: str, search: str, form: re.Pattern[str]) -> bool:
     """A number far from those of SEARCH is the line's own, as in `404: "gone"`."""
-    first, reach = int(re.findall(r"\d+", witness)[0]), (witness + text).count("\n") + 2
+    first, reach = int(re.findall(r"\d+", search)[0]), (search + text).count("\n") + 2
     numbers = (int(found[1]) for found in map(form.match, nonblank_lines(text)) if found)
     return any(abs(number - first) > reach for number in numbers)
 
 
-def _has_padded_line(text: str, witness: str, form: re.Pattern[str]) -> bool:
+def _has_padded_line(text: str, search: str, form: re.Pattern[str]) -> bool:
     """Among numbered lines, one with no number may have been padded to line up with them."""
     lines = nonblank_lines(text)
     unnumbered = [line for line in lines if not form.match(line)]
-    numbered = [_bare(form, line) for line in nonblank_lines(witness) + lines if form.match(line)]
+    numbered = [_bare(form, line) for line in nonblank_lines(search) + lines if form.match(line)]
     return len(unnumbered) < len(lines) and (
         not set(map(indent_of, unnumbered)) <= set(map(indent_of, numbered))
         or any(re.match(r"[\s\d+]*[|\u2502\u2192]", line) for line in unnumbered)

@@ -2,7 +2,7 @@
 
 import re
 
-from ...text.lexing import in_string_or_comment, is_prose
+from ...text.lexing import in_string_or_comment, is_makefile, is_prose
 from ...text.lines import indent_of, nonblank_lines, normalized_lines, split, squeeze
 from .evidence import Evidence, NewText
 
@@ -47,8 +47,8 @@ _PAGING_NOTICE = (
 )
 
 
-def undo_fence(text: str, witness: str) -> str | None:
-    lines, shown = split(text), split(witness)
+def undo_fence(text: str, search: str) -> str | None:
+    lines, shown = split(text), split(search)
     for edge in (0, -1):
         if lines and shown and re.fullmatch(_FENCE, shown[edge]):
             if lines[edge] != shown[edge]:
@@ -66,7 +66,7 @@ def fence(text: NewText) -> Evidence:
     at = text.file.find(text.old)
     in_code = text.old == text.file or (text.old and not in_string_or_comment(text.file, at, at))
     in_code = in_code or text.file_lacks("\"\"\"|'''|`|<<|/\\*|: [|>]")
-    return Evidence.PLAIN if dangles or (wrapped and in_code) else Evidence.SIGN
+    return Evidence.PROOF if dangles or (wrapped and in_code) else Evidence.SIGN
 
 
 def call_ending(text: NewText) -> Evidence:
@@ -75,7 +75,7 @@ def call_ending(text: NewText) -> Evidence:
         if (found := re.search(rf"(?:{ending})\Z", tail)) and found[0] not in text.file:
             pattern = opening.replace(r"\1", re.escape(found[found.lastindex or 0]))
             opened = re.search(pattern, text.new + text.file, re.DOTALL)
-            return Evidence.NONE if opened else Evidence.PLAIN
+            return Evidence.NONE if opened else Evidence.PROOF
     return Evidence.NONE
 
 
@@ -87,7 +87,7 @@ def wrapping(text: NewText) -> Evidence:
     keeps_old = marked and f"-{text.old}+" in text.new and text.old.strip()
     in_cdata = re.fullmatch(r"(?s)<!\[CDATA\[.*\]\]>\s*", text.new) and "<![CDATA[" not in text.file
     plain = keeps_old or (whole_file and (is_quoted or in_cdata))
-    return Evidence.PLAIN if plain else Evidence(marked or text.new.startswith("<![CDATA["))
+    return Evidence.PROOF if plain else Evidence(marked or text.new.startswith("<![CDATA["))
 
 
 def diff_marks(text: NewText) -> Evidence:
@@ -98,15 +98,15 @@ def diff_marks(text: NewText) -> Evidence:
     at_margin = {f" {line}" for line in split(text.old) if line[:1].strip()}
     marks = {line[0] for line in added}
     if marks <= set(" +-") and len(marks) > 1 and not at_margin.isdisjoint(added):
-        return Evidence.PLAIN  # The file's own lines have the space of a diff's context.
+        return Evidence.PROOF  # The file's own lines have the space of a diff's context.
     gone = set(normalized_lines(text.old)) - set(normalized_lines(text.new))
     if marks == {"+", "-"} and any(x[0] == "-" and squeeze(x[1:])[:-1] in gone for x in added):
-        return Evidence.PLAIN
+        return Evidence.PROOF
     if all(line[0] == "+" for line in added) and text.file_lacks(r"(?m)^\+"):
         fits = indent_of(added[0][1:]) in map(indent_of, nonblank_lines(text.old or text.file))
         is_mixin = text.path.endswith((".pug", ".sass"))
         is_code = re.match(r"\+\s*[A-Za-z]", added[0]) and not is_mixin
-        return Evidence.PLAIN if fits and is_code else Evidence.SIGN
+        return Evidence.PROOF if fits and is_code else Evidence.SIGN
     return Evidence(all(re.match(_ODD_INDENT, x) for x in added) and text.file_lacks(_ODD_INDENT))
 
 
@@ -121,7 +121,7 @@ def paging_notice(text: NewText) -> Evidence:
     ends_text = notices and notices[-1] in nonblank_lines(text.new)[-1:]
     shrinks = text.new.count("\n") < text.old.count("\n")
     plain = (ends_text or shrinks) and notices and text.file_lacks(_PAGING_NOTICE)
-    return Evidence.PLAIN if plain else Evidence(bool(notices))
+    return Evidence.PROOF if plain else Evidence(bool(notices))
 
 
 def own_name(text: NewText) -> Evidence:
@@ -132,13 +132,15 @@ def own_name(text: NewText) -> Evidence:
 
 def no_break_indents(text: NewText) -> Evidence:
     foreign = not is_prose(text.path) and text.file_lacks("(?m)^[ \t]*\xa0")
-    return Evidence.PLAIN if foreign and text.added_with("^[ \t]*\xa0") else Evidence.NONE
+    return Evidence.PROOF if foreign and text.added_with("^[ \t]*\xa0") else Evidence.NONE
 
 
 def spaces_in_a_recipe(text: NewText) -> Evidence:
-    is_plain = not re.search("RECIPEPREFIX|define ", text.file + text.new)
-    lines = re.findall(_RECIPE_WITH_SPACES, text.new) if is_plain else ()
-    return Evidence.PLAIN if any(line not in text.old for line in lines) else Evidence.NONE
+    uses_tabs = is_makefile(text.path) and not re.search(
+        "RECIPEPREFIX|define ", text.file + text.new
+    )
+    lines = re.findall(_RECIPE_WITH_SPACES, text.new) if uses_tabs else ()
+    return Evidence.PROOF if any(line not in text.old for line in lines) else Evidence.NONE
 
 
 def control_character(text: NewText) -> Evidence:
@@ -146,4 +148,4 @@ def control_character(text: NewText) -> Evidence:
 
 
 def _foreign(pattern: str, text: NewText) -> Evidence:
-    return Evidence.PLAIN if text.file_lacks(pattern) else Evidence.NONE
+    return Evidence.PROOF if text.file_lacks(pattern) else Evidence.NONE

@@ -1,8 +1,12 @@
-"""The lines by which a model takes back edits that are held: `WITHDRAW path`, or `WITHDRAW ALL`."""
+"""The lines by which a model gives an order, as prose cannot.
+
+WITHDRAW path, WITHDRAW ALL     take back edits that are held
+REWRITE path                    a listing is meant, with all that it leaves out
+"""
 
 import re
 
-from ..types import Edit, Hunk
+from ..types import Consent, Edit, Hunk
 from .reasoning import without_leading_reasoning
 
 EVERYTHING = ("ALL", "*")
@@ -17,9 +21,20 @@ def is_withdrawal(edit: Edit) -> bool:
     return edit == withdrawal(edit.path)
 
 
-def withdrawals(prose: str) -> list[Hunk]:
+def orders(prose: str) -> list[Edit]:
+    return [*_withdrawals(prose), *consents(without_leading_reasoning(prose))]
+
+
+def consents(prose: str) -> list[Consent]:
+    lines = re.findall(r"(?m)^[ *`]*+REWRITE ([^\n]++)", prose)
+    return [Consent(line.strip("`* \t\r").removeprefix("./")) for line in lines]
+
+
+def _withdrawals(prose: str) -> list[Hunk]:
     """A sentence that only speaks of withdrawing gives one for no file, which is then unclear."""
-    paths = []
+    paths: list[str] = []
+    if "WITHDRAW" not in prose.upper():
+        return []
     for line in without_leading_reasoning(prose).split("\n"):
         if re.fullmatch(r"\W*WITHDRAW `?\*`?\s*", line):
             paths.append("*")

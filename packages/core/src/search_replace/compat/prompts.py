@@ -2,8 +2,8 @@
 
 from typing import ClassVar, NamedTuple
 
+from ..prompts import examples, templates
 from ..types import DEFAULT_FENCE, Fence
-from . import examples, templates
 
 
 class FewShotExampleMessages(NamedTuple):

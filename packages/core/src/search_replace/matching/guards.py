@@ -1,7 +1,4 @@
-"""Similarity as a second witness. It can veto a guess, and can never cause one.
-
-The other witness is the file's grammar, which the planner hears once all of a file's edits are in.
-"""
+"""Signs that the one place found for a hunk is not the one meant. They can only refuse it."""
 
 import re
 from itertools import islice
@@ -40,18 +37,12 @@ _MAY_STAND_TWICE = (
 )
 
 
-def must_be_closest(document: Document, hunk: Hunk, strategy: Strategy, match: Match) -> bool:
-    """Whether a match is so weak that any likelier place in the file would veto it."""
-    return strategy.needs_best_likeness or (
-        not strategy.as_sent and _is_inert(hunk, document.text.body, match)
-    )
-
-
 def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: Match) -> bool:
     """Whether SEARCH is likelier to be a misquote of some other lines."""
     body = document.text.body
-    is_inert = not strategy.as_sent and _is_inert(hunk, body, match)
-
+    is_in_text = not strategy.as_sent and _is_in_text(hunk, body, match)
+    if not (is_in_text or strategy.needs_best_likeness):
+        return False
     start, end = line_start(body, match.start), line_end(body, match.end - 1)
     rest, found = body[:start] + body[end:], body[start:end]
     kept = set(filter(has_word, normalized_lines(hunk.search))).intersection(
@@ -61,7 +52,7 @@ def has_closer_place(document: Document, hunk: Hunk, strategy: Strategy, match: 
         return False  # No other place has this header.
     other = closest(rest, terminated(hunk.search))
     likeness = similarity(hunk.search, rest[slice(*other)]) if other else 0
-    if is_inert and other and not in_string_or_comment(rest, other[0], other[0]):
+    if is_in_text and other and not in_string_or_comment(rest, other[0], other[0]):
         return likeness > _ALIKE
     if match.done and not kept and found.count("\n") == 1:
         return likeness > _CLOSE_ENOUGH
@@ -77,7 +68,7 @@ def _adds_much(hunk: Hunk) -> bool:
     return sum(map(len, added_lines(hunk.search, hunk.replace))) > _MANY_CHARACTERS
 
 
-def _is_inert(hunk: Hunk, body: str, match: Match) -> bool:
+def _is_in_text(hunk: Hunk, body: str, match: Match) -> bool:
     """Whether a lone line of code was found inside a comment or a string of several lines."""
     is_code = "\n" not in hunk.search.strip() and re.search(r"[=;]|\w\(", hunk.search)
     start = line_start(body, match.start)
@@ -134,7 +125,7 @@ def refuse_false_end(document: Document, hunk: Hunk, match: Match) -> None:
 def refuse_doubtful_skip(document: Document, hunk: Hunk, match: Match) -> None:
     """The lines beside the match may be others than the edit adds, if such lines often repeat."""
     before, found, after = hunk.replace.partition(hunk.search.strip() or "\0")
-    if match.note:  # Both sides were damaged, and the match has them mended.
+    if match.damage:  # Both sides were damaged, and the match has them mended.
         quoted = document.text.body[match.start : match.end].strip()
         before, found, after = (match.replacement or "").partition(quoted or "\0")
     added = nonblank_lines(f"{before}\n{after}")

@@ -1,0 +1,1 @@
+"""The API of search-replace-py, on top of the kit. Its old import paths lead here."""

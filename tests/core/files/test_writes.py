@@ -385,7 +385,7 @@ def test_plans_round_trip_and_version_1_opens(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", PLAN_V1.replace(": 1,", ": 2,"), PLAN_V1.replace("QQo", "Qgo")]
+    "text", ["", "[]", PLAN_V1.replace(": 1,", ": 99,"), PLAN_V1.replace("QQo", "Qgo")]
 )
 def test_a_damaged_or_newer_plan_is_refused(text):
     with pytest.raises(UsageError, match="saved plan"):

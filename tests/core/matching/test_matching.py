@@ -4,7 +4,6 @@ import pytest
 
 from helpers import block, edited
 from search_replace import ApplyError, Editor, MemoryFiles
-from search_replace.matching import locate
 from search_replace.types import Hunk
 
 LANDS = {
@@ -142,7 +141,6 @@ def test_refused(text, search, replace, cause):
         "# existing validation logic remains intact",
         "# the rest is the same",
         "# Same as before, no changes needed",
-        "# ... (truncated)",
         '"""... rest unchanged ..."""',
         "(unchanged)",
     ],
@@ -205,9 +203,8 @@ def test_legacy_encodings():
         edited("x\n".encode("utf-16-le"), "x\n", "y\n")
 
 
-@pytest.mark.parametrize(("limit", "value"), [("_MOST_PLACES", 3), ("_MOST_WRITTEN", 12)])
-def test_one_replace_all_is_limited(limit, value, monkeypatch):
-    monkeypatch.setattr(locate, limit, value)
+def test_replace_all_is_limited(monkeypatch):
+    monkeypatch.setattr("search_replace.plan.planner._MOST_PLACES", 3)
     edit = Hunk("a.txt", "old", "new", match="all")
     assert Editor(MemoryFiles({"a.txt": "old\n" * 3})).plan([edit]).changes[0].after == b"new\n" * 3
     with pytest.raises(ApplyError, match="at most 3 places"):

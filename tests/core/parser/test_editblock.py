@@ -24,7 +24,7 @@ BODY = "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n"
         ("app/[id]/(auth)/page.tsx\n```tsx\n", "app/[id]/(auth)/page.tsx"),
         ("[slug].tsx\n```tsx\n", "[slug].tsx"),
         ("docs/Getting Started.md\n```\n", "docs/Getting Started.md"),
-        ("release notes.txt\n```\n", "release notes.txt"),
+        ("`release notes.txt`\n```\n", "release notes.txt"),
         ("src/my\\_file.py\n```\n", "src/my_file.py"),
         ("Makefile:\n```make\n", "Makefile"),
         ("bin/run\n```sh\n", "bin/run"),

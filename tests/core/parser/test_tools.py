@@ -24,7 +24,11 @@ def anthropic(command, **arguments):
         ("a\nb\n", tool("a", "x\ny"), "x\ny\nb\n"),
         ("a\nb\n", tool("a", ""), "b\n"),
         ("f(a, b)\n", tool(", b", ""), "f(a)\n"),
-        ("n = n1 + o.n\n", tool("n", "count", replace_all=True), "count = n1 + o.count\n"),
+        (
+            "n = n1 + o.n\n",
+            tool("n", "count", replace_all=True, whole_word=True),
+            "count = n1 + o.count\n",
+        ),
         ("x.y x\n", tool("x", "x.y", replace_all=True), "x.y x.y\n"),
         (
             "size = 30\r\n",
@@ -59,7 +63,7 @@ def test_vendor_tools_create_and_delete():
 
 def test_replace_all_reports_its_count():
     plan = Editor(MemoryFiles({"f": "a a\n"})).plan(tool("a", "b", replace_all=True))
-    assert plan.notes == ("f: edit 1 replaced 2 occurrences.",)
+    assert plan.notes == ("f: edit 1 replaced 2 occurrences, at line 1.",)
 
 
 @pytest.mark.parametrize(

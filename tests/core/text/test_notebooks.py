@@ -46,11 +46,7 @@ days = 7
 # %% [code]
 plot(port, days)
 """
-LOAD_CHANGED = LOAD | {
-    "execution_count": None,
-    "outputs": [],
-    "source": ['port = "Brest"\n', "days = 14"],
-}
+LOAD_CHANGED = LOAD | {"source": ['port = "Brest"\n', "days = 14"]}
 
 
 def applied(reply, raw=RAW, **options):

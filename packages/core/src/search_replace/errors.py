@@ -16,6 +16,7 @@ __all__ = [
     "SearchReplaceError",
     "StaleFileError",
     "StorageError",
+    "TargetError",
     "UsageError",
 ]
 
@@ -118,10 +119,10 @@ class UsageError(SearchReplaceError):
 
 
 class TargetError(SearchReplaceError):
-    """A file cannot be read or written as asked. The plan turns this into a `Failure`."""
+    """A file cannot be read or written as asked. A store raises it, and the model is told why."""
 
     retryable = True
 
     def __init__(self, message: str, cause: Cause = "bad_target") -> None:
         super().__init__(message)
-        self.cause = cause
+        self.cause, self.rule = cause, getattr(message, "id", "")

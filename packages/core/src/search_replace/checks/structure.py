@@ -13,6 +13,7 @@ _MARKERS = ("<{7} (?!SEARCH)", ">{7} (?!REPLACE)", "={7}$")
 _MOST_OF_THE_FILE = 0.6
 _MUCH_ALIKE, _NEARLY_EQUAL = 0.75, 0.9
 _NAME_IN_COMMENT = r"(?:#|//|--|/\*|<!--) ?(?i:file: )?([\w./-]+\.\w+) ?(?:\*/|-->)?\n"
+_OFFICE = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".doc", ".xls", ".ppt")
 _LAST_DEFINITION_WINS = (".py", ".js", ".mjs", ".cjs", ".sh", ".lua", ".php")
 
 
@@ -67,6 +68,14 @@ def is_version_of(file: str, text: str) -> bool:
     sent, lines = set(normalized_lines(text)), set(filter(has_word, normalized_lines(file)))
     keeps_half = 2 * len(lines & sent) >= len(lines)
     return bool(lines) and (keeps_half or similarity(file, text) >= _MUCH_ALIKE)
+
+
+def is_text_as_document(path: str, document: Document) -> bool:
+    """Whether a PDF or an Office file would become, or be made as, something that is none."""
+    old, new = document.original.body, document.text.body
+    if path.lower().endswith(".pdf"):
+        return not new.startswith("%PDF-") and (not old or old.startswith("%PDF-"))
+    return path.lower().endswith(_OFFICE) and not old
 
 
 def leaves_half_a_conflict(document: Document) -> bool:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..errors import PathEscapeError, TargetError
+from .ignore import LeftOut
 from .paths import PathRules, check_name, normalized
 from .store import Store
 
@@ -47,12 +48,12 @@ class GuardedStore(NamedTuple):
         except TargetError:
             return True  # A folder, or a file that is larger than nothing.
 
-    def names(self) -> Iterator[str]:
-        """The files that the store lists, less those that the rules or git ignore."""
-        return filter(self.rules.permits, self.store._walk(self.file_bytes))
+    def names(self, top: str = "", left_out: LeftOut | None = None) -> Iterator[str]:
+        """The files in the folder `top`, less those that the rules or git ignore."""
+        return filter(self.rules.permits, self.store._walk(self.file_bytes, top, left_out))
 
     def read_listed(self, path: str) -> bytes | None:
-        """The bytes of a file that `names` gave, or None."""
+        """The bytes of a file that `names` gave. None if it is too large, or cannot be read."""
         with suppress(OSError, TargetError, PathEscapeError):
             return self.store._read_walked(path, self.file_bytes, self.resolve)
         return None

@@ -16,7 +16,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 FOREIGN_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
 """Installed packages, which are left out even where nothing ignores them."""
@@ -36,6 +36,9 @@ _CLASSES = {
     "upper": "A-Z",
     "xdigit": "0-9A-Fa-f",
 }
+
+LeftOut: TypeAlias = dict[str, Literal["ignored", "link"]]
+"""What a walk has passed over, and why. A folder's path ends in a slash."""
 
 
 class Pattern(NamedTuple):

@@ -108,6 +108,8 @@ def check_name(path: str) -> None:
         raise TargetError("its name is too long")
     if not path.strip():
         raise TargetError("its name is empty")
+    if re.match(r"(?i)file:/|[a-z][a-z0-9+.-]+://", path):
+        raise TargetError("it is a URI. Give the path from the project's root")
     if path.endswith("/"):
         raise TargetError("its name ends in a slash, so it is a directory")
     if sys.platform == "win32":

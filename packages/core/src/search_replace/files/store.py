@@ -2,14 +2,16 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 from ..errors import StaleFileError, StorageError, TargetError
+from ..threads import resolved
 from ..types import FileChange
-from .ignore import not_ignored
-from .paths import confine
+from ..words import say
+from .ignore import LeftOut, not_ignored
+from .paths import confine, folders_of
 
 
 class Receipt(NamedTuple):
@@ -60,9 +62,27 @@ class Store(ABC):
         """The paths of the files, for suggestions and searches. By default, none."""
         return ()
 
-    def _walk(self, limit: int) -> Iterator[str]:
-        """`names` without the files that git would ignore."""
-        return not_ignored(self.names(), lambda path: self.read(path, limit))
+    def _walk(self, limit: int, top: str = "", left_out: LeftOut | None = None) -> Iterator[str]:
+        """The files in the folder `top` that git would not ignore, or all if it ignores each."""
+        prefix, names = f"{top}/" if top else "", list(resolved(self.names()))
+        inside = [path for path in names if path.startswith(prefix)]
+        kept = set(not_ignored(names, lambda path: self.read(path, limit)))
+        if top and kept.isdisjoint(inside):
+            return iter(inside)
+        folders = {folder for path in kept for folder in folders_of(path)}
+        for path in inside:
+            if left_out is not None and path not in kept:
+                above = (f"{folder}/" for folder in folders_of(path) if folder not in folders)
+                left_out[next(above, path)] = "ignored"
+        return filter(kept.__contains__, inside)
+
+    def _names_in(self, folder: str) -> Iterable[str]:
+        """Those of the files and folders that stand directly in `folder`."""
+        prefix = f"{folder}/" if folder else ""
+        inside = (
+            path.removeprefix(prefix) for path in resolved(self.names()) if path.startswith(prefix)
+        )
+        return {path.partition("/")[0] for path in inside}
 
     def _read_walked(self, path: str, limit: int, resolve: Callable[[str], str]) -> bytes | None:
         """A listed name may be a link, so it meets the path rules again."""
@@ -72,24 +92,24 @@ class Store(ABC):
 class SimpleStore(Store):
     """A store with no transactions of its own. A write that fails is rolled back file by file.
 
-    Subclasses supply `read_bytes` and `write_bytes`.
+    Subclasses supply `read_bytes` and `write_bytes`, which may be async.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
 
     @abstractmethod
-    def read_bytes(self, path: str) -> bytes | None:
+    def read_bytes(self, path: str) -> Awaitable[bytes | None] | bytes | None:
         """The file's bytes, or None if there is no such file."""
 
     @abstractmethod
-    def write_bytes(self, path: str, data: bytes | None) -> None:
+    def write_bytes(self, path: str, data: bytes | None) -> Awaitable[None] | None:
         """Write the file, or with None delete it."""
 
     def read(self, path: str, limit: int, *, to_write: bool = False) -> bytes | None:
         """`read_bytes`, refusing a folder or a file of more than `limit` bytes."""
         try:
-            data = self.read_bytes(path)
+            data = resolved(self.read_bytes(path), cancellable=False)
         except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
             raise unfit(error) from error
         if data is not None and len(data) > limit:
@@ -99,14 +119,14 @@ class SimpleStore(Store):
     def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
         """Write each change with `write_bytes`, and put the old bytes back if one fails."""
         for change in changes:
-            if self.read_bytes(change.path) != change.before:
+            if self._differs(change):
                 raise stale(change.path)
         begun: list[FileChange] = []
         try:
             # Deletions go last, so that a move which is cut short leaves two copies and not none.
             for change in sorted(changes, key=lambda change: change.after is None):
                 begun.append(change)
-                self.write_bytes(change.path, change.after)
+                resolved(self.write_bytes(change.path, change.after), cancellable=False)
         except BaseException as error:
             self._roll_back(begun, error)
             if isinstance(error, OSError):
@@ -114,12 +134,15 @@ class SimpleStore(Store):
             raise
         return Receipt()
 
+    def _differs(self, change: FileChange) -> bool:
+        return resolved(self.read_bytes(change.path), cancellable=False) != change.before
+
     def _roll_back(self, changes: list[FileChange], cause: BaseException) -> None:
         left = []
         for change in reversed(changes):
             try:
-                if self.read_bytes(change.path) != change.before:
-                    self.write_bytes(change.path, change.before)
+                if self._differs(change):
+                    resolved(self.write_bytes(change.path, change.before), cancellable=False)
             except Exception:
                 left.append(change.path)
         if left:
@@ -142,7 +165,7 @@ def unfit(error: OSError) -> TargetError:
 
 
 def too_large(limit: int) -> TargetError:
-    return TargetError(f"it is larger than the limit of {limit} bytes")
+    return TargetError(say("too_large", limit))
 
 
 def stale(path: str) -> StaleFileError:

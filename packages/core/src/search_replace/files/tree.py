@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from io import FileIO
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SearchReplaceError
-from .ignore import FOREIGN_FOLDERS, Ignores
-from .paths import PathRules, check_name, is_reserved
+from ..threads import stop_if_cancelled
+from .ignore import FOREIGN_FOLDERS, Ignores, LeftOut
+from .paths import PathRules, check_name, folders_of, is_reserved
 
 # Environments and build output, which a tree without a .gitignore would otherwise show.
 _FOREIGN_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
@@ -51,14 +53,35 @@ class Tree:
         """Listing and matching cost most of a walk, so one walk's listings serve the next."""
         self._rules = rules
         self._wanted = wanted
+        self._top, self._reads_ignore_files = "", True
+        self._left_out: LeftOut = {}
         self._prefix = os.path.join(root, "")
 
     def paths(self) -> Iterator[str]:
         """Each regular file whose name is `wanted`, by its path from the root, as it is found."""
+        return self._paths("", self._inherited_ignores())
+
+    def paths_in(self, top: str, left_out: LeftOut | None) -> Iterator[str]:
+        """Those in one folder. Whoever names a folder that git ignores wants its files."""
+        self._left_out, self._top = {} if left_out is None else left_out, f"{top}/" if top else ""
+        if not top:
+            return self.paths()
+        ignores, is_ignored = self._inherited_ignores(), False
+        for above, folder in pairwise(["", *(f"{each}/" for each in folders_of(self._top))]):
+            ignores = self._ignores(above, ignores, has_ignore_file=True)
+            is_ignored = is_ignored or ignores.match(folder)
+        if not is_ignored and (found := list(self._paths(self._top, ignores))):
+            return iter(found)
+        self._left_out.clear()
+        self._reads_ignore_files = False
+        return self._paths(self._top, Ignores())
+
+    def _paths(self, top: str, ignores: Ignores) -> Iterator[str]:
         known, self.listings = self.listings, {}
         settled_before = time.time_ns() - TICK_NS
-        pending = [("", self._inherited_ignores())]
+        pending = [(top, ignores)]
         while pending:
+            stop_if_cancelled()
             folder, above = pending.pop()
             try:
                 status = os.stat(self._prefix + folder)
@@ -98,15 +121,19 @@ class Tree:
                 return known, ignores
         with os.scandir(self._prefix + folder) as found:
             entries = {entry.name: entry for entry in found}
-        if folder and entries.keys() & _FOREIGN_MARKERS:
-            entries = {}
+        if folder != self._top and (entries.keys() & _FOREIGN_MARKERS or _is_worktree(entries)):
+            entries, self._left_out[folder] = {}, "ignored"
         has_ignore_file = ".gitignore" in entries
         ignores = self._ignores(folder, above, has_ignore_file)
         folders, files = [], []
         for name, entry in entries.items():
             try:
-                if entry.is_dir(follow_symlinks=False):
-                    if self._admits(ignores, f"{folder}{name}/") and not _is_junction(entry):
+                if entry.is_symlink() or _is_junction(entry):
+                    self._left_out[folder + name] = (
+                        "ignored" if ignores.match(folder + name) else "link"
+                    )
+                elif entry.is_dir(follow_symlinks=False):
+                    if self._admits(ignores, f"{folder}{name}/"):
                         folders.append(f"{folder}{name}/")
                 elif (
                     self._wanted(name)
@@ -119,15 +146,17 @@ class Tree:
         return Listing(_stamp(status, ignores), has_ignore_file, folders, files), ignores
 
     def _ignores(self, folder: str, above: Ignores, has_ignore_file: bool) -> Ignores:
-        if not has_ignore_file:
+        if not (has_ignore_file and self._reads_ignore_files):
             return above
         return above.adding(_text(self.root / folder / ".gitignore"), folder)
 
     def _admits(self, ignores: Ignores, path: str) -> bool:
-        if ignores.match(path):
+        is_foreign = path.endswith("/") and path.split("/")[-2] in FOREIGN_FOLDERS
+        if is_foreign or ignores.match(path):
+            self._left_out[path] = "ignored"
             return False
         if path.endswith("/"):
-            return _is_own_folder(path.split("/")[-2])
+            return not _is_reserved(path.split("/")[-2])
         try:
             check_name(path)
         except SearchReplaceError:
@@ -173,9 +202,12 @@ def _stamp(folder: os.stat_result, ignores: Ignores) -> str:
     return f"{times} {ignores.checksum} {ignores.ignore_case:d}"
 
 
-@lru_cache(maxsize=4096)
-def _is_own_folder(name: str) -> bool:
-    return name not in FOREIGN_FOLDERS and not is_reserved(name)
+_is_reserved = lru_cache(maxsize=4096)(is_reserved)
+
+
+def _is_worktree(entries: dict[str, os.DirEntry[str]]) -> bool:
+    """Another checkout of the same repository, whose files would all be found twice."""
+    return ".git" in entries and "/worktrees/" in _text(Path(entries[".git"].path))
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:

@@ -41,11 +41,11 @@ def not_found(document: Document, hunk: Hunk) -> Refusal:
         findings = _compared(document, *span, search)
     if _is_too_long_to_show(body, span) and (excerpts := _inside_long_line(document, hunk.search)):
         findings = {"excerpts": excerpts, "lines": (excerpts[0].line,)}
-    if hunk.anchors and any(whitespace.spans(body, search)):
-        return Refusal("outside_anchor", hunk.anchors[-1].strip()[:120], **findings)
     if standing and not (only_deletes and len(kept) < 2):
         findings["lines"] = _numbers(document, standing[0])
         return Refusal("new_lines_present", **findings)
+    if hunk.anchors and any(whitespace.spans(body, search)):
+        return Refusal("outside_anchor", hunk.anchors[-1].strip()[:120], **findings)
     if hunk.symbol:
         return Refusal("no_match_in_symbol", hunk.symbol[:120], **findings)
     if document.text.codec.is_unknown:

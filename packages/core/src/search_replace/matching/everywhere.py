@@ -32,7 +32,7 @@ def occurrences(document: Document, hunk: Hunk) -> Occurrences:
         if match.end <= start or match.start < done:
             continue
         if not match.done and "\n" in hunk.search + hunk.replace:
-            match = literal.at_its_margin(query, match)
+            match = literal.as_sent(query, match)
         if not match.done and "\n" in hunk.replace.strip() and "\n" not in hunk.search.strip():
             margin = body[max(0, match.start - _LONGEST_MARGIN) : match.start].rpartition("\n")[2]
             margins.update(() if margin.strip() else [margin])

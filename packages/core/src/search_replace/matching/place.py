@@ -4,6 +4,7 @@
 """
 
 import codecs
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -71,6 +72,8 @@ def place(
     matches, note = _matches(document, hunk, number, copies, take_first)
     if not matches:
         return None
+    if document.text.codec.is_unknown and any(_may_split_a_letter(document, m) for m in matches):
+        raise Refusal("second_byte")
     spans, pending = [m[:2] for m in matches], [m for m in matches if not m.done]
     if done := next((match for match in matches if match.done), None):
         guards.refuse_doubtful_skip(document, hunk, done)
@@ -157,6 +160,12 @@ def _at_part(document: Document, edit: PartEdit, number: int) -> Placed:
     spans = [] if not (new or edit.delete or edit.indent or edit.move_to) else [part]
     splice, note = Splice(start, end, lines or "", number), actions.account(document, edit, part)
     return Placed(spans, splice, note, next(filter(None, doubts), None))
+
+
+def _may_split_a_letter(document: Document, match: Match) -> bool:
+    """In Shift JIS, GBK and Big5, the second byte of a letter can look like ASCII."""
+    edge = document.text.body[max(0, match.start - 1) : match.start + 1]
+    return re.fullmatch("[\udc80-\udcff][@-~]", edge) is not None
 
 
 def _with_lf(edit: PartEdit) -> PartEdit:

@@ -39,7 +39,7 @@ _FIELDS = {alias: field for field, aliases in _ALIASES.items() for alias in alia
 # These explain an edit or belong to its transport, and cannot change what it means.
 _HARMLESS = re.compile(
     r"explan|reason|descri|instruct|comment|thought|title|summary|why|intent|purpose|note|rationale"
-    r"|justif|message|language|label|goal|^(call)?id$|^ctx|^status$"
+    r"|justif|message|label|goal|^(call)?id$|^ctx|^status$"
 )
 _TOLERATED = ("start_line", "end_line")
 _MAY_BE_THE_TEXT = ("new", "old", "updated", "replace", "insert")
@@ -52,13 +52,15 @@ class Arguments:
     def __init__(self, given: object, own: Collection[str], notes: list[str]) -> None:
         """`own` are the names that this tool declares. `notes` gains each leniency."""
         self.notes, self._values, self._names = notes, dict[str, object](), dict[str, str]()
-        self._own = {_FIELDS[_plain(name)]: name for name in reversed(list(own))}
+        self._own = {_FIELDS.get(_plain(name), name): name for name in reversed(list(own))}
         for name, value in _mapping(self.decoded(given)).items():
-            field = _FIELDS.get(_plain(name))
-            if value is None or (field not in self._own and _is_spare(name, value)):
+            field = _FIELDS.get(_plain(name), name)
+            if value is None or (field not in self._own and self._is_spare(name, value)):
                 continue
-            if field is None or field not in self._own:
-                known = ", ".join(f"`{each}`" for each in own if each not in _TOLERATED)
+            if field not in self._own:
+                known = ", ".join(
+                    f"`{each}`" for each in own if each not in _TOLERATED or "search" not in own
+                )
                 raise ParseError(say("unknown_argument", name[:40], known))
             if field in self._values and value in ("", self._values[field]):
                 continue
@@ -67,6 +69,14 @@ class Arguments:
             self._values[field], self._names[field] = value, name
             if name not in own:
                 notes.append(say("read_as", name, self._own[field]))
+
+    def _is_spare(self, name: str, value: object) -> bool:
+        """`language` says nothing about an edit, but would narrow a search."""
+        explains = _HARMLESS.search(_plain(name)) and not _plain(name).startswith(_MAY_BE_THE_TEXT)
+        is_label = (
+            "language" in _plain(name) and "pattern" not in self._own and "glob" not in self._own
+        )
+        return not value or value in _DEFAULTS or bool(explains) or is_label
 
     def __contains__(self, field: str) -> bool:
         return field in self._values
@@ -142,11 +152,6 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 def _plain(name: str) -> str:
     return re.sub(r"[_\s-]", "", name.lower())
-
-
-def _is_spare(name: str, value: object) -> bool:
-    explains = _HARMLESS.search(_plain(name)) and not _plain(name).startswith(_MAY_BE_THE_TEXT)
-    return not value or value in _DEFAULTS or bool(explains)
 
 
 def _mapping(value: object) -> Mapping[str, object]:

@@ -17,7 +17,7 @@ class Cells:
     """The cell text of one notebook, for as long as its JSON is not edited directly."""
 
     def __init__(self, raw: Document, text: str) -> None:
-        self._raw, self._base, self._written = raw, raw.text.body, raw.text.body
+        self._raw, self._written, self._removed = raw, raw.text.body, list[str]()
         self.document = Document(Text(text))
 
     @classmethod
@@ -37,7 +37,7 @@ class Cells:
         if not edit.search.strip():
             by_a_diff = edit.line and edit.match != "literal"
             is_json = edit.replace.lstrip().startswith(("{", '"'))
-            return not (is_json and (by_a_diff or not self._base))
+            return not (is_json and (by_a_diff or not self._written))
         found = [_holds(text.body, edit.search) for text in (self.document.text, self._raw.text)]
         if found == [True, True]:
             return not _is_json_text(edit.replace) or _is_json_text(edit.search)
@@ -50,8 +50,9 @@ class Cells:
         if renames and any(re.search(word, m) for m in notebook.markers(self.document.text.body)):
             raise TargetError("that would also change the cell markers. Quote more of each line")
 
-    def write_back(self, edit: int) -> None:
-        self._written = terminated(notebook.with_text(self._base, self.document.text.body))
+    def write_back(self, edit: int, span: tuple[int, int] | None) -> None:
+        text = self.document.text.body
+        self._written = terminated(notebook.with_text(self._written, text, span, self._removed))
         self._raw.splice(0, len(self._raw.text.body), self._written, edit)
 
 

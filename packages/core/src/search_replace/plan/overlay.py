@@ -1,6 +1,6 @@
 """The files as the edits so far have left them, held in memory over a store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from ..errors import TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import folders_of, is_secret
-from ..text.codec import Codec, has_git_id
+from ..text.codec import Codec, declared, has_git_id
 from ..text.diff import diff
 from ..text.document import Document, Text
 from ..text.notebook import is_notebook
@@ -34,10 +34,17 @@ class Content:
                 return self.cells.document
         return self.document
 
-    def keep(self, document: Document, edit: int) -> None:
-        """Take in a change to what `document_for` gave."""
+    def keep(self, document: Document, edit: int, span: tuple[int, int] | None = None) -> None:
+        """Take in a change to what `document_for` gave, which replaced `span` if that is known."""
         if self.cells and document is self.cells.document:
-            self.cells.write_back(edit)
+            self.cells.write_back(edit, span)
+        text = self.document.text
+        name = declared(text.body)
+        is_new = name != declared(self.document.original.body)
+        if name and is_new and not (text.codec.bom or text.codec.is_unknown):
+            self.document.text = text._replace(codec=Codec(name))
+        if name and not text.body.isascii():
+            self.document.text.codec.encode(text.body)
 
     @cached_property
     def document(self) -> Document:
@@ -108,9 +115,11 @@ class Overlay:
     def paths(self) -> list[str]:
         return [path for path, content in self._now.items() if content]
 
-    def changes(self) -> list[FileChange]:
+    def changes(self, *, besides: Container[str]) -> list[FileChange]:
         changes = []
         for path, content in self._now.items():
+            if path in besides or (content and content.source and content.source in besides):
+                continue
             after = content.to_bytes() if content else None
             if after != self._before[path]:
                 source = content.source if content and content.source != path else None

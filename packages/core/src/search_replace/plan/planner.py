@@ -14,6 +14,7 @@ from ..matching.locate import Copies
 from ..matching.parts import part_of
 from ..matching.place import Placed, carry_out, place, prepared
 from ..matching.refusal import Refusal
+from ..text.codec import declared
 from ..text.document import Document, Text
 from ..text.lines import normalized_lines, terminated, with_lf
 from ..types import (
@@ -72,7 +73,8 @@ class Planner:
         used = [self._attempt(edit, number) for number, edit in enumerate(edits, 1)]
         ledger, options = self._ledger, self._options
         assert ledger.count_ended() == len(edits), "An edit was left with no outcome."
-        changes = self._overlay.changes()
+        # A file with a failed edit is half done, and a check would blame it for that.
+        changes = self._overlay.changes(besides=ledger.failed_paths)
         reviewer = Reviewer(self._overlay, ledger, options.checks, options.note_syntax)
         for change in changes:
             reviewer.review(change, edits, self._limits.file_bytes)
@@ -187,7 +189,7 @@ class Planner:
             return self._ledger.skip(edit, number, placed.note)
         seen.refuse_changed_lines(self._options.seen, content, document, edit, placed)
         carry_out(document, placed)
-        content.keep(document, number)
+        content.keep(document, number, placed.splice[:2])
         self._put(path, content, number)
         if placed.doubt:
             self._ledger.doubts[number] = placed.doubt
@@ -253,21 +255,32 @@ class Planner:
         content = existing or self._overlay.new_content()
         document = content.document_for(edit, path)
         old, new = document.text.body, terminated(with_lf(edit.text)).removeprefix("\ufeff")
-        if existing and old == new:
-            return self._ledger.skip(edit, number, say("changes_nothing"))
+        # The model is shown LF whatever the file has, so only a CR can ask for other line endings.
+        sets_endings = "\r\n" in edit.text and document is content.document
+        if existing and old == new and not (sets_endings and edit.text != document.text.to_str()):
+            is_as_sent = edit.text == document.text.to_str()
+            return self._ledger.skip(
+                edit, number, say("changes_nothing" if is_as_sent else "keeps_endings")
+            )
         seen.refuse_changed_file(known, content)
         needs_view = known and self._options.rewrite_only_seen and not edit.rewrite
         if known and needs_view and not seen.has_all_of(known, content):
             raise Refusal("loses_unseen")
-        content.document.text.codec.encode(new)
+        if not declared(new):  # Otherwise `keep` tries the encoding that it declares.
+            content.document.text.codec.encode(new)
         replaced = old or self._overlay.deleted_text(path)
         moved = self._moved_from(old, number)
         if doubt := rewrites.judge(document, edit, path, replaced, new, moved):
             self._ledger.doubts[number] = doubt
-        if existing:
+        if existing and not sets_endings:
             document.splice(0, len(old), new, number)
         else:
-            document.rewrite(Text.from_str(edit.text, document.text.codec), number)
+            document.rewrite(
+                Text.from_str(
+                    edit.text.removeprefix("\ufeff") if existing else edit.text, document.text.codec
+                ),
+                number,
+            )
         content.keep(document, number)
         return self._put(path, content, number)
 

@@ -8,7 +8,7 @@ caller asked for it.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..checks.structure import leaves_half_a_conflict
+from ..checks.structure import is_text_as_document, leaves_half_a_conflict
 from ..checks.syntax import check_file, check_syntax, may_be_wrong
 from ..errors import TargetError, UsageError
 from ..matching.place import Doubt
@@ -30,8 +30,7 @@ class Reviewer(NamedTuple):
 
     def review(self, change: FileChange, edits: Sequence[Edit], most_bytes: int) -> None:
         path, content, ledger = change.path, self.overlay.get(change.path), self.ledger
-        # A file with a failed edit is half done, and would be blamed for that.
-        if content is None or not ledger.failed_paths.isdisjoint((path, content.source)):
+        if content is None:
             return
         *earlier, last = numbers = list(dict.fromkeys(ledger.written[path]))
         is_too_large = len(change.after or b"") > most_bytes
@@ -59,6 +58,8 @@ class Reviewer(NamedTuple):
         if not (content.is_edited or self.checks):
             return None
         try:
+            if content.is_edited and is_text_as_document(path, content.document):
+                return Refusal("not_a_document")
             if leaves_half_a_conflict(content.document):
                 return Refusal("half_a_conflict")
         except TargetError:

@@ -9,6 +9,7 @@ from ..matching.place import Doubt, vet
 from ..matching.refusal import Refusal
 from ..text.document import Document
 from ..text.lines import normalized_lines
+from ..text.notebook import is_notebook, loses_hidden_data
 from ..types import Edit, WriteFile, as_block
 
 
@@ -25,6 +26,8 @@ def judge(
         return doubt
     if document.text.codec.is_unknown:
         raise Refusal("loses_undecodable")
+    if is_notebook(path) and loses_hidden_data(old, new):
+        raise Refusal("loses_notebook_data")
     if loss := losses.of_rewrite(path, old, new, moved):
         raise Refusal(*loss)
     return doubt

@@ -18,7 +18,7 @@ from ..files.paths import is_secret
 from ..matching.refusal import Refusal
 from ..strategies import whitespace
 from ..symbols.languages import language_of
-from ..text.lines import has_word, with_lf
+from ..text.lines import has_word, squeeze, with_lf
 from ..text.notebook import readable
 from ..types import DeleteFile, Edit, Hunk, MoveFile, WriteFile
 from ..words import Fact, say
@@ -108,9 +108,20 @@ class Targets:
             meant = bare
         if "/_" in path and not self.has(top) and self.has(unescaped := path.replace("/_", "_")):
             meant = unescaped  # Markdown's `\_` was read as a Windows path.
+        meant = meant or self._look_alike(path)
         if meant:
             rule = "path_slip_or_new" if is_copy or not rest else "path_slip"
             raise Refusal(rule, path, other_paths=(meant,))
+
+    def _look_alike(self, path: str) -> str | None:
+        """The path under an existing file or folder that differs only as `\u2019` does from `'`."""
+        parts = path.split("/")
+        at = next((at for at in range(len(parts)) if not self.has("/".join(parts[: at + 1]))), 0)
+        if re.fullmatch(r"[\w.]*", parts[at], re.ASCII):
+            return None
+        names = self._files.store._names_in("/".join(parts[:at]))
+        alike = (x for x in names if x != parts[at] and squeeze(x) == squeeze(parts[at]))
+        return next(("/".join([*parts[:at], name, *parts[at + 1 :]]) for name in alike), None)
 
     def _original_of(self, path: str, edit: WriteFile) -> str | None:
         """The file that `edit` is a version of, under a longer path or in other letter case.

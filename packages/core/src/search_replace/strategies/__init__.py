@@ -28,6 +28,8 @@ FOR_STRINGS = (_LITERAL, _WHITESPACE, _DOTS, _DAMAGED_STRING, _APPLIED, _SKIPPED
 
 def strategies_for(hunk: Hunk) -> tuple[Strategy, ...]:
     """Strictest first. A diff's lines are whole lines, so it has no strategy for part of one."""
+    if hunk.match == "literal":
+        return (_LITERAL._replace(find=literal.find_as_sent), *FOR_STRINGS[1:])
     if hunk.match != "lines":
         return FOR_STRINGS
     return FOR_DIFFS if hunk.in_order else FOR_BLOCKS

@@ -29,7 +29,20 @@ def find(query: Query) -> Iterator[Match]:
         if not match.done and any(guard(query, match) for guard in _MISQUOTES):
             yield match._replace(replacement=None)
         else:
-            yield match if match.done else at_its_margin(query, match)
+            yield match if match.done else _at_its_margin(query, match)
+
+
+def find_as_sent(query: Query) -> Iterator[Match]:
+    """Anthropic's editor adds or removes no line break."""
+    return (match if match.done else as_sent(query, match) for match in substrings(query))
+
+
+def as_sent(query: Query, match: Match) -> Match:
+    fitted = _at_its_margin(query, match)
+    deletes_lines = not query.replace and query.search.endswith("\n")
+    if fitted.replacement is None or deletes_lines:
+        return fitted
+    return match._replace(guess=fitted.guess)
 
 
 def substrings(query: Query) -> Iterator[Match]:
@@ -66,7 +79,7 @@ def _stands_around(query: Query, start: int, inset: int) -> bool:
     )
 
 
-def at_its_margin(query: Query, match: Match) -> Match:
+def _at_its_margin(query: Query, match: Match) -> Match:
     """A string that is whole lines, but for the margin of the first or the break of the last."""
     _, text, search, replace = query
     margin = text[max(0, match.start - _LONGEST_INDENT) : match.start].rpartition("\n")[2]

@@ -64,7 +64,7 @@ def fitted(query: Query, start: int, end: int) -> Match:
 
 def _misquotes_columns(text: str, found: str, search: str, replace: str) -> bool:
     """In a table, tabs are what parts the fields. New fields would be parted as SEARCH is."""
-    if "\t" not in found or found.strip().count("\t") == search.strip().count("\t"):
+    if "\t" not in found or found.count("\t") == search.count("\t"):
         return False
     rows = nonblank_lines(text[: lines_down(text, 0, 2)] + found)
     is_table = len({row.count("\t") for row in rows}) == 1 and not indent_of(rows[0])

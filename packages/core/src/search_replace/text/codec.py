@@ -1,6 +1,8 @@
 """Bytes to text and back, so that every byte an edit does not name survives."""
 
 import codecs
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..errors import TargetError
@@ -14,6 +16,13 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _UNKNOWN = "ascii"
+# As XML, Python, Ruby, CSS and HTML say at their top how they must be read.
+_DECLARATION = re.compile(
+    r"""\A<\?xml[^>]*encoding=["']([\w.-]+)|\A(?:#.*\n)?#.*coding[:=] ?([\w.-]+)"""
+    r"""|\A@charset "([\w.-]+)"""
+    r"""|(?i:\A\s*<(?:!doctype|html)(?s:.*?)<meta[^>]*charset=["']?([\w.-]+))"""
+)
+_DECLARED_WITHIN = 1024
 
 
 class Codec(NamedTuple):
@@ -48,8 +57,10 @@ class Codec(NamedTuple):
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, Codec]:
     """The text of `data`, and the codec that gives the same bytes back.
 
-    A byte order mark decides first, then valid UTF-8 beyond ASCII, then `encoding`.
+    A byte order mark decides first, then valid UTF-8 beyond ASCII, then what the file declares,
+    then `encoding`.
     """
+    encoding = declared(data[:_DECLARED_WITHIN].decode("latin-1")) or encoding
     marked = next((Codec(name, bom) for bom, name in _MARKS if data.startswith(bom)), None)
     if marked:
         choices = [marked]
@@ -70,6 +81,15 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, Codec]:
         if faithful:
             return text, codec
     raise TargetError(f"it is not valid {choices[0].name}", "encoding")
+
+
+def declared(text: str) -> str | None:
+    """The encoding that a file names for itself, if it can be one in which that name was read."""
+    if found := _DECLARATION.search(text[:_DECLARED_WITHIN]):
+        with suppress(LookupError, UnicodeError):
+            name = codecs.lookup(found[found.lastindex or 0]).name
+            return name if "<#".encode(name) == b"<#" and name != _UNKNOWN else None
+    return None
 
 
 def fingerprint(data: bytes | None) -> str:

@@ -6,30 +6,31 @@
     print(high_tide())
 
 Cells are recognised by their text, so they can be changed, added, moved and removed. A cell that
-does not change keeps its very bytes. One that does keeps its id and metadata, and loses its
-outputs, which no longer belong to it. A line of source that looks like a marker gains one `%`.
+does not change keeps its very bytes. One that does keeps its id, its metadata and its outputs,
+as in Jupyter. An attachment follows the text that shows it.
+ A line of source that looks like a marker gains one `%`.
 """
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..errors import TargetError
-from .lines import align, similarity, terminated
+from .cell_identity import Cell, origins_of
+from .lines import terminated
 
 _MARKER = r"(?m)^# %%(?: \[(code|markdown|raw|md)\])? *\n"
-_NEARLY_A_MARKER = r"(?m)^#[ \t]*%%[ \t]*\[.*"
+# Misspelt, or that of PyCharm, Jupytext, nbconvert, Databricks or VS Code.
+_NEARLY_A_MARKER = (
+    r"(?m)^(?:#[ \t]*%%(?!%|\w{3}).*|# In\[[\d ]*\]:|# COMMAND -{5,}|</?VSCode\.Cell.*)$"
+)
 _LOOKS_LIKE_MARKER = r"(?m)^# %(?=%+(?: \[(?:code|markdown|raw|md)\]| *$))"
 _EMPTY = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n'
-_MOST_PAIRS = 10_000
-_SAME_CELL = 0.5
+_HIDDEN = ("outputs", "attachments", "metadata")
+"""What a cell holds that its text does not show."""
 _SPACE = re.compile(r"[\s,:]*")
-
-
-class _Cell(NamedTuple):
-    kind: str
-    source: str
 
 
 class _Value(NamedTuple):
@@ -93,8 +94,23 @@ def count_unended_lines(raw: str) -> int:
         return 0
 
 
-def with_text(raw: str, text: str) -> str:
-    """The notebook `raw`, changed as little as it takes to have the cells of `text`."""
+def loses_hidden_data(raw: str, other: str) -> bool:
+    """Whether the notebook `other` lacks outputs, attachments or the kernel that `raw` has."""
+    try:
+        old, new = (json.loads(text) for text in (raw, other))
+        hidden = [[c.get(key) for c in top["cells"] for key in _HIDDEN[:2]] for top in (old, new)]
+        lacks_kernel = "kernelspec" in old["metadata"].keys() - new["metadata"].keys()
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return False
+    return lacks_kernel or any(each not in hidden[1] for each in hidden[0] if each)
+
+
+def with_text(raw: str, text: str, span: tuple[int, int] | None, removed: list[str]) -> str:
+    """The notebook `raw`, changed as little as it takes to have the cells of `text`.
+
+    `span` is the part of its old text that was replaced. `removed` has the cells that earlier edits
+    took out, which may come back, and gains those that go now.
+    """
     raw = raw or _EMPTY
     top = {member.key: member for member in _members(raw, raw.index("{"))}
     array, stored = top["cells"], list(_members(raw, top["cells"].start))
@@ -104,13 +120,23 @@ def with_text(raw: str, text: str) -> str:
     version = top["nbformat_minor"].value if "nbformat_minor" in top else 0
     ids = {each.value.get("id") for each in stored} if version >= 5 else None
     pieces = []
-    for cell, index in zip(new, _origins(old, new), strict=True):
+    kept = [raw[each.start : each.end] for each in stored]
+    has_hidden = [any(map(each.value.get, _HIDDEN)) for each in stored]
+    origins = origins_of(
+        [_trimmed(cell) for cell in old],
+        [_trimmed(cell) for cell in new],
+        has_hidden,
+        _cells_in(as_text(raw) or "", span),
+    )
+    removed += (kept[index] for index in sorted({*range(len(kept))}.difference(origins)))
+    for cell, index in zip(new, origins, strict=True):
         if index is None:
-            pieces.append(style.dumped(_new_cell(cell, ids), depth=2))
+            piece = _returning(cell, removed) or style.dumped(_new_cell(cell, ids), depth=2)
+        elif _trimmed(cell) == _trimmed(old[index]):
+            piece = kept[index]
         else:
-            kept = raw[stored[index].start : stored[index].end]
-            same = _trimmed(cell) == _trimmed(old[index])
-            pieces.append(kept if same else _rewritten(kept, cell, old[index], style))
+            piece = _rewritten(kept[index], cell, old[index], style)
+        pieces.append(_with_attachments(piece, cell, [*kept, *removed], style))
     if stored and pieces:
         gap = raw[stored[0].end : stored[1].start] if stored[1:] else "," + style.newline(2)
         return raw[: stored[0].start] + gap.join(pieces) + raw[stored[-1].end :]
@@ -118,11 +144,11 @@ def with_text(raw: str, text: str) -> str:
     return f"{raw[: array.start]}[{inside if pieces else ''}]{raw[array.end :]}"
 
 
-def _cell(stored: dict[str, Any]) -> _Cell:
-    return _Cell(stored["cell_type"], "".join(stored["source"]).replace("\r\n", "\n"))
+def _cell(stored: dict[str, Any]) -> Cell:
+    return Cell(stored["cell_type"], "".join(stored["source"]).replace("\r\n", "\n"))
 
 
-def _refuse_misspelt_markers(old: list[_Cell], text: str) -> None:
+def _refuse_misspelt_markers(old: list[Cell], text: str) -> None:
     """One would become source, and join its cell to the cell above."""
     for line in re.findall(_NEARLY_A_MARKER, re.sub(_MARKER, "", terminated(text))):
         if not any(line in cell.source for cell in old):
@@ -132,17 +158,17 @@ def _refuse_misspelt_markers(old: list[_Cell], text: str) -> None:
             )
 
 
-def _trimmed(cell: _Cell) -> _Cell:
+def _trimmed(cell: Cell) -> Cell:
     """A blank line above the next marker is only layout."""
     return cell._replace(source=cell.source.rstrip("\n"))
 
 
-def _cells_of(text: str) -> list[_Cell]:
+def _cells_of(text: str) -> list[Cell]:
     above, *rest = re.split(_MARKER, terminated(text))
     if above.strip():
         raise TargetError("a notebook's text must start with `# %% [code]` or `# %% [markdown]`")
     return [
-        _Cell(
+        Cell(
             {"md": "markdown", None: "code"}.get(kind, kind),
             re.sub(_LOOKS_LIKE_MARKER.replace("# %", "# %%", 1), "# %", source),
         )
@@ -150,31 +176,35 @@ def _cells_of(text: str) -> list[_Cell]:
     ]
 
 
-def _origins(old: list[_Cell], new: list[_Cell]) -> list[int | None]:
-    """For each new cell, the old one that it is: the same, moved, or changed where it stood."""
-    before, after = ([repr(_trimmed(cell)) for cell in cells] for cells in (old, new))
-    runs = align(before, after)
-    origins = {j: i for run in runs if run.same for i, j in zip(run.old, run.new, strict=True)}
-    free = {before[i]: i for run in runs if not run.same for i in run.old}
-    for j in range(len(new)):
-        if j not in origins and after[j] in free:
-            origins[j] = free.pop(after[j])
-    taken = set(origins.values())
-    for run in runs:
-        gone, come = (
-            [i for i in run.old if i not in taken],
-            [j for j in run.new if j not in origins],
-        )
-        if len(gone) == len(come):
-            origins.update(zip(come, gone, strict=True))
-        elif len(gone) * len(come) <= _MOST_PAIRS:
-            pairs = [(similarity(old[i].source, new[j].source), i, j) for i in gone for j in come]
-            for likeness, i, j in sorted(pairs, reverse=True):
-                grown = old[i].source and old[i].source in new[j].source
-                if (likeness >= _SAME_CELL or grown) and j not in origins and i not in taken:
-                    origins[j] = i
-                    taken.add(i)
-    return [origins.get(j) for j in range(len(new))]
+def _cells_in(text: str, span: tuple[int, int] | None) -> range | None:
+    """The cells that a change to this span of their text can reach."""
+    if span is None:
+        return None
+    starts = [found.start() for found in re.finditer(_MARKER, text)]
+    return range(max(0, bisect_left(starts, span[0]) - 1), bisect_left(starts, span[1]))
+
+
+def _returning(cell: Cell, removed: list[str]) -> str | None:
+    """A cell that one edit removes and a later one adds has been moved."""
+    same = (piece for piece in removed if _trimmed(_cell(json.loads(piece))) == _trimmed(cell))
+    if piece := next(same, None):
+        removed.remove(piece)
+    return piece
+
+
+def _with_attachments(piece: str, cell: Cell, others: list[str], style: "_Style") -> str:
+    names = set(re.findall(r"attachment:([^\s)\"'>]+)", cell.source))
+    if cell.kind == "code" or not names:
+        return piece
+    stored = json.loads(piece)
+    own, found = stored.get("attachments", {}), dict[str, Any]()
+    for other in (json.loads(each) for each in others if '"attachments"' in each):
+        for name in (names - own.keys()).intersection(other.get("attachments", {})):
+            if found.setdefault(name, other["attachments"][name]) != other["attachments"][name]:
+                raise TargetError(
+                    f"several cells have an attachment {name}. Edit one cell at a time"
+                )
+    return style.dumped({**stored, "attachments": own | found}, depth=2) if found else piece
 
 
 class _Style(NamedTuple):
@@ -194,13 +224,13 @@ class _Style(NamedTuple):
         return text.replace("\n", self.newline(depth))
 
 
-def _fields(cell: _Cell) -> dict[str, Any]:
+def _fields(cell: Cell) -> dict[str, Any]:
     of_code: dict[str, Any] = {"execution_count": None, "outputs": []}
     lines = re.findall(r"[^\n]*\n|[^\n]+", cell.source)
     return {"cell_type": cell.kind, "source": lines} | (of_code if cell.kind == "code" else {})
 
 
-def _new_cell(cell: _Cell, ids: set[str] | None) -> dict[str, Any]:
+def _new_cell(cell: Cell, ids: set[str] | None) -> dict[str, Any]:
     fields: dict[str, Any] = _fields(_trimmed(cell)) | {"metadata": {}}
     if ids is not None:
         from zlib import crc32
@@ -213,13 +243,15 @@ def _new_cell(cell: _Cell, ids: set[str] | None) -> dict[str, Any]:
     return dict(sorted(fields.items()))
 
 
-def _rewritten(raw: str, cell: _Cell, old: _Cell, style: _Style) -> str:
+def _rewritten(raw: str, cell: Cell, old: Cell, style: _Style) -> str:
     ending = old.source[len(old.source.rstrip("\n")) :]
     members, source = list(_members(raw, 0)), _trimmed(cell).source + ending
     if any(each.key == "source" and "\r\n" in "".join(each.value) for each in members):
         source = source.replace("\n", "\r\n")
     fields = _fields(cell._replace(source=source))
-    if cell.kind != old.kind:
+    if cell.kind == old.kind:
+        fields = {"source": fields["source"]}
+    else:
         dropped = ("outputs", "execution_count", *("attachments",) * (cell.kind == "code"))
         kept = {each.key: each.value for each in members if each.key not in dropped}
         return style.dumped(dict(sorted((kept | fields).items())), depth=2)

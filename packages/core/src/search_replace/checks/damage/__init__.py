@@ -59,6 +59,11 @@ DAMAGES = (
         leftovers.spaces_in_a_recipe,
     ),
     Damage("a file reader's paging notice", r"\n[\[(<.Ll]", leftovers.paging_notice),
+    Damage("a host's mark for text that it cut", "truncated", leftovers.truncation_mark),
+    Damage("U+FFFD in the place of a letter", "\ufffd", leftovers.replacement_character),
+    Damage(
+        "a tab or a line break, where a backslash was meant", escapes.LOST_TEX, escapes.lost_tex
+    ),
     Damage(
         "a control character, where a backslash was meant",
         leftovers.CONTROL,

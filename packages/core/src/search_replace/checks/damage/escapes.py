@@ -3,13 +3,15 @@
 import html
 import re
 
-from ...text.lexing import code_of, is_prose, without_strings
+from ...text.lexing import LONG_STRING, code_of, is_prose, without_strings
 from ...text.lines import normalized_lines, split
 from .evidence import Evidence, NewText
 
 ENTITY = r"&(?:lt|gt|amp|quot|apos|#39|#x27|#34);"
 MARKDOWN_ESCAPE = r"\\([_*#<>\[\]`|~=+!().{}-])"
 JSON_ESCAPE = r'\\(u[0-9a-fA-F]{4}|[nrt"\\/])'
+# What JSON makes of `\times` or `\right`, if the backslash was not doubled.
+LOST_TEX = r"\t(?:imes|heta|ilde|ext[a-z]{0,2}\{|frac\{|au\b)|\r(?:ight|angle|ho\b|ef\{)"
 _TEX = (".tex", ".sty", ".cls")
 # As in `<p class=\"lead\">` and `image: \"nginx\"`.
 _OPENS_A_VALUE = r"""^\s*+(?:<\w+ [^"'<>]*=|(?:- )?[\w-]+: )\\"[^"]*\\\""""
@@ -60,11 +62,24 @@ def json_escapes(text: NewText) -> Evidence:
 
 def _escapes_layout(text: NewText) -> bool:
     """A line starts with `\\t` where the file has tabs, or a tag has `\\u003c` for its bracket."""
-    if is_prose(text.path) or text.path.endswith(_TEX) or not text.file_lacks(r"\\[tu]"):
+    if text.path.endswith(_TEX) or not text.file_lacks(r"\\[tu]"):
         return False
+    if is_prose(text.path):  # Outside a sample, no one writes a word in escapes.
+        prose = map(without_strings, text.added_with(r"\\u"))
+        return "```" not in text.new and any(
+            re.search(r"(?:\\u[0-9a-fA-F]{4}){2}", x) for x in prose
+        )
     tags = [code_of(line) for line in text.added_with(r"\\u003c")]
-    is_indent = text.added_with(r"^\\t") and re.search(r"(?m)^\t", text.file)
+    has_tabs = re.search(r"(?m)^\t|\A\Z", text.file)
+    is_indent = has_tabs and text.added_with(r"^\\t") and not re.search(LONG_STRING, text.new)
     return bool(is_indent) or any(re.match(r"\s*\\u003c.*\\u003e", line) for line in tags)
+
+
+def lost_tex(text: NewText) -> Evidence:
+    is_tex = text.path.endswith(_TEX) or re.search(r"[$\\]", text.new)
+    is_indent = not is_prose(text.path) and not text.added_with(rf"[^\t](?:{LOST_TEX})")
+    is_lost = is_tex and not is_indent and text.added_with(LOST_TEX)
+    return Evidence.PROOF if is_lost and text.file_lacks(LOST_TEX) else Evidence.NONE
 
 
 def undo_escaped_quotes(text: str, search: str) -> str | None:

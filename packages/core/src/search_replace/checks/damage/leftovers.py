@@ -2,7 +2,7 @@
 
 import re
 
-from ...text.lexing import in_string_or_comment, is_makefile, is_prose
+from ...text.lexing import in_string_or_comment, is_makefile, is_prose, without_strings
 from ...text.lines import indent_of, nonblank_lines, normalized_lines, split, squeeze
 from .evidence import Evidence, NewText
 
@@ -44,6 +44,10 @@ _PAGING_NOTICE = (
     r"(?:has more lines|(?:was |is )?(?:truncated|clipped))|end of file - total"
     r"|\d+ (?:more |additional )?(?:lines|characters) (?:truncated|omitted|hidden|in file|below"
     r"|above|not shown)|truncated \d+|\d+ more lines)|Lines \d+-\d+ of \d+\.)"
+)
+_TRUNCATED = (
+    r"(?m)(?:(?:\.{3}|\u2026) ?[\[(<]?|[\[<](?:\.{3} ?)?)(?:\d[\d,]* \w+ )?truncated"
+    r"(?: [\w ,]{1,40})?(?:\.{3}|\u2026|[\])>])+$"
 )
 
 
@@ -122,6 +126,19 @@ def paging_notice(text: NewText) -> Evidence:
     shrinks = text.new.count("\n") < text.old.count("\n")
     plain = (ends_text or shrinks) and notices and text.file_lacks(_PAGING_NOTICE)
     return Evidence.PROOF if plain else Evidence(bool(notices))
+
+
+def truncation_mark(text: NewText) -> Evidence:
+    """In a string, it is a program's own message."""
+    lines = map(without_strings, text.added_with(_TRUNCATED))
+    is_bare = any(re.search(_TRUNCATED, line) for line in lines)
+    return _foreign(_TRUNCATED, text) if is_bare else Evidence.NONE
+
+
+def replacement_character(text: NewText) -> Evidence:
+    """Alone, as in a test of a decoder, it may be meant."""
+    in_a_word = text.added_with(r"\w\ufffd|\ufffd\w|\ufffd{2}")
+    return _foreign("\ufffd", text) if in_a_word else Evidence.NONE
 
 
 def own_name(text: NewText) -> Evidence:

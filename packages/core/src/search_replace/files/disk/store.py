@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from ...errors import StorageError, TargetError, UsageError
 from ...types import FileChange
+from ..ignore import LeftOut
 from ..paths import PathRules
 from ..store import Receipt, Store, too_large, unfit
 from . import locks, syscalls
@@ -24,6 +25,8 @@ class DiskFiles(Store):
     root: str
 
     def __init__(self, root: str | os.PathLike[str], *, fsync: bool, lock_timeout: float) -> None:
+        if not os.fspath(root):
+            raise UsageError('The root is empty. For the working folder, pass ".".')
         self.root = os.path.realpath(root)
         if not os.path.isdir(self.root):
             raise UsageError(f"The root {os.fspath(root)} is not a directory.")
@@ -88,10 +91,16 @@ class DiskFiles(Store):
     def recover(self) -> tuple[str, ...]:
         return _recovered(self.root)
 
-    def _walk(self, limit: int) -> Iterator[str]:
+    def _walk(self, limit: int, top: str = "", left_out: LeftOut | None = None) -> Iterator[str]:
         from ..tree import Tree  # Most edits need no listing, and pathlib is slow to import.
 
-        return Tree(self.root, PathRules()).paths()
+        return Tree(self.root, PathRules()).paths_in(top, left_out)
+
+    def _names_in(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self._full(folder))
+        except OSError:
+            return []
 
     def _read_walked(self, path: str, limit: int, resolve: Callable[[str], str]) -> bytes | None:
         """The walker has followed no link, and a search reads thousands of files."""

@@ -20,8 +20,8 @@ def text_files(root: Path, pattern: str) -> list[str]:
         return [name]
     where = {"path": name} if os.path.isdir(root / name) else {"glob": name}
     listed = tools.call("list_files", where).message.splitlines()
-    # Of a very large folder, the tool lists only the subfolders, and then says that there is more.
-    if len(listed) > _MOST_FILES or (listed[1:] and not os.path.isfile(root / listed[-1])):
+    # Of a very large folder, the tool lists only the subfolders, each with its count of files.
+    if len(listed) > _MOST_FILES or any(line.endswith(" files)") for line in listed):
         raise UsageError(f"{pattern} has over {_MOST_FILES} files. The model can search them.")
     found = [path for path in listed if not tools.call("view_file", {"path": path}).is_error]
     if not found:

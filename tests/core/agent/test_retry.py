@@ -337,7 +337,7 @@ def test_unresolved_edits_write_nothing(replies):
     ],
 )
 def test_every_format_holds_and_withdraws(format, first, withdrawal):
-    assert Run(first, withdrawal, format=format).go() == "a = 2\nb = 1\nc = 1\n"
+    assert Run(first, withdrawal, format=format, files=["a.py"]).go() == "a = 2\nb = 1\nc = 1\n"
 
 
 def test_required_edits():

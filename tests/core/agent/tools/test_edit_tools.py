@@ -74,7 +74,8 @@ class TestOperations:
 
 class TestWhatWasSeen:
     def overwrites(self, toolbox, path="a.py"):
-        return not edit(toolbox, {"path": path, "content": "new = 1\n"}).is_error
+        content = "def f():\n    return 9\n\n\nmine = 9\nd = 9\n"
+        return not edit(toolbox, {"path": path, "content": content}).is_error
 
     def deletes(self, toolbox, path="a.py"):
         return not edit(toolbox, {"path": path, "delete": True}).is_error
@@ -86,7 +87,7 @@ class TestWhatWasSeen:
         assert not self.overwrites(toolbox)
         view(toolbox, "./a.py", end_line=1)
         assert self.overwrites(toolbox)
-        assert files["a.py"] == "new = 1\n"
+        assert "return 9" in files["a.py"]
 
     def test_pages_of_two_versions_do_not_add_up(self, files, toolbox):
         view(toolbox, "a.py", end_line=1)

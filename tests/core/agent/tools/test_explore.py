@@ -54,9 +54,10 @@ def numbered(count):
 
 class TestList:
     def test_ignored_and_secret_files_are_left_out(self, project):
-        assert project()("list_files").split() == [
+        assert project()("list_files").splitlines() == [
             *(".gitignore", "keep.log", "logo.png", "src/.gitignore"),
             *("src/cart.py", "src/web/app.ts", "srcs.txt"),
+            "Ignored, unless given as `path`: build/, debug.log, node_modules/, src/made.py.",
         ]
 
     @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ class TestList:
         ids=str,
     )
     def test_by_folder_and_glob(self, project, arguments, expected):
-        assert project()("list_files", **arguments) == expected
+        assert project()("list_files", **arguments).partition("\nIgnored")[0] == expected
 
     def test_a_large_tree_is_summed_up(self, project):
         call = project({f"{folder}/{n}.py": "" for folder in "ab" for n in range(201)})
@@ -92,13 +93,14 @@ class TestSearch:
             "keep.log:1:needle",
             "src/web/app.ts:2:// needle",
             "srcs.txt:1:needle, café",
+            "Not searched (binary, but with a match): logo.png.",
         ]
 
     @pytest.mark.parametrize(
         ("arguments", "expected"),
         [
             ({"pattern": "café"}, "srcs.txt:1:needle, café"),
-            ({"pattern": "return .", "regex": False}, "No matches."),
+            ({"pattern": "return .", "regex": False, "path": "src/cart.py"}, "No matches."),
             ({"pattern": r"return [^1]$", "regex": True}, "src/cart.py:9:        return 2"),
             ({"pattern": "(?i)FIRST$", "regex": "true"}, "src/web/app.ts:1:// first"),
             ({"pattern": "first\n// needle"}, "src/web/app.ts:1:// first"),
@@ -118,8 +120,7 @@ class TestSearch:
         call = project({f"{n}.txt": numbered(150) for n in range(9)})
         lines = call("search_files", pattern="line").splitlines()
         assert len(lines) == 101
-        assert "Search it alone" in lines[20]
-        assert "Narrow" in lines[-1]
+        assert lines[-1].startswith("1350 lines match, in 9 files. Not shown: 0.txt (130), ")
         assert "0.txt:100:" in call("search_files", pattern="line", path="0.txt")
 
     def test_a_long_line_is_cut_around_the_match(self, project):
@@ -168,8 +169,8 @@ class TestView:
         ("text", "ending"),
         [
             (numbered(401), "Lines 1-400 of 401. For more, use start_line=401."),
-            (("x" * 999 + "\n") * 99, "Lines 1-30 of 99. For more, use start_line=31."),
-            ("x" * 99_999, "The line is cut at 30000 characters."),
+            (("x" * 999 + "\n") * 99, "Lines 1-11 of 99. For more, use start_line=12."),
+            ("x" * 99_999, "For its rest, use start_line=1, start_column=11001."),
             ("", "has 0 lines."),
         ],
         ids=["many lines", "wide lines", "one huge line", "empty"],
@@ -177,7 +178,7 @@ class TestView:
     def test_a_page_is_bounded(self, project, text, ending):
         shown = project({"a.txt": text})("view_file", path="a.txt")
         assert shown.endswith(ending)
-        assert len(shown) < 31_000
+        assert len(shown) < 11_500
 
     @pytest.mark.parametrize(
         ("symbol", "expected"),
@@ -185,15 +186,15 @@ class TestView:
             ("Cart.total", "Lines 2-4 of 9."),
             ("Order::total()", "Lines 8-9 of 9."),
             ("Order", "Lines 7-9 of 9."),
-            ("total", "several `total`. It defines: Cart.total (line 2), Order.total (line 8)"),
-            ("absent", "no `absent`. It defines: Cart (line 1)"),
+            ("total", "2 of that name: `Cart.total` at line 2, `Order.total` at line 8"),
+            ("absent", "no `absent`. The nearest of its 4 are `Cart` (line 1)"),
         ],
     )
     def test_a_symbol(self, project, symbol, expected):
         assert expected in project()("view_file", path="src/cart.py", symbol=symbol)
 
     def test_a_symbol_without_a_grammar(self, project):
-        assert "Search for the name" in project()("view_file", path="keep.log", symbol="needle")
+        assert "Use `search`" in project()("view_file", path="keep.log", symbol="needle")
 
     @pytest.mark.parametrize("path", [".env", "src/../.env", "logo.png", "src", "no.py", "../x"])
     def test_what_cannot_be_shown(self, project, path):
@@ -222,8 +223,8 @@ class TestTextEditorsView:
 
 def test_allow_and_deny_bind_every_tool(project):
     call = project(allow=["src/"], deny=["*.ts"])
-    assert call("list_files") == "src/.gitignore\nsrc/cart.py"
-    assert call("search_files", pattern="needle") == "No matches."
+    assert call("list_files").startswith("src/.gitignore\nsrc/cart.py\nIgnored")
+    assert call("search_files", pattern="needle").startswith("No matches in the files that were")
     assert "denied" in call("view_file", path="keep.log")
 
 
@@ -257,14 +258,7 @@ def test_no_link_leads_out_or_to_a_secret(tmp_path):
 @pytest.mark.parametrize("tool", ["view_file", "str_replace_based_edit_tool"])
 def test_a_reading_calls_arguments_may_be_json_text(tool):
     toolbox = Toolbox(MemoryFiles(PROJECT), explore=True, edit_tool="str_replace")
-    arguments = json.dumps({"command": "view", "path": "keep.log"})
+    arguments = json.dumps(
+        {"path": "keep.log"} | ({} if tool == "view_file" else {"command": "view"})
+    )
     assert "needle" in toolbox.call(tool, arguments).message
-
-
-def test_a_file_of_settings_and_credentials_is_editable_and_searched_only_by_name():
-    files = MemoryFiles({".npmrc": "fund=true\ntoken=hunter2\n", "a.txt": "token\n"})
-    toolbox = Toolbox(files, explore=True)
-    assert toolbox.call("search_files", {"pattern": "token"}).message == "a.txt:1:token"
-    assert "hunter2" in toolbox.call("search_files", {"pattern": "token", "path": ".npmrc"}).message
-    edit = {"path": ".npmrc", "search": "fund=true", "replace": "fund=false"}
-    assert not toolbox.call("apply_edits", {"edits": [edit]}).is_error

@@ -20,7 +20,7 @@ _UNREADABLE = "unreadable"
 def news(reader: Reader, paths: Sequence[str], marks: Iterable[str], outline: str | None) -> Shown:
     """`outline` is the request to make a map for, if the conversation is to have one."""
     seen, parts, sights = Seen(marks), list[str](), list[Sight]()
-    if outline is not None and not seen.has_map and (text := reader.map({"request": outline})):
+    if outline is not None and not seen.has_map and (text := reader.map(outline)):
         parts.append(templates.SHOW_MAP + text)
         sights.append(Sight("map"))
     listings, diffs, remarks = dict[str, str](), list[str](), list[str]()

@@ -97,7 +97,7 @@ def is_cut_off(
     """
     name, word = (provider or "").lower(), _word(reason)
     signs = {word, *map(_word, other_signs)}
-    if signs & _BAD or (max_tokens and (output_tokens or 0) >= max_tokens):
+    if signs & _BAD or (max_tokens and output_tokens == max_tokens):
         return True
     if name in _GOOD:
         return word not in _GOOD[name]

@@ -113,6 +113,10 @@ class Flow:
         """A flow in which `ask` is the second model, which carries out an architect's design."""
         return self._with(self._setup._replace(editor_model=ask))
 
+    def planning_only(self) -> Self:
+        """A flow that writes nothing, as with `commit=False`."""
+        return self._with(self._setup._replace(settler=self._settler._replace(commits=False)))
+
     def with_guard(self, guard: Callable[[Plan], Verdict | Awaitable[Verdict]]) -> Self:
         """A flow that asks `guard` before `approve`. It is for the host's own permissions."""
         return self._with(self._setup._replace(settler=self._settler._replace(guard=guard)))

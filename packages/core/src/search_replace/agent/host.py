@@ -26,7 +26,7 @@ _NEEDS = (
     (
         "can_send_back",
         ("require_edits", "verify", "verify_rounds", "verify_timeout"),
-        "it cannot send the model back once that has answered",
+        "it cannot send the model back once that has answered, as a capability or a middleware can",
     ),
     ("has_tools", ("explore", "view_file"), "it has no agent to run the tools that read"),
     ("writes_prompt", ("files",), "it writes no prompt. Let the model read with explore=True"),
@@ -36,7 +36,11 @@ _NEEDS = (
 
 
 def refuse_unsupported(host: Host, options: Mapping[str, object]) -> None:
-    used = {name for name, value in options.items() if value is not False and value is not None}
+    used = {
+        name
+        for name, value in options.items()
+        if value is not False and value not in (None, (), [])
+    }
     for ability, names, why in _NEEDS:
         if not getattr(host, ability) and (name := next(filter(used.__contains__, names), None)):
             raise UsageError(f"{name} is not possible with this host: {why}.")

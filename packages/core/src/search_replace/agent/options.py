@@ -21,6 +21,8 @@ Approve: TypeAlias = Callable[[Plan], Verdict | Awaitable[Verdict]] | Literal["p
 Verify: TypeAlias = Sequence[Path] | Callable[[ApplyResult], str | Awaitable[str | None] | None]
 EditTool: TypeAlias = Literal["apply_edits", "str_replace", "apply_patch", "auto"]
 
+_SMALLEST_PAGE = 1000
+
 
 class EditOptions(TypedDict, total=False):
     """The options of anything that applies edits."""
@@ -61,6 +63,8 @@ class _RunOptions(EditOptions, total=False):
     """The seconds after which the command is stopped."""
     explore: bool
     """Offer `view_file`, `search_files` and `list_files`."""
+    page_bytes: int
+    """The most text that one call of a reading tool shows."""
 
 
 class Options(_RunOptions, total=False):
@@ -116,6 +120,7 @@ class Config:
     verify_rounds: int = 3
     verify_timeout: float = 300.0
     explore: bool = False
+    page_bytes: int = 30_000
     chat_mode: Literal["code", "ask", "architect"] = "code"
     examples: Iterable[tuple[str, str]] | None = None
     files: Iterable[Path] = ()
@@ -143,6 +148,8 @@ class Config:
         for name in ("max_retries", "editor_retries", "verify_rounds", "verify_timeout"):
             if not isinstance(value := getattr(self, name), int | float) or value < 0:
                 raise UsageError(f"{name} is a number that cannot be negative, not {value!r}.")
+        if not isinstance(self.page_bytes, int) or self.page_bytes < _SMALLEST_PAGE:
+            raise UsageError(f"page_bytes is at least {_SMALLEST_PAGE}, not {self.page_bytes!r}.")
         words = self.verify if isinstance(self.verify, list | tuple) else ()
         is_command = words and all(isinstance(word, str | os.PathLike) for word in words)
         if not (self.verify is None or callable(self.verify) or is_command):

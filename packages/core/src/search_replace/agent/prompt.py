@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..formats import Format, feedback
 from ..prompts import templates
+from ..prompts.examples import SCENES
 from ..types import EditBlock, Parsed, as_block
 from .options import Config
 from .tools import specs
@@ -88,4 +89,5 @@ class PromptBuilder(NamedTuple):
             return Call(id, tool.name, {"text": reply}, result)
         blocks = [edit if isinstance(edit, EditBlock) else as_block(edit) for edit in edits]
         items = [{"path": b.path, "search": b.original, "replace": b.updated} for b in blocks]
-        return Call(id, tool.name, {"edits": items}, result)
+        pointing = (s.pointing for s in SCENES if s.pointing and list(s.edits) == blocks)
+        return Call(id, tool.name, {"edits": list(next(pointing, items))}, result)

@@ -1,10 +1,12 @@
 """The tools for a host that sees one call at a time, and neither the reply nor the conversation."""
 
 import threading
-from collections.abc import Iterator, Mapping
-from typing import Any, Unpack, cast
+from collections.abc import Iterable, Mapping
+from copy import copy
+from typing import Any, Self, Unpack
 
 from ..errors import UsageError
+from .events import Calls
 from .flow import Flow
 from .host import Host
 from .options import ChatOptions, Root
@@ -13,6 +15,7 @@ from .step import Report
 from .tools.tool import Tool, decoded
 
 _HOST = Host(sees_run=False, can_send_back=False, writes_prompt=False, sees_stream=False)
+_PAGE_BYTES = 11_000
 _MOST_MARKS = 5000
 
 
@@ -29,15 +32,18 @@ class Toolbox:
     ) -> None:
         if of_flow := {"mode", "commit", "hold", "chat_mode"}.intersection(options):
             raise UsageError(f"There is no option {min(of_flow)!r} here. Flow has it.")
-        # Both flows read each list, which may have come as a generator.
-        options = cast(
-            ChatOptions, {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
-        )
+        # Codex cuts the middle out of a result of over 12,000 bytes, and does not tell its server.
+        options = {"page_bytes": _PAGE_BYTES, **options}
         self._flow = Flow(root, mode="tool", hold=False, **options).for_model(model)
         self._flow.refuse_unsupported(_HOST)
-        self._dry = Flow(root, mode="tool", hold=False, commit=False, **options).for_model(model)
         self._marks: list[str] = []
         self._lock = threading.Lock()
+
+    def fresh(self) -> Self:
+        """A toolbox with the same options, for another conversation."""
+        other = copy(self)
+        other._marks, other._lock = [], threading.Lock()
+        return other
 
     @property
     def instructions(self) -> str:
@@ -56,18 +62,21 @@ class Toolbox:
         *,
         dry_run: bool = False,
         label: str = "",
+        texts: Iterable[str] | None = None,
     ) -> Report:
         """Run one call. Send the report's `message` back, as an error result if `is_error`.
 
         With `dry_run` an edit is only planned, and its diff is in the report's `account`. `label`
-        names the write in the history.
+        names the write in the history. `texts` are what the model has read through other tools.
         """
         tool = next((tool for tool in self.tools if tool.name == name), None)
         if tool is None:
             raise UsageError(f"There is no tool {name!r}.")
         if tool.is_edit(read := decoded(arguments)):
-            flow = (self._dry if dry_run else self._flow).for_run(label)
-            report = flow.on_calls(RunState(), [arguments], marks=list(self._marks)).report()
+            flow = (self._flow.planning_only() if dry_run else self._flow).for_run(label)
+            report = flow.handle(
+                RunState(), Calls([arguments]), marks=self._marks, texts=texts
+            ).report()
         else:
             shown = tool.function(read if isinstance(read, Mapping) else {})
             problem = str(shown) if shown.is_error else None

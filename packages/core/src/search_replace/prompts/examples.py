@@ -20,6 +20,8 @@ class Scene(NamedTuple):
     request: str
     explanation: str
     edits: tuple[EditBlock, ...]
+    pointing: tuple[dict[str, object], ...] = ()
+    """The same change as items of `apply_edits`, if pointing makes it shorter."""
 
 
 SCENES = (
@@ -60,6 +62,14 @@ SCENES = (
                 "import weather\n\nFROST_LIMIT = 2\n",
                 "import weather\nfrom garden.settings import FROST_LIMIT\n",
             ),
+        ),
+        (
+            {"path": "garden/frost.py", "symbol": "FROST_LIMIT", "move_to": "garden/settings.py"},
+            {
+                "path": "garden/frost.py",
+                "search": "import weather",
+                "insert_after": "from garden.settings import FROST_LIMIT\n",
+            },
         ),
     ),
 )

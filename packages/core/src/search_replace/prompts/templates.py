@@ -99,19 +99,21 @@ every line of the file
 
 - Put the file's full path from the project's root alone on the line above the fence.
 - The listing replaces the file, so include the lines that do not change. List each file once.
+- If you mean to drop definitions or much of a file, also write `REWRITE path/to/file.py` on a \
+line of its own, outside the fence.
 - If the file itself holds a fence of three backticks, use four around it.
 {_ALL_OR_NOTHING}"""
 
 TOOL = f"""\
 Make every edit by calling `apply_edits`, with all the edits of one change in a single call.
 
-- `search` is text copied exactly from the file, with its indentation and without line numbers.
-- `search` must be unique: it has to match one place only. Quote whole lines, and just enough of \
-them for that. To change every occurrence of a name, set `replace_all`: it spares longer words.
+- `search` is text copied exactly from the file, with its indentation and without line numbers. \
+It must stand once, so quote whole lines, and just enough of them.
+- Point rather than retype: `symbol`, or `search` with `through`, names whole lines to replace, \
+delete, move, indent or insert around.
+- To rename, use `replace_all` with `whole_word`, and a glob as `path` for several files.
 - Edits apply in order, so a later edit sees what an earlier one did.
-- An empty `search` creates the file, or adds to its end if it exists.
-- In place of `search` and `replace`, an edit can have `content` to write a whole file, `delete`, \
-or `move_to`.
+- `content` writes a whole file. If it drops code on purpose, set `rewrite`.
 {_ALL_OR_NOTHING}"""
 
 TEXT_EDITOR = f"""\

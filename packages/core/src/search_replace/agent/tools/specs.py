@@ -22,20 +22,52 @@ def _field(kind: str, description: str) -> dict[str, Any]:
 
 _PATH = _field("string", "The file's path from the project's root.")
 _FOLDER = _field("string", "A folder or file to keep to.")
+_GLOB = _field("string", "Only files that match, such as *.{ts,tsx}.")
 _EDIT = _object(
     "path",
-    path=_PATH,
-    search=_field("string", "Text that stands once in the file. Empty to create or append."),
-    replace=_field("string", "The text to put in its place."),
-    replace_all=_field("boolean", "Replace every occurrence that is not part of a longer word."),
+    path=_field("string", "From the project's root. With replace_all, it may be a glob."),
+    symbol=_field(
+        "string",
+        "The part: a definition such as Cart.total, with its decorators and doc comment; a "
+        "Markdown heading with its section; a YAML, JSON or TOML key such as jobs.test. "
+        "With search, the only place to look.",
+    ),
+    search=_field("string", "The part: exact text that stands once. Empty to create or append."),
+    through=_field(
+        "string",
+        "Text that stands once below search. The part is then the whole lines from one through "
+        "the other.",
+    ),
+    replace=_field(
+        "string", "The part's new text, with its indentation. Whole lines get a last line break."
+    ),
+    replace_all=_field("boolean", "Replace every occurrence of search."),
+    whole_word=_field("boolean", "With replace_all: true spares longer words, false does not."),
+    insert_before=_field(
+        "string",
+        "Whole lines to add above the part, or with no part at the file's top. They go in as "
+        "sent, so include indentation and blank lines.",
+    ),
+    insert_after=_field("string", "The same below the part, or at the file's end."),
+    indent=_field(
+        "integer",
+        "Shift the part's lines by so many levels, but not the inserted ones. With insertions, "
+        "this wraps the part.",
+    ),
+    delete=_field("boolean", "Delete the part's lines (a symbol takes a gap along), or the file."),
+    move_to=_field(
+        "string",
+        "Move the part's lines to the end of this file, which is created if need be, dedented and "
+        "after blank lines. With no part, rename the file. Imports are not mended.",
+    ),
     content=_field("string", "All the text of a new file, or of one that you have seen whole."),
-    delete=_field("boolean", "Delete the file."),
-    move_to=_field("string", "Move the file to this path."),
+    rewrite=_field("boolean", "With content: you mean to drop what it leaves out."),
 )
 APPLY_EDITS = ToolSpec(
     "apply_edits",
-    "Change, create, delete or move files. Each edit has a path and one of: search and replace, "
-    "content, delete, move_to. The edits apply in order, and all of them or none.",
+    "Change, create, delete or move files and parts of them. Each edit has a path, may point at a "
+    "part, and has one action: replace, insertions and indent, delete, move_to or content. Point "
+    "rather than retype. The edits apply in order, and all of them or none.",
     _object("edits", edits={"type": "array", "items": _EDIT}),
 )
 APPLY_TEXT = ToolSpec(
@@ -73,13 +105,15 @@ APPLY_PATCH = ToolSpec(
 )
 VIEW_FILE = ToolSpec(
     "view_file",
-    "Read a file, a page at a time, or one function or class of it.",
+    "Read a file, a page at a time, or one symbol of it.",
     _object(
         "path",
         path=_PATH,
         start_line=_field("integer", "Where the page starts, from 1."),
         end_line=_field("integer", "The last line to show."),
-        symbol=_field("string", "The definition to show, such as Cart.total."),
+        start_column=_field("integer", "Where to go on in a line that was cut."),
+        symbol=_field("string", "The definition, heading or key to show, such as Cart.total."),
+        outline=_field("boolean", "List only the symbols and their lines."),
     ),
 )
 SEARCH_FILES = ToolSpec(
@@ -87,16 +121,16 @@ SEARCH_FILES = ToolSpec(
     "Find the lines that hold a text, in all of the project's files.",
     _object(
         "pattern",
-        pattern=_field("string", "The text to find. Letter case counts."),
+        pattern=_field("string", "The text to find."),
         path=_FOLDER,
         regex=_field("boolean", "Read the pattern as a regular expression."),
+        glob=_GLOB,
+        ignore_case={"type": "boolean"},
+        context=_field("integer", "How many lines to show around each match."),
+        files_only=_field("boolean", "List only the files, with their counts."),
     ),
 )
-LIST_FILES = ToolSpec(
-    "list_files",
-    "List the project's files.",
-    _object(path=_FOLDER, glob=_field("string", "Only files that match, such as *.py.")),
-)
+LIST_FILES = ToolSpec("list_files", "List the project's files.", _object(path=_FOLDER, glob=_GLOB))
 MAP_REPO = ToolSpec(
     "map_repo",
     "List the project's files and definitions that matter most for a task.",

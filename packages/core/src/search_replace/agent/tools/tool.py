@@ -11,14 +11,21 @@ from ...editor.engine import Engine
 from ...errors import ParseError
 from ...formats import get_format
 from ...parser import edits_from_anthropic, edits_from_openai, edits_from_tool
+from ...parser.arguments import Arguments as Fields
+from ...parser.names import bare_path
 from ...types import Edit
+from ...words import say
 from ..options import Config
 from ..seen import Shown, complaint
-from . import searching, specs
+from . import specs
+from .listing import listing
 from .reading import Reader
+from .searching import search
 from .specs import ToolSpec
+from .viewing import Viewer
 
 Arguments: TypeAlias = Mapping[str, Any]
+_Read: TypeAlias = Callable[[Fields], Shown]
 
 
 @dataclass(frozen=True)
@@ -52,14 +59,22 @@ class Tools:
 
     def __init__(self, config: Config, engine: Engine, reader: Reader) -> None:
         self.edit_spec = _edit_spec(config, engine)
-        offered: list[tuple[ToolSpec, Callable[[Arguments], Shown], bool]] = [
-            (specs.VIEW_FILE, reader.page, config.view_file or config.explore),
-            (specs.SEARCH_FILES, partial(searching.search, reader), config.explore),
-            (specs.LIST_FILES, partial(searching.listing, reader), config.explore),
-            (specs.MAP_REPO, lambda given: Shown(reader.map(given)), config.repo_map == "tool"),
+        viewer = Viewer(reader, config.page_bytes)
+        offered: list[tuple[ToolSpec, _Read, bool]] = [
+            (specs.VIEW_FILE, viewer.view, config.view_file or config.explore),
+            (
+                specs.SEARCH_FILES,
+                partial(search, reader, config.page_bytes * 3 // 4),
+                config.explore,
+            ),
+            (specs.LIST_FILES, partial(listing, reader), config.explore),
+            (specs.MAP_REPO, partial(_map, reader), config.repo_map == "tool"),
         ]
-        self.readers = [Tool(*spec, function) for spec, function, wanted in offered if wanted]
-        view = partial(_view, reader)
+        self.readers = [
+            Tool(*spec, partial(_answer, spec, read)) for spec, read, wanted in offered if wanted
+        ]
+        # Its lines have numbers, which take room too.
+        view = partial(_view, Viewer(reader, config.page_bytes * 3 // 4, numbered=True))
         self.editor = self.edit_spec and Tool(*self.edit_spec, view, writes=True)
 
     @property
@@ -105,12 +120,31 @@ def _edit_spec(config: Config, engine: Engine) -> ToolSpec | None:
     return vendors.get(config.edit_tool, specs.APPLY_EDITS if plain else specs.APPLY_TEXT)
 
 
-def _view(reader: Reader, arguments: Arguments) -> Shown:
+def _answer(spec: ToolSpec, read: _Read, arguments: Arguments) -> Shown:
+    """An argument is honoured or refused, so that a tool never answers another question."""
+    try:
+        return read(Fields(arguments, list(spec.schema["properties"]), []))
+    except ParseError as error:
+        return complaint(str(error))
+
+
+def _map(reader: Reader, given: Fields) -> Shown:
+    focus = given.decoded(given.get("focus")) or []
+    if not isinstance(focus, list):
+        raise ParseError(say("focus_expected"))
+    return Shown(reader.map(given.text("request"), [bare_path(str(path)) for path in focus]))
+
+
+def _view(viewer: Viewer, arguments: Arguments) -> Shown:
     """The text editor's `view`: numbered lines of a file, or the files of a folder."""
-    path, lines = arguments.get("path"), arguments.get("view_range") or [1, -1]
+    rest = {
+        name: value for name, value in arguments.items() if name not in ("command", "view_range")
+    }
+    path, lines = arguments.get("path"), arguments.get("view_range") or [None, None]
     if not isinstance(lines, list | tuple) or len(lines) != 2:
-        return complaint("`view_range` must be two line numbers.")
-    if isinstance(path, str) and reader.is_folder(path):
-        return searching.listing(reader, {"path": path})
-    last = None if lines[1] == -1 else lines[1]
-    return reader.page({"path": path, "start_line": lines[0], "end_line": last}, numbered=True)
+        return complaint(say("view_range_expected"))
+    if isinstance(path, str) and viewer.reader.is_folder(path):
+        return _answer(specs.LIST_FILES, partial(listing, viewer.reader), rest)
+    return _answer(
+        specs.VIEW_FILE, viewer.view, {"start_line": lines[0], "end_line": lines[1], **rest}
+    )

@@ -51,7 +51,6 @@ peers: $(NEEDS_UV)
 
 benchmark: peers
 	$(UV) run benchmarks/edit_speed.py
-	$(UV) run benchmarks/edit_growth.py
 	$(UV) run benchmarks/edit_accuracy.py
 	$(UV) run benchmarks/indent_accuracy.py
 	$(UV) run benchmarks/commit_speed.py

@@ -122,7 +122,7 @@ def test_the_prompt_is_stable_and_the_history_clean(agent, root, server):
     assert all(request["messages"][: len(first)] == first for request in server.requests)
     system = "".join(content for role, content in server.sent(0) if role == "system")
     assert SYSTEM in system
-    assert "must be unique" in system
+    assert "Nothing is written unless" in system
     assert next(role for role, _ in server.sent(0) if role != "system") == "user"
     assert sum("tool_calls" in message for message in first) == (2 if agent.mode == "tool" else 0)
     assert str(server.sent()).count("An example") == 1
@@ -240,7 +240,10 @@ def once(framework, mode, server):
             {"format": "patch"},
             "*** Begin Patch\n*** Update File: a.py\n-a = 1\n+a = 2\n*** End Patch",
         ),
-        ({"format": format_for, "model": "gpt-4o-mini"}, "a.py\n```\na = 2\nb = 1\n```"),
+        (
+            {"format": format_for, "model": "gpt-4o-mini"},
+            "REWRITE a.py\n\na.py\n```\na = 2\nb = 1\n```",
+        ),
     ],
 )
 def test_formats_in_memory(once, options, reply):

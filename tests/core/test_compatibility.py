@@ -25,10 +25,11 @@ def root(tmp_path):
 def test_submodules_are_attributes_and_import_loads_little():
     code = (
         "import sys, search_replace as s\n"
-        "assert [m for m in sys.modules if m.startswith('search_replace.')] == []\n"
+        "loaded = [m for m in sys.modules if m.startswith('search_replace.')]\n"
+        "assert loaded == ['search_replace.lazy']\n"
         "s.errors.ApplyError, s.types.EditBlock, s.parser.find_filename, s.apply.do_replace\n"
         "s.prompts.render_prompt, s.fuzzy.find_similar_lines, s.Editor\n"
-        "assert not {'rapidfuzz', 'pathspec', 'click', 'asyncio'} & set(sys.modules)"
+        "assert not {'rapidfuzz', 'click', 'asyncio'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

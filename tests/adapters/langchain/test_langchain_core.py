@@ -99,7 +99,7 @@ def test_tool(model, server, root, invoke):
     assert (missed.status, applied.status) == ("error", "success")
     assert missed.content.endswith("Nothing was written.")
     assert json.loads(json.dumps(applied.artifact))["paths"] == ["a.py"]
-    assert "must be unique" in server.requests[0]["tools"][0]["function"]["description"]
+    assert "Nothing is written unless" in server.requests[0]["tools"][0]["function"]["description"]
 
 
 def test_parser(model, server, root, invoke):

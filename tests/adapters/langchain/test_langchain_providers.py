@@ -145,11 +145,11 @@ def test_the_preview_ends_as_the_diff_that_is_written(server, provider, mode):
 @each_provider
 def test_the_text_editor_is_native_only_for_anthropic(server, provider):
     files = MemoryFiles({"a.py": BEFORE})
-    view, create = {"command": "view"}, {"command": "create", "file_text": "new = 1\n"}
+    view, create = {"command": "view"}, {"command": "create", "file_text": "a = 3\nb = 3\n"}
     server.script(*(Reply(calls=[(EDITOR, {"path": "a.py", **a})]) for a in (view, create)), "Ok.")
     run(build(langchain_model(provider, server), files, edit_tool="str_replace"))
     assert ("text_editor_2025" in str(server.bodies[0])) == (provider == "anthropic")
-    assert (server.tools(), files["a.py"]) == ([EDITOR], "new = 1\n")
+    assert (server.tools(), files["a.py"]) == ([EDITOR], "a = 3\nb = 3\n")
 
 
 @pytest.mark.parametrize(

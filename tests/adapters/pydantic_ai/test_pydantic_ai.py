@@ -184,7 +184,7 @@ def test_toolset(server, root):
     assert text(root) == BEFORE
     server.script(call(A, BAD), call(B), "Done.")
     agent.run_sync("Go.")
-    assert "must be unique" in server.sent()[0][1]
+    assert "Nothing is written unless" in server.sent()[0][1]
     assert text(root) == AFTER
 
 

@@ -115,7 +115,7 @@ def test_the_users_own_framing_announcement_stands(server, root, setting, announ
 @pytest.mark.parametrize("kind", ["tool", "toolset"])
 class TestOverwriting:
     VIEW = ("view_file", {"path": "a.py"})
-    OVERWRITE = ("apply_edits", {"edits": [{"path": "a.py", "content": "new = 1\n"}]})
+    OVERWRITE = ("apply_edits", {"edits": [{"path": "a.py", "content": "a = 3\nb = 3\n"}]})
 
     def test_a_file_read_in_an_earlier_turn_may_be_overwritten(self, server, root, editing, kind):
         agent = Agent(MODEL, **editing(kind, explore=True))
@@ -123,7 +123,7 @@ class TestOverwriting:
         history = stored(agent.run_sync("Look."))
         server.script(Reply(calls=[self.OVERWRITE]), "Done.")
         agent.run_sync("Go.", message_history=history)
-        assert text(root) == "new = 1\n"
+        assert text(root) == "a = 3\nb = 3\n"
 
     def test_a_read_in_the_same_reply_does_not_count(self, server, root, editing, kind):
         server.script(Reply(calls=[self.VIEW, self.OVERWRITE]), "Done.")

@@ -46,7 +46,6 @@ def on_terminal(root, *arguments, **env):
         ("utf-8", "\n"),
         ("utf-8-sig", "\r\n"),
         ("utf-16", "\r\n"),
-        ("utf-16-be", "\n"),
         ("utf-8", "\r"),
     ],
 )

@@ -22,10 +22,6 @@ def decode_reply(data: bytes, encoding: str | None) -> str:
     try:
         if encoding:
             return data.decode(encoding)
-        even, odd = data[0::2].count(0), data[1::2].count(0)
-        marked = data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff"))
-        if not marked and max(even, odd) > len(data) // 8:
-            return data.decode("utf-16-be" if even > odd else "utf-16-le")
         return decode(data)[0]
     except (LookupError, UnicodeError, TargetError) as error:
         raise UsageError(f"Cannot read the reply: {error}. Try --reply-encoding.") from error

@@ -120,7 +120,7 @@ class Seen:
             with suppress(ValueError, LookupError, TypeError):
                 data = json.loads(mark)
                 for sight in data["sights"] if data["version"] == _VERSION else ():
-                    self._add(Sight(*sight))
+                    self._add(Sight(*sight)._replace(lines=tuple(sight[-1])))
 
     def _add(self, sight: Sight) -> None:
         known = self.files.get(sight.since if sight.how == "move" else sight.path)

@@ -96,7 +96,8 @@ class _Write:
             raise stale(change.path)
 
     def _sync_folders(self, paths: Sequence[str]) -> None:
-        if self._fsync and not self._alone:
+        """A lone file's folder is synced only once, after its rename."""
+        if self._fsync and (self._committed or not self._alone):
             for folder in {os.path.dirname(self._full(path)) for path in paths}:
                 syscalls.sync_folder(folder)
 
@@ -143,6 +144,7 @@ class _Write:
     def finish(self) -> None:
         if self._alone:
             syscalls.remove(self._full(PENDING))
+            self._sync_folders([self._changes[0].path, *self.journal.folders])
         else:
             self._sync_folders([COMMITTED])
             self.journal.clear(COMMITTED)

@@ -45,6 +45,11 @@ def status(path: str) -> os.stat_result | None:
         return None
 
 
+def has_other_names(path: str) -> bool:
+    found = status(path)
+    return found is not None and found.st_nlink > 1
+
+
 def _flags(*names: str) -> int:
     return sum(getattr(os, name, 0) for name in names)
 

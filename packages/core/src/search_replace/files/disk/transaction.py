@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from ...errors import StorageError
 from ...types import FileChange
+from ...words import note, say
 from ..store import Receipt, stale, write_failed
 from . import syscalls
 from .journal import COMMITTED, PENDING, Entry, Journal, digest, recover
@@ -23,7 +24,7 @@ def commit(root: str, changes: Sequence[FileChange], undoing: Receipt, *, fsync:
         write = _Write(root, changes, undoing, fsync)
     except OSError as error:
         raise write_failed(error) from error
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = tuple(note(path, 0, say("hard_link")) for path in write.linked)
     try:
         write.stage()
         write.put_in_place()
@@ -36,7 +37,7 @@ def commit(root: str, changes: Sequence[FileChange], undoing: Receipt, *, fsync:
         if not in_place:
             raise write_failed(error) from error
         # Reporting a failure now would make the model send an applied edit again.
-        notes = (f"The edits were written, but clearing up afterwards failed: {error}",)
+        notes += (f"The edits were written, but clearing up afterwards failed: {error}",)
     return Receipt(notes, write.deleted_attributes(), tuple(write.journal.folders))
 
 
@@ -70,6 +71,8 @@ class _Write:
                     self._attributes[change.path] = syscalls.attributes_of(self._full(change.path))
                 except FileNotFoundError:
                     raise stale(change.path) from None
+        kept = [c.path for c in changes if c.kind == "update"]
+        self.linked = [path for path in kept if syscalls.has_other_names(self._full(path))]
         self.journal = Journal(root, os.urandom(6).hex(), entries, self._missing_folders())
 
     def _full(self, path: str) -> str:

@@ -39,17 +39,21 @@ SECRET_FILES = (
     ".pypirc",
     ".git-credentials",
     "**/.aws/credentials",
-)
-"""Gitignore patterns for files that usually hold credentials. Feedback never quotes them."""
-
-# These often hold settings too, so they may be edited. They are never quoted unasked.
-_UNQUOTED = (
-    *SECRET_FILES,
     ".env~",
     "*.keystore",
     "*.kdbx",
     "*.tfstate",
-    "*.tfstate.backup",
+    "*.tfstate.*",
+    ".terraformrc",
+    "credentials.tfrc.json",
+    ".dockercfg",
+    "kubeconfig",
+    "*.kubeconfig",
+    "**/.aws/sso/",
+    "**/.azure/*[Tt]oken*",
+    "**/.config/gcloud/",
+    "**/.gem/credentials",
+    "**/.m2/settings.xml",
     "_netrc",
     ".npmrc",
     ".pgpass",
@@ -63,7 +67,9 @@ _UNQUOTED = (
     "**/.cargo/credentials*",
     "**/.config/gh/hosts.yml",
     "application_default_credentials.json",
+    "**/search-replace/history/*/contents/",
 )
+"""Gitignore patterns for files that usually hold credentials. Feedback never quotes them."""
 
 _RESERVED = re.compile(rf"/(?:(?:\.(?:git|hg|svn)|(?:git|hg|svn)~\d+)/|{re.escape(OWN_PREFIX)})")
 _PLAIN = re.compile(r"[\w/-]*+(?:\.\w[\w/-]*+)*", re.ASCII)
@@ -190,7 +196,7 @@ class PathRules:
 
 
 def is_secret(path: str) -> bool:
-    return _denies(_UNQUOTED, path)
+    return _denies(SECRET_FILES, path)
 
 
 def _denies(lines: tuple[str, ...], path: str) -> bool:

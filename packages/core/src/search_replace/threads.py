@@ -1,6 +1,6 @@
 """Run the kit's blocking work from async code, and await things from inside that work.
 
-This keeps one implementation of everything: each async method is its sync twin on a thread.
+This keeps one implementation of everything: each async method is its sync one on a thread.
 """
 
 from collections.abc import Awaitable, Callable
@@ -19,6 +19,8 @@ T = TypeVar("T")
 class _Caller(NamedTuple):
     loop: "asyncio.AbstractEventLoop"
     cancelled: Event
+    awaited: set[Event]
+    """What the work is waiting for. These are set too when it is cancelled."""
 
 
 class _Cancelled(BaseException):
@@ -33,7 +35,7 @@ async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
-    caller = _Caller(asyncio.get_running_loop(), Event())
+    caller = _Caller(asyncio.get_running_loop(), Event(), set())
     context = copy_context()
     context.run(_caller.set, caller)
     # Not the loop's shared pool: workers waiting for a lock could fill it and starve the holder.
@@ -44,6 +46,8 @@ async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
         await asyncio.wait([future])
     except asyncio.CancelledError:
         caller.cancelled.set()
+        for event in tuple(caller.awaited):
+            event.set()
         while not future.done():
             with suppress(asyncio.CancelledError):
                 await asyncio.wait([future])
@@ -57,6 +61,20 @@ def stop_if_cancelled() -> None:
     caller = _caller.get()
     if caller and caller.cancelled.is_set():
         raise _Cancelled
+
+
+def wait_for(event: Event, timeout: float) -> bool:
+    """`event.wait`, which stops at once if the caller is cancelled."""
+    caller = _caller.get()
+    awaited = caller.awaited if caller else set()
+    awaited.add(event)
+    try:
+        stop_if_cancelled()
+        is_set = event.wait(timeout)
+        stop_if_cancelled()
+        return is_set
+    finally:
+        awaited.discard(event)
 
 
 @overload

@@ -3,7 +3,8 @@
 A writer takes `flock` on its root exclusively, and on each folder above it shared, from the top
 down. So roots that nest exclude each other and roots side by side do not. There is no lock file,
 and the locks die with the process. Where folders cannot be locked (Windows, NFS), one file in the
-user's cache folder serves for all roots.
+user's cache folder serves for all roots. Threads queue first, so that only one for each root
+opens those folders and waits for other processes.
 """
 
 import os
@@ -14,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from ...errors import StorageError
 from ...threads import stop_if_cancelled
 from . import syscalls
+from .turns import turn
 
 _POLL_SECONDS = 0.002
 
@@ -22,6 +24,7 @@ _POLL_SECONDS = 0.002
 def locked(root: str, timeout: float) -> Iterator[None]:
     with ExitStack() as held:
         try:
+            held.enter_context(turn("" if syscalls.on_windows() else root, timeout))
             if syscalls.on_windows() or not _lock_folders(root, time.monotonic() + timeout, held):
                 _lock_file(timeout, held)
         except TimeoutError as error:

@@ -51,7 +51,8 @@ def checked(settler: Settler, step: Step) -> Step:
 def _verified(settler: Settler, step: Step) -> Step:
     state, config = step.state, settler.config
     written = verify.written_since_last_pass(settler.engine, state.unverified, settler.contents)
-    objection = verify.objection(config, written)
+    passed, output = verify.check(config, written)
+    objection = "" if passed else output
     debug("verify %s", "objects" if objection else "passes")
     step = replace(step, verification=Verification(not objection, written))
     if objection and state.verifications < config.verify_rounds and not states.has_given_up(state):

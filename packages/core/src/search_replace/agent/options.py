@@ -11,6 +11,7 @@ from ..files.paths import SECRET_FILES
 from ..files.store import Store
 from ..formats import Format
 from ..plan.plan import Plan
+from ..process import is_command
 from ..types import ApplyResult, Check, Failure
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -150,9 +151,7 @@ class Config:
                 raise UsageError(f"{name} is a number that cannot be negative, not {value!r}.")
         if not isinstance(self.page_bytes, int) or self.page_bytes < _SMALLEST_PAGE:
             raise UsageError(f"page_bytes is at least {_SMALLEST_PAGE}, not {self.page_bytes!r}.")
-        words = self.verify if isinstance(self.verify, list | tuple) else ()
-        is_command = words and all(isinstance(word, str | os.PathLike) for word in words)
-        if not (self.verify is None or callable(self.verify) or is_command):
+        if not (self.verify is None or callable(self.verify) or is_command(self.verify)):
             raise UsageError('verify is a function, or a list such as ["pytest", "-q"].')
         if self.edit_tool != "apply_edits" and (self.mode != "tool" or self.format is not None):
             raise UsageError('edit_tool needs mode="tool", and has a format of its own.')

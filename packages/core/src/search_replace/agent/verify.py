@@ -2,26 +2,33 @@
 
 import os
 import re
-import signal
-import subprocess
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from time import monotonic
+from typing import NamedTuple
 
+from .. import process
 from ..editor.engine import Engine
 from ..errors import PathEscapeError, TargetError, UsageError
 from ..text.diff import diff
-from ..threads import resolved, stop_if_cancelled
+from ..threads import resolved
 from ..types import ApplyResult, FileChange, printable
 from .options import Config
 from .seen import Contents
 
 _HEAD_CHARS, _TAIL_CHARS = 1500, 4500
-_POLL_SECONDS = 0.05
+_MOST_BYTES = 2**17
 # Python trusts cached bytecode by its source's size and second, and a quick fix changes neither.
 _ENVIRONMENT = {"NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+_SECRET_NAME = r"(?i)(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL)S?(?:_|$)"
+_SECRET_ENDING = r"(?i)(?:^|_)(?:AUTH|AUTHORIZATION|COOKIE|DSN|PASS|PAT|\w+_PWD)$"
+_PASSWORD_IN_URL = r"://[^/\s:@]*:([^/\s@]+)@"
+_SHORTEST_SECRET = 6
+
+
+class Checked(NamedTuple):
+    passed: bool
+    output: str
 
 
 def written_since_last_pass(
@@ -39,64 +46,49 @@ def written_since_last_pass(
     return replace(result, diff=diff(differing, engine.settings.encoding, {}))
 
 
-def objection(config: Config, result: ApplyResult) -> str | None:
+def check(config: Config, result: ApplyResult) -> Checked:
     if callable(config.verify):
         said = resolved(config.verify(result))
         if not isinstance(said, str | None):
             raise UsageError(f"verify must return an objection or None, not {said!r}.")
-        return _trimmed(said) if said else None
+        if said is None:
+            return Checked(passed=True, output="")
+        return Checked(passed=False, output=_trimmed(said) or "It gave no reason.")
     assert config.verify and result.root
     return _run(config.verify, result.root, config.verify_timeout)
 
 
-def _run(command: Sequence[str | os.PathLike[str]], root: str, timeout: float) -> str | None:
-    shown = " ".join(map(str, command))
-    # A file and not a pipe, which a child that outlives the command would keep open.
-    with tempfile.TemporaryFile() as output:
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=root,
-                env={**os.environ, **_ENVIRONMENT},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
-        except OSError as error:
-            message = f"The edits were written, but verify cannot run `{shown}`: {error}"
-            raise UsageError(message) from error
-        code = _wait(process, timeout)
-        size = output.seek(0, os.SEEK_END)
-        output.seek(0)
-        head = output.read(4 * _TAIL_CHARS)
-        output.seek(max(len(head), size - 4 * _TAIL_CHARS))
-        said = (head + output.read(4 * _TAIL_CHARS)).decode(errors="replace")
-    if code == 0:
-        return None
-    ending = f"was stopped after {timeout:g} seconds" if code is None else f"exited with {code}"
-    return f"`{shown}` {ending}:\n{_trimmed(said)}"
-
-
-def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> int | None:
-    deadline = monotonic() + timeout
+def _run(command: process.Command, root: str, timeout: float) -> Checked:
+    shown = _masked(" ".join(map(str, command)))
     try:
-        while monotonic() < deadline:
-            with suppress(subprocess.TimeoutExpired):
-                return process.wait(_POLL_SECONDS)
-            stop_if_cancelled()
-        return None
-    finally:
-        if process.poll() is None:
-            if hasattr(os, "killpg"):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            process.wait()
+        code, output, *_ = process.run(
+            command, root, timeout=timeout, most_bytes=_MOST_BYTES, environment=_ENVIRONMENT
+        )
+    except OSError as error:
+        message = f"The edits were written, but verify cannot run `{shown}`: {error}"
+        raise UsageError(message) from error
+    said = _trimmed(output.decode(errors="replace"))
+    if code == 0:
+        return Checked(passed=True, output=said)
+    ending = f"was stopped after {timeout:g} seconds" if code is None else f"exited with {code}"
+    return Checked(passed=False, output=f"`{shown}` {ending}:\n{said}")
+
+
+def _masked(text: str) -> str:
+    """A failing test often prints its settings."""
+    secrets = {}
+    for name, value in os.environ.items():
+        is_secret = re.search(_SECRET_NAME, name) or re.search(_SECRET_ENDING, name)
+        parts = value.splitlines() if is_secret else re.findall(_PASSWORD_IN_URL, value)
+        secrets |= {part: name for part in parts if len(part) >= _SHORTEST_SECRET}
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, f"[the value of {secrets[secret]}]")
+    return text
 
 
 def _trimmed(said: str) -> str:
     """A compiler's first error is at the start, and a test runner's summary at the end."""
-    text = printable(re.sub(r"\x1b\[[0-9;]*[A-Za-z]|\r", "", said)).strip()
+    text = printable(_masked(re.sub(r"\x1b\[[0-9;]*[A-Za-z]|\r", "", said))).strip()
     if len(text) <= _HEAD_CHARS + _TAIL_CHARS:
         return text
     return f"{text[:_HEAD_CHARS]}\n[the middle is left out]\n{text[-_TAIL_CHARS:]}"

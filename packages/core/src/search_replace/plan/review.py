@@ -66,10 +66,11 @@ class Reviewer(NamedTuple):
             return None  # A binary file that was only moved.
         # Nothing can open a broken notebook, not even to mend it.
         checks = (check_file, *self.checks) if is_notebook(path) else self.checks
-        objection = next(filter(None, (check(path, *_texts(content)) for check in checks)), None)
+        answers = (check(path, *_texts(content)) for check in checks)
+        objection = next((answer for answer in answers if answer is not None), None)
         if not isinstance(objection, str | None):
             raise UsageError(f"A check must return an objection or None, not {objection!r}.")
-        return Refusal("check_objects", objection) if objection else None
+        return None if objection is None else Refusal("check_objects", objection or "No reason.")
 
 
 def _texts(content: Content) -> tuple[str | None, str]:

@@ -21,7 +21,7 @@ from search_replace import (
     UsageError,
 )
 from search_replace.agent import Toolbox
-from search_replace.files import history
+from search_replace.files.history import folder as history
 from search_replace.types import DeleteFile, Hunk, MoveFile, WriteFile
 
 BEFORE = {"a.py": b"a = 0\r\n", "b.py": b"b = 0", "logo.png": b"\x89PNG\0\1"}

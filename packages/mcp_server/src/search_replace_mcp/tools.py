@@ -68,12 +68,7 @@ class Project:
     def _undo(self, arguments: Mapping[str, Any]) -> Answer:
         if arguments:
             raise UsageError("`undo` takes no arguments. Nothing was taken back.")
-        entries = self._editor.history()
-        if not any(entry.label == self._label for entry in entries):
-            raise UsageError("You have made no write since this server started, or none is left.")
-        if entries[0].label != self._label:
-            raise UsageError("Someone else has written since you did. Nothing was taken back.")
-        paths = list(self._editor.rewind(entries[0].id).paths)
+        paths = list(self._editor.rewind_last(self._label).paths)
         return Answer(
             f"Restored: {', '.join(paths)}.", details={"status": "undone", "paths": paths}
         )

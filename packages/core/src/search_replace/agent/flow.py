@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, Unpack, cast, get_args
 
-from ..editor.editor import Editor, check_list, engine_of, history_of, path_list
+from ..editor.editor import Editor, check_list, default_history, engine_of, history_of, path_list
 from ..editor.engine import Engine
 from ..editor.preview import Preview
 from ..errors import EditsUnresolvedError, UsageError
@@ -244,7 +244,11 @@ class Flow:
         # A host may give a run a new id when it resumes, and its writes still belong together.
         is_resumed = state.label != self._engine.label
         flow = self.for_run(state.label, self._engine.step) if is_resumed else self
-        return flow._replies.handle(state, event, seen)
+        try:
+            return (yield from flow._replies.handle(state, event, seen))
+        finally:
+            if is_resumed and self._engine.label and self._engine.history:
+                self._engine.history.add_alias(self._engine.label, state.label)
 
     @staticmethod
     def unresolved(state: RunState) -> EditsUnresolvedError | None:
@@ -285,7 +289,9 @@ class Flow:
 
 def _engine(root: Root, config: Config) -> Engine:
     """The root's own engine, with the agent's options on top."""
-    engine = engine_of(root if isinstance(root, Editor) else Editor(root))
+    editor = root if isinstance(root, Editor) else Editor(root)
+    engine = engine_of(editor)
+    history = default_history(editor) if config.history is None else engine.history
     if config.verify and not callable(config.verify) and engine.files.store.root is None:
         raise UsageError("A verify command needs a root on this machine. Pass a function instead.")
     checks = (*engine.settings.checks, *check_list(config.checks))
@@ -294,5 +300,5 @@ def _engine(root: Root, config: Config) -> Engine:
         format=get_format((None if callable(config.format) else config.format) or engine.format),
         settings=engine.settings._replace(checks=checks, note_syntax=True),
         chat_files=(*engine.chat_files, *path_list(config.files)),
-        history=history_of(engine.files.store, config.history) or engine.history,
+        history=history_of(engine.files.store, config.history) or history,
     )

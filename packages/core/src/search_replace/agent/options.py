@@ -39,7 +39,7 @@ class EditOptions(TypedDict, total=False):
     checks: Iterable[Check]
     """They judge each file's new text before it is written, as `check_syntax` does."""
     history: bool | Path
-    """Record each write, for `Editor.rewind`."""
+    """Where each write is recorded, for `Editor.rewind`. It is on for a folder of this machine."""
     approve: Approve | None
     """Sees the plan before it is written. Only True approves; a string is the reason why not."""
     on_result: Callable[[ApplyResult], object] | None
@@ -110,7 +110,7 @@ class Config:
     allow: Iterable[str] | None = None
     deny: Iterable[str] = SECRET_FILES
     checks: Iterable[Check] = ()
-    history: bool | Path = False
+    history: bool | Path | None = None
     approve: Approve | None = None
     on_result: Callable[[ApplyResult], object] | None = None
     on_failure: Callable[[str, Sequence[Failure]], object] | None = None

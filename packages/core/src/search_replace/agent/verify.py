@@ -76,7 +76,7 @@ def _run(command: process.Command, root: str, timeout: float) -> Checked:
 
 def _masked(text: str) -> str:
     """A failing test often prints its settings."""
-    secrets = {}
+    secrets: dict[str, str] = {}
     for name, value in os.environ.items():
         is_secret = re.search(_SECRET_NAME, name) or re.search(_SECRET_ENDING, name)
         parts = value.splitlines() if is_secret else re.findall(_PASSWORD_IN_URL, value)

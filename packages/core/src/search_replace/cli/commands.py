@@ -238,12 +238,28 @@ def history(root: str) -> None:
 
 @main.command()
 @root_option
-@click.option("--to", metavar="ID", help="Take back this write and all later ones.")
+@click.option(
+    "--to", metavar="ID", help="Take back this write and all later ones, or a run by its label."
+)
 def undo(root: str, to: str | None) -> None:
     """Take back the latest write. If a file has changed since, nothing is touched."""
     with exit_on_error():
         editor = Editor(root, history=True)
-        entry = next((entry.id for entry in editor.history()), None) if to is None else to
-        if entry is None:
-            raise UsageError("No writes are recorded, so there is nothing to undo.")
-        _show(editor.rewind(entry), "Restored")
+        _show(editor.rewind_last() if to is None else editor.rewind(to), "Restored")
+
+
+@main.command()
+@root_option
+def redo(root: str) -> None:
+    """Restore what the latest undo took back."""
+    with exit_on_error():
+        _show(Editor(root, history=True).redo(), "Restored")
+
+
+@main.command()
+@root_option
+@click.confirmation_option(prompt="Delete this project's history, so that no write can be undone?")
+def forget(root: str) -> None:
+    """Delete the history, with its copies of the files."""
+    with exit_on_error():
+        Editor(root).forget()

@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import UsageError
@@ -18,9 +19,10 @@ from ..text.diff import diff
 from ..threads import in_thread
 from ..types import ApplyResult, Check, Failure, FileChange, HistoryEntry, Limits, Parsed
 from .engine import Engine, Reply, fitting, unwritten
+from .rewinding import take_back
 
 if TYPE_CHECKING:
-    from ..files.history import History
+    from ..files.history.history import History
     from .preview import Preview
 
 __all__ = ["Editor"]
@@ -32,6 +34,7 @@ class Editor:
     `allow` and `deny` take gitignore patterns. `chat_files` are the files that the model was
     shown. `encoding` is that of the files which are not UTF-8 and have no byte order mark.
     `history` records each write for `rewind`: in the user's state folder, or in the one given.
+    Without it, only the writes of an agent that uses this editor are recorded.
 
     `format` names the format of the replies. `checks` judge each file's new text, and `limits`
     bound the sizes. `on_ambiguous="first"` takes the first of several matches. On a disk, `fsync`
@@ -52,7 +55,7 @@ class Editor:
         on_ambiguous: Literal["refuse", "first"] = "refuse",
         fsync: bool = True,
         lock_timeout: float = 30.0,
-        history: bool | str | os.PathLike[str] = False,
+        history: bool | str | os.PathLike[str] | None = None,
     ) -> None:
         if on_ambiguous not in ("refuse", "first"):
             raise UsageError(f"on_ambiguous is 'refuse' or 'first', not {on_ambiguous!r}.")
@@ -70,6 +73,7 @@ class Editor:
             path_list(chat_files),
             history_of(root, history, fsync=fsync),
         )
+        self._declines_history = history is False
 
     def plan(self, reply: Reply) -> Plan:
         """Work out what `reply` would write. Raises as `apply` does, and touches nothing."""
@@ -103,16 +107,27 @@ class Editor:
             return self._history.entries()
 
     def rewind(self, entry_id: str) -> ApplyResult:
-        """Take back a recorded write and all later ones, as one write, and forget them.
+        """Take back a recorded write and all later ones, or with a label, that run's writes alone.
 
-        A label stands for its first entry. If anything else has changed one of the files, this
-        raises `StaleFileError` and changes nothing.
+        If anything else has changed one of the files since, this raises `StaleFileError` and
+        changes nothing.
         """
-        with self._engine.locked() as recovered:
-            changes, undoing, ids = self._history.rewind(entry_id)
-            self._engine.confirm(changes)
-            plan = self._plan_of(changes)
-            return self._engine.write(plan, undoing, recovered=recovered, takes_back=ids)
+        return take_back(self._engine, partial(self._history.rewind, entry_id), "rewind")
+
+    def rewind_last(self, label: str | None = None) -> ApplyResult:
+        """Take back the newest recorded write, or the newest with this label."""
+        return take_back(self._engine, partial(self._history.rewind_last, label), "rewind")
+
+    def redo(self) -> ApplyResult:
+        """Restore what the latest rewind took back. StaleFileError if a file has changed since."""
+        return take_back(self._engine, self._history.redo, "redo")
+
+    def forget(self) -> None:
+        """Delete this root's history, with its copies of the files."""
+        history = self._engine.history or history_of(self._engine.files.store, home=True)
+        assert history
+        with self._engine.locked():
+            history.forget()
 
     @property
     def _history(self) -> "History":
@@ -151,6 +166,14 @@ def engine_of(editor: Editor) -> Engine:
     return editor._engine
 
 
+def default_history(editor: Editor) -> "History | None":
+    """An agent's writes to a folder are recorded, unless its editor says otherwise."""
+    store = editor._engine.files.store
+    if editor._engine.history or editor._declines_history or not isinstance(store, DiskFiles):
+        return editor._engine.history
+    return history_of(store, home=True, fsync=store.fsync, optional=True)
+
+
 def check_list(checks: Iterable[Check]) -> tuple[Check, ...]:
     listed = (checks,) if callable(checks) else tuple(checks)
     if not all(map(callable, listed)):
@@ -159,13 +182,17 @@ def check_list(checks: Iterable[Check]) -> tuple[Check, ...]:
 
 
 def history_of(
-    store: Store, home: bool | str | os.PathLike[str], *, fsync: bool = True, optional: bool = False
+    store: Store,
+    home: bool | str | os.PathLike[str] | None,
+    *,
+    fsync: bool = True,
+    optional: bool = False,
 ) -> "History | None":
-    if not home:
+    if home is None or home is False:
         return None
-    from ..files.history import History
+    from ..files.history.history import History
 
-    if not isinstance(home, bool | str | os.PathLike):
+    if not home or not isinstance(home, bool | str | os.PathLike):
         raise UsageError(f"history is True, False or a folder, not {home!r}.")
     return History(store, None if isinstance(home, bool) else home, fsync=fsync, optional=optional)
 

@@ -43,7 +43,7 @@ from ..types import (
 from ..words import say
 
 if TYPE_CHECKING:
-    from ..files.history import History
+    from ..files.history.history import History
 
 Reply: TypeAlias = str | Sequence[Edit | EditBlock]
 

@@ -30,7 +30,7 @@ class DiskFiles(Store):
         self.root = os.path.realpath(root)
         if not os.path.isdir(self.root):
             raise UsageError(f"The root {os.fspath(root)} is not a directory.")
-        self._fsync, self._lock_timeout = fsync, lock_timeout
+        self.fsync, self._lock_timeout = fsync, lock_timeout
 
     def resolve(self, path: str) -> str:
         try:
@@ -64,7 +64,7 @@ class DiskFiles(Store):
 
     def write(self, changes: Sequence[FileChange], undoing: Receipt | None = None) -> Receipt:
         recovered = tuple(note for change in changes for note in self._recover_nested(change.path))
-        receipt = commit(self.root, changes, undoing or Receipt(), fsync=self._fsync)
+        receipt = commit(self.root, changes, undoing or Receipt(), fsync=self.fsync)
         return receipt._replace(notes=recovered + receipt.notes)
 
     def _full(self, path: str) -> str:

@@ -45,6 +45,26 @@ def status(path: str) -> os.stat_result | None:
         return None
 
 
+def birth(folder: str) -> float:
+    """When it was made. Where the system does not say, its inode as a number below any time."""
+    found = os.stat(folder)
+    born = getattr(found, "st_birthtime", found.st_ctime if on_windows() else None)
+    return born or _birth_on_linux(folder) or -found.st_ino
+
+
+def _birth_on_linux(path: str) -> float | None:
+    """Python's `stat` leaves it out, and a new folder often gets the inode of one just deleted."""
+    import ctypes
+    import struct
+
+    from_working_folder, wants_birth, answer = -100, 0x800, ctypes.create_string_buffer(256)
+    statx = getattr(ctypes.CDLL(None), "statx", None)
+    if not statx or statx(from_working_folder, os.fsencode(path), 0, wants_birth, answer):
+        return None
+    has, seconds, nanoseconds = struct.unpack_from("=I76xqI", answer)
+    return float(seconds + nanoseconds / 1e9) if has & wants_birth else None
+
+
 def has_other_names(path: str) -> bool:
     found = status(path)
     return found is not None and found.st_nlink > 1

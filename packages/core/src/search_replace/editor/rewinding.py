@@ -1,0 +1,43 @@
+"""Carry out a rewind or a redo, all or nothing."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..errors import SearchReplaceError
+from ..plan.plan import Plan
+from ..text.diff import diff
+from ..types import ApplyResult
+from .engine import Engine
+
+if TYPE_CHECKING:
+    from ..files.history.reversal import Reversal
+
+
+def take_back(engine: Engine, choose: Callable[[], list["Reversal"]], label: str) -> ApplyResult:
+    """The records are chosen under the same lock as the write, so no other write comes between."""
+    engine = engine._replace(label=label, step=os.urandom(4).hex())
+    with engine.locked() as recovered:
+        first, *rest = choose()
+        results = [_write(engine, first)]
+        try:
+            results += [_write(engine, reversal) for reversal in rest]
+        except SearchReplaceError:
+            assert engine.history
+            for reversal in engine.history.redo() if label == "rewind" else ():
+                _write(engine._replace(label="redo"), reversal)
+            raise
+    return replace(
+        results[-1],
+        changes=tuple(change for result in results for change in result.changes),
+        diff="".join(result.diff for result in results),
+        notes=(*recovered, *(note for result in results for note in result.notes)),
+    )
+
+
+def _write(engine: Engine, reversal: "Reversal") -> ApplyResult:
+    changes, undoing, ids = reversal
+    engine.confirm(changes)
+    plan = Plan(tuple(changes), diff(changes, engine.settings.encoding, {}))
+    return engine.write(plan, undoing, recovered=(), takes_back=ids)

@@ -21,6 +21,7 @@ class _Command(click.Command):
 @click.argument("root", type=click.Path(exists=True, file_okay=False))
 @click.option("--allow", multiple=True, metavar="PATTERN", help="Only these files. Repeatable.")
 @click.option("--deny", multiple=True, metavar="PATTERN", help="Never these files. Repeatable.")
+@click.option("--protect", multiple=True, metavar="PATTERN", help="Only read these. Repeatable.")
 @click.option("--encoding", metavar="NAME", help="The encoding of the files that are not UTF-8.")
 @click.option("--check", is_flag=True, help="Refuse an edit that adds a syntax error.")
 @click.option("--read-only", is_flag=True, help="Offer only the tools that read.")
@@ -30,6 +31,7 @@ def main(
     root: str,
     allow: tuple[str, ...],
     deny: tuple[str, ...],
+    protect: tuple[str, ...],
     encoding: str | None,
     check: bool,
     read_only: bool,
@@ -45,6 +47,7 @@ def main(
             root,
             allow=allow or None,
             deny=deny,
+            protect=protect,
             encoding=encoding,
             checks=[check_syntax] if check else [],
             history=history,

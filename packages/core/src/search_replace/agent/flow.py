@@ -295,8 +295,9 @@ def _engine(root: Root, config: Config) -> Engine:
     if config.verify and not callable(config.verify) and engine.files.store.root is None:
         raise UsageError("A verify command needs a root on this machine. Pass a function instead.")
     checks = (*engine.settings.checks, *check_list(config.checks))
+    rules = engine.files.rules.narrowed(config.allow, config.deny, config.protect)
     return engine._replace(
-        files=engine.files._replace(rules=engine.files.rules.narrowed(config.allow, config.deny)),
+        files=engine.files._replace(rules=rules),
         format=get_format((None if callable(config.format) else config.format) or engine.format),
         settings=engine.settings._replace(checks=checks, note_syntax=True),
         chat_files=(*engine.chat_files, *path_list(config.files)),

@@ -36,6 +36,8 @@ class EditOptions(TypedDict, total=False):
     """Gitignore patterns for the only files that may be read and written."""
     deny: Iterable[str]
     """Gitignore patterns, on top of an `Editor`'s own. By default, `SECRET_FILES`."""
+    protect: Iterable[str]
+    """Gitignore patterns for files that may be read, and not changed, moved or deleted."""
     checks: Iterable[Check]
     """They judge each file's new text before it is written, as `check_syntax` does."""
     history: bool | Path
@@ -109,6 +111,7 @@ class Config:
     edit_tool: EditTool = "apply_edits"
     allow: Iterable[str] | None = None
     deny: Iterable[str] = SECRET_FILES
+    protect: Iterable[str] = ()
     checks: Iterable[Check] = ()
     history: bool | Path | None = None
     approve: Approve | None = None

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 import click
 
@@ -67,7 +67,14 @@ def _print_json(result: ApplyResult | None, **more: object) -> None:
     click.echo(json.dumps({"ok": "error" not in more, "written": written, **account, **more}))
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Group(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """On Windows click would expand a pattern into paths, which then deny nothing."""
+        options["windows_expand_args"] = False
+        return super().main(*arguments, **options)
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="search-replace-core", prog_name="search-replace")
 def main() -> None:
     """Apply an LLM's edits to files: all or nothing, and never by guesswork."""
@@ -91,6 +98,7 @@ def main() -> None:
 @click.option("--reply-encoding", help="The reply's encoding, if it is not Unicode.")
 @click.option("--check", is_flag=True, help="Refuse an edit that adds a syntax error.")
 @click.option("--deny", multiple=True, metavar="PATTERN", help="Files not to touch. Repeatable.")
+@click.option("--protect", multiple=True, metavar="PATTERN", help="Files to keep as they are.")
 @click.option("--no-history", is_flag=True, help="Keep no record, so that undo is not possible.")
 def apply_command(
     file: IO[bytes],
@@ -103,6 +111,7 @@ def apply_command(
     reply_encoding: str | None,
     check: bool,
     deny: tuple[str, ...],
+    protect: tuple[str, ...],
     no_history: bool,
 ) -> None:
     """Apply the reply in FILE, or on standard input."""
@@ -114,7 +123,11 @@ def apply_command(
         if file.isatty():
             say("Paste the reply, then press Ctrl-D (Ctrl-Z and Enter on Windows).", err=True)
         checks = [check_syntax] if check else []
-        engine = engine_of(Editor(root, format=format, encoding=encoding, deny=deny, checks=checks))
+        engine = engine_of(
+            Editor(
+                root, format=format, encoding=encoding, deny=deny, protect=protect, checks=checks
+            )
+        )
         engine = engine._replace(
             settings=engine.settings._replace(note_syntax=True),
             history=history_of(engine.files.store, not no_history, optional=True),

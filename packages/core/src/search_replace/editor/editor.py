@@ -31,8 +31,10 @@ __all__ = ["Editor"]
 class Editor:
     """Applies replies to the files under a folder, or in a store. Safe to share between threads.
 
-    `allow` and `deny` take gitignore patterns. `chat_files` are the files that the model was
-    shown. `encoding` is that of the files which are not UTF-8 and have no byte order mark.
+    `allow`, `deny` and `protect` take gitignore patterns. A protected file may be read, and not
+    changed. `chat_files` are the files that the model was shown.
+
+    `encoding` is that of the files which are not UTF-8 and have no byte order mark.
     `history` records each write for `rewind`: in the user's state folder, or in the one given.
     Without it, only the writes of an agent that uses this editor are recorded.
 
@@ -48,6 +50,7 @@ class Editor:
         format: str | Format = "editblock",
         allow: Iterable[str] | None = None,
         deny: Iterable[str] = (),
+        protect: Iterable[str] = (),
         checks: Iterable[Check] = (),
         limits: Limits = Limits(),  # noqa: B008 (it is immutable)
         chat_files: Iterable[str | os.PathLike[str]] = (),
@@ -64,7 +67,7 @@ class Editor:
         elif not isinstance(root, Store):
             raise UsageError(f"The root is a path or a store, not {type(root).__name__}.")
         self._engine = Engine(
-            GuardedStore(root, PathRules(allow, deny), limits.file_bytes),
+            GuardedStore(root, PathRules(allow, deny, protect), limits.file_bytes),
             get_format(format),
             PlanOptions(
                 check_list(checks), _codec_name(encoding), take_first=on_ambiguous == "first"

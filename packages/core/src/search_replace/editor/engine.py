@@ -172,6 +172,7 @@ class Engine(NamedTuple):
         if len({change.path for change in changes}) < len(changes):
             raise UsageError("The plan changes one file twice.")
         for change in changes:
+            self.files.rules.check_change(change.path)
             try:
                 moved = self.files.resolve(change.path) != change.path
                 if moved or self.files.read(change.path, to_write=True) != change.before:

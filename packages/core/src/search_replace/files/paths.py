@@ -165,16 +165,28 @@ def confine(path: str, root: str = "/") -> str:
 class PathRules:
     """The one policy for edits, reads and the map: the fixed rules, then `deny`, then `allow`."""
 
-    def __init__(self, allow: Iterable[str] | None = None, deny: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        allow: Iterable[str] | None = None,
+        deny: Iterable[str] = (),
+        protect: Iterable[str] = (),
+    ) -> None:
+        self._protect = tuple(filter(None, [_listed(protect)]))
         self._allow = tuple([] if allow is None else [_listed(allow)])
         self._deny = tuple(filter(None, [_listed(deny)]))
 
     def __repr__(self) -> str:
         return f"PathRules({self._allow!r}, {self._deny!r})"
 
-    def narrowed(self, allow: Iterable[str] | None = None, deny: Iterable[str] = ()) -> "PathRules":
+    def narrowed(
+        self,
+        allow: Iterable[str] | None = None,
+        deny: Iterable[str] = (),
+        protect: Iterable[str] = (),
+    ) -> "PathRules":
         """Each list is judged alone, so that a `!` in one cannot undo another."""
-        both = PathRules(allow, deny)
+        both = PathRules(allow, deny, protect)
+        both._protect += self._protect
         both._allow, both._deny = self._allow + both._allow, self._deny + both._deny
         return both
 
@@ -186,6 +198,11 @@ class PathRules:
             _patterns(lines).selects(_composed(path)) for lines in self._allow
         ):
             raise PathDeniedError(f"Access to {path} is denied by the project's path rules.")
+
+    def check_change(self, path: str) -> None:
+        """Raise if `path` may only be read."""
+        if any(_denies(lines, path) for lines in self._protect):
+            raise PathDeniedError(f"{path} is protected: it may be read, but not changed.")
 
     def permits(self, path: str) -> bool:
         try:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
+from ..files.paths import normalized
 from ..log import debug
 from ..matching import actions, diagnose, everywhere
 from ..matching.locate import Copies
@@ -60,7 +61,7 @@ class Planner:
     def __init__(
         self, files: GuardedStore, options: PlanOptions, limits: Limits, chat_files: Sequence[str]
     ) -> None:
-        self._options, self._limits = options, limits
+        self._options, self._limits, self._rules = options, limits, files.rules
         self._overlay = Overlay(files, options.encoding)
         self.targets = Targets(files, self._overlay, chat_files, limits.work)
         self._ledger = Ledger(self._overlay)
@@ -105,7 +106,7 @@ class Planner:
         except Refusal as refusal:
             failure = refusal.failure(edit, number)
         except TargetError as error:
-            failure = Failure(edit, error.cause, number=number, detail=str(error))
+            failure = Failure(edit, error.cause, number=number, rule=error.rule, detail=str(error))
         except PathEscapeError as error:
             is_denied = isinstance(error, PathDeniedError)
             failure = Failure(
@@ -120,6 +121,8 @@ class Planner:
         return bool(quotes) and not self.targets.places(hunk.path, hunk.search)
 
     def _apply(self, edit: Edit, path: str, number: int) -> None:
+        self._rules.check_change(path)
+        self._rules.check_change(normalized(edit.path))  # It may be a link to another file.
         match edit:
             case Hunk():
                 self._hunk(edit, path, number)
@@ -135,6 +138,7 @@ class Planner:
                 raise Refusal("nothing_to_rewrite")
 
     def _put(self, path: str, content: Content | None, number: int) -> None:
+        self._rules.check_change(path)
         debug("%s: edit %d applies", path, number)
         self._overlay.put(path, content)
         self._ledger.written[path].append(number)

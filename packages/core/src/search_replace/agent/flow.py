@@ -4,7 +4,15 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, Unpack, cast, get_args
 
-from ..editor.editor import Editor, check_list, default_history, engine_of, history_of, path_list
+from ..editor.editor import (
+    Editor,
+    check_list,
+    default_history,
+    engine_of,
+    history_of,
+    path_list,
+    with_formatter,
+)
 from ..editor.engine import Engine
 from ..editor.preview import Preview
 from ..errors import EditsUnresolvedError, UsageError
@@ -290,7 +298,7 @@ class Flow:
 def _engine(root: Root, config: Config) -> Engine:
     """The root's own engine, with the agent's options on top."""
     editor = root if isinstance(root, Editor) else Editor(root)
-    engine = engine_of(editor)
+    engine = with_formatter(engine_of(editor), config.formatter)
     history = default_history(editor) if config.history is None else engine.history
     if config.verify and not callable(config.verify) and engine.files.store.root is None:
         raise UsageError("A verify command needs a root on this machine. Pass a function instead.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Literal, TypeAlias, TypedDict
 
 from ..editor.editor import Editor, path_list
+from ..editor.formatter import Formatter
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES
 from ..files.store import Store
@@ -40,6 +41,8 @@ class EditOptions(TypedDict, total=False):
     """Gitignore patterns for files that may be read, and not changed, moved or deleted."""
     checks: Iterable[Check]
     """They judge each file's new text before it is written, as `check_syntax` does."""
+    formatter: Formatter | None
+    """A command, a function of (path, text), or a mapping from globs to those."""
     history: bool | Path
     """Where each write is recorded, for `Editor.rewind`. It is on for a folder of this machine."""
     approve: Approve | None
@@ -113,6 +116,7 @@ class Config:
     deny: Iterable[str] = SECRET_FILES
     protect: Iterable[str] = ()
     checks: Iterable[Check] = ()
+    formatter: Formatter | None = None
     history: bool | Path | None = None
     approve: Approve | None = None
     on_result: Callable[[ApplyResult], object] | None = None

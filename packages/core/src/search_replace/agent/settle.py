@@ -44,7 +44,7 @@ class Settler(NamedTuple):
             return replace(step, mark=self._mark_of_held(()))
         engine, parsed = self._knowing(parsed, seen)
         result = None
-        if self.config.approve or self.guard or not self.commits:
+        if self.config.approve or self.guard or engine.formatters or not self.commits:
             outcome, left_out = attempt(engine, state, parsed, holds=self.holds)
         else:
             # Under one lock, so that another run's write cannot make this plan stale.
@@ -102,7 +102,7 @@ class Settler(NamedTuple):
             raise UsageError(f"These edits were proposed for {state.root}. Nothing was written.")
         if earlier := self.engine.written_before():
             return self._written(state, earlier)
-        plan = self.engine.planner().run(states.held_edits(state.slots))
+        plan = self.engine.try_plan(states.held_edits(state.slots))
         if not isinstance(plan, Plan) or plan.digest != state.proposed:
             return self._stale(state)
         return self._commit(state, plan)

@@ -23,6 +23,7 @@ from .rewinding import take_back
 
 if TYPE_CHECKING:
     from ..files.history.history import History
+    from .formatter import Formatter
     from .preview import Preview
 
 __all__ = ["Editor"]
@@ -38,8 +39,10 @@ class Editor:
     `history` records each write for `rewind`: in the user's state folder, or in the one given.
     Without it, only the writes of an agent that uses this editor are recorded.
 
-    `format` names the format of the replies. `checks` judge each file's new text, and `limits`
-    bound the sizes. `on_ambiguous="first"` takes the first of several matches. On a disk, `fsync`
+    `format` names the format of the replies. `checks` judge each file's new text, `formatter`
+    formats the edited lines, and `limits` bound the sizes.
+
+    `on_ambiguous="first"` takes the first of several matches. On a disk, `fsync`
     flushes each write, and `lock_timeout` is how many seconds to wait for another writer.
     """
 
@@ -52,6 +55,7 @@ class Editor:
         deny: Iterable[str] = (),
         protect: Iterable[str] = (),
         checks: Iterable[Check] = (),
+        formatter: "Formatter | None" = None,
         limits: Limits = Limits(),  # noqa: B008 (it is immutable)
         chat_files: Iterable[str | os.PathLike[str]] = (),
         encoding: str | None = None,
@@ -76,6 +80,7 @@ class Editor:
             path_list(chat_files),
             history_of(root, history, fsync=fsync),
         )
+        self._engine = with_formatter(self._engine, formatter)
         self._declines_history = history is False
 
     def plan(self, reply: Reply) -> Plan:
@@ -175,6 +180,14 @@ def default_history(editor: Editor) -> "History | None":
     if editor._engine.history or editor._declines_history or not isinstance(store, DiskFiles):
         return editor._engine.history
     return history_of(store, home=True, fsync=store.fsync, optional=True)
+
+
+def with_formatter(engine: Engine, formatter: "Formatter | None") -> Engine:
+    if formatter is None:
+        return engine
+    from .formatter import formatters_of
+
+    return engine._replace(formatters=formatters_of(formatter, engine.files.store.root))
 
 
 def check_list(checks: Iterable[Check]) -> tuple[Check, ...]:

@@ -44,6 +44,7 @@ from ..words import say
 
 if TYPE_CHECKING:
     from ..files.history.history import History
+    from .formatter import Formatters
 
 Reply: TypeAlias = str | Sequence[Edit | EditBlock]
 
@@ -59,6 +60,7 @@ class Engine(NamedTuple):
     """What the history calls this engine's writes."""
     step: str = ""
     """Names one write among those with the label, so that it is not made twice."""
+    formatters: "Formatters | None" = None
 
     def parse(self, reply: Reply | Parsed) -> Parsed:
         read: Parsed | Sequence[Edit | EditBlock]
@@ -102,8 +104,14 @@ class Engine(NamedTuple):
     def planner(self) -> Planner:
         return Planner(self.files, self.settings, self.limits, self.chat_files)
 
+    def try_plan(self, edits: Sequence[Edit], notes: Sequence[str] = ()) -> Plan | list[Failure]:
+        outcome = self.planner().run(edits, notes)
+        if self.formatters and isinstance(outcome, Plan):
+            return self.formatters.formatted(outcome, self.settings)
+        return outcome
+
     def plan(self, parsed: Parsed) -> Plan:
-        outcome = self.planner().run(parsed.edits, parsed.notes)
+        outcome = self.try_plan(parsed.edits, parsed.notes)
         if isinstance(outcome, Plan):
             return outcome
         closing = feedback.resend_all(parsed.dialect, len(parsed.edits) - len(outcome))
@@ -184,9 +192,7 @@ class Engine(NamedTuple):
 def fitting(engine: Engine, parsed: Parsed) -> tuple[Plan, list[Failure]]:
     """The plan for the edits that fit, and the failures of the others."""
     numbered, failures = list(enumerate(parsed.edits, 1)), []
-    while not isinstance(
-        outcome := engine.planner().run([e for _, e in numbered], parsed.notes), Plan
-    ):
+    while not isinstance(outcome := engine.try_plan([e for _, e in numbered], parsed.notes), Plan):
         failures += [replace(f, number=numbered[f.number - 1][0]) for f in outcome]
         failed = {failure.number for failure in failures}
         numbered = [(number, edit) for number, edit in numbered if number not in failed]

@@ -32,7 +32,7 @@ class Preview:
     """
 
     def __init__(self, engine: Engine, read_call: ReadCall = edits_from_tool) -> None:
-        self._engine, self._read_call = engine, read_call
+        self._engine, self._read_call = engine._replace(formatters=None), read_call
         self._chunks: dict[Hashable, list[str]] = {}
         self._diff, self._tail, self._size, self._credit = "", "", 0, _FREE_CHARACTERS
         self._starts: dict[Hashable, str] = {}

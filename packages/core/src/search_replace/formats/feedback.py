@@ -158,9 +158,13 @@ def _is_about_a_loose_match(note: str) -> bool:
     return isinstance(note, Fact) and note.id.startswith("matched_")
 
 
+def _changes_lines(note: Fact) -> bool:
+    return note.id == "formatted" or _is_about_a_loose_match(note)
+
+
 def _adjusted(result: ApplyResult) -> Iterator[str]:
     """The lines that were not written as they were sent, so that the model can quote them."""
-    noted = {n.path for n in result.notes if isinstance(n, Fact) and _is_about_a_loose_match(n)}
+    noted = {n.path for n in result.notes if isinstance(n, Fact) and _changes_lines(n)}
     sent = {line for block in result.updated_edits for line in block.updated.split("\n")}
     space = _DETAIL_CHARS
     for section in re.split(r"(?m)^diff --git .*\n(?:(?!\+\+\+ ).*\n){1,4}\+\+\+ b/", result.diff)[

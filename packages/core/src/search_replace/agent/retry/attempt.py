@@ -50,7 +50,7 @@ def attempt(
     untold = [*not_redone(state.untold, parsed.edits, places), *merged.unanswered]
     told = not_redone(state.told, parsed.edits, places)
     notes = [feedback.withdrawn(edit) for edit in merged.withdrawn]
-    outcome = _stale(engine, state, merged) or engine.planner().run(
+    outcome = _stale(engine, state, merged) or engine.try_plan(
         merged.edits, [*parsed.notes, *notes]
     )
     if isinstance(outcome, Plan):

@@ -18,6 +18,8 @@ from .engine import Engine, fitting
 _FREE_CHARACTERS = 500_000
 _CHARACTERS_PER_CHARACTER = 20
 _LEAST_COST = 200
+_BYTES_PER_CHARACTER = 20
+"""Planning costs as much for so many bytes of a file as reading does for one character."""
 _MAY_END_AN_EDIT = re.compile(r"REPLACE|```|\*\*\* |@@|think|final")
 _MAY_END_AN_ITEM = re.compile(_MAY_END_AN_EDIT.pattern + r"|\}")
 _CALL = re.compile(r'\s*\{\s*(?:"|$)')
@@ -35,6 +37,7 @@ class Preview:
         self._engine, self._read_call = engine._replace(formatters=None), read_call
         self._chunks: dict[Hashable, list[str]] = {}
         self._diff, self._tail, self._size, self._credit = "", "", 0, _FREE_CHARACTERS
+        self._file_cost = 0
         self._starts: dict[Hashable, str] = {}
         self._line_by_line = engine.format.name.startswith(("udiff", "auto"))
         self._edit_may_have_ended = self._behind = self._fed_since_read = False
@@ -56,12 +59,12 @@ class Preview:
         self._edit_may_have_ended |= bool(ends_line or (marks and marks[-1] > len(self._tail)))
         self._edit_may_have_ended |= recent.endswith("End Patch")
         self._tail, self._behind, self._fed_since_read = recent[-10:], True, True
-        return self._edit_may_have_ended and self._credit >= self._size
+        return self._edit_may_have_ended and self._credit >= self._size + self._file_cost
 
     @property
     def diff(self) -> str:
         """The unified diff of the edits that are complete so far, and fit."""
-        due = self._edit_may_have_ended and self._credit >= self._size
+        due = self._edit_may_have_ended and self._credit >= self._size + self._file_cost
         if due or not self._fed_since_read:
             self.finish()
         self._fed_since_read = False
@@ -81,9 +84,14 @@ class Preview:
 
     def _planned(self, edits: list[Edit]) -> str:
         try:
-            return fitting(self._engine, Parsed(edits))[0].diff
+            plan = fitting(self._engine, Parsed(edits))[0]
         except SearchReplaceError:
             return ""
+        self._file_cost = (
+            sum(len(change.before or b"") for change in plan.changes) // _BYTES_PER_CHARACTER
+        )
+        self._credit = max(0, self._credit - self._file_cost)
+        return plan.diff
 
     def _complete_edits(self, text: str) -> list[Edit] | None:
         """None if no reading of it is valid yet."""

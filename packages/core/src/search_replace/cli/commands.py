@@ -23,6 +23,7 @@ from ..errors import (
 )
 from ..files.git import git_commit, require_repository
 from ..formats.registry import NAMES, get_format
+from ..plan.plan import Plan
 from ..prompts import list_files
 from ..types import ApplyResult, Edit, Limits, as_block, printable
 from .terminal import decode_reply, progress_bar, say, show_diff
@@ -92,6 +93,7 @@ def main() -> None:
     help="auto, editblock, udiff, patch or whole.",
 )
 @click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
+@click.option("--review", "-p", is_flag=True, help="Ask about each hunk, like git add -p.")
 @click.option("--commit", is_flag=True, help="Commit the changed files to git.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--encoding", help="The encoding of the project's files that are not UTF-8.")
@@ -105,6 +107,7 @@ def apply_command(
     root: str,
     format: str,
     dry_run: bool,
+    review: bool,
     commit: bool,
     as_json: bool,
     encoding: str | None,
@@ -118,6 +121,8 @@ def apply_command(
     with exit_on_error(as_json=as_json):
         if commit and dry_run:
             raise UsageError("--commit and --dry-run cannot be used together.")
+        if review and (dry_run or as_json or getattr(file, "name", "<stdin>") == "<stdin>"):
+            raise UsageError("--review needs the reply in a FILE, and no --dry-run or --json.")
         if commit:
             require_repository(root)
         if file.isatty():
@@ -141,7 +146,10 @@ def apply_command(
                 "The reply is not saved as UTF-8 or UTF-16, and its edits hold more than ASCII. "
                 "Name its encoding, as in --reply-encoding cp1252."
             )
-        result = apply(engine, parsed, partial=False, dry_run=dry_run)
+        if review:
+            result = engine.commit(_reviewed(engine.plan(parsed)))
+        else:
+            result = apply(engine, parsed, partial=False, dry_run=dry_run)
     if not as_json:
         _show(result, "Would change" if dry_run else "Changed")
     with exit_on_error(as_json=as_json, written=result):
@@ -150,6 +158,18 @@ def apply_command(
         _print_json(result, commit=commit_id)
     elif commit_id:
         say(f"Committed {commit_id[:12]}.", err=True)
+
+
+def _reviewed(plan: Plan) -> Plan:
+    hunks, chosen = plan.hunks, list[int]()
+    for index, hunk in enumerate(hunks):
+        show_diff(hunk.diff)
+        question = f"({index + 1}/{len(hunks)}) Write this? Yes, no, all the rest, or quit"
+        answer = click.prompt(question, type=click.Choice("ynaq", case_sensitive=False), err=True)
+        chosen += {"y": [index], "a": range(index, len(hunks))}.get(answer, [])
+        if answer in "aq":
+            break
+    return plan.only(chosen)
 
 
 def _show(result: ApplyResult, verb: str) -> None:

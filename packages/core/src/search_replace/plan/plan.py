@@ -1,12 +1,16 @@
 """A plan, and the versioned JSON in which plans and edits are stored."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from ..errors import UsageError
+from ..text.diff import diff
 from ..types import Consent, DeleteFile, Edit, FileChange, Hunk, MoveFile, PartEdit, WriteFile
+
+if TYPE_CHECKING:
+    from .hunks import PlanHunk
 
 _VERSION = 2
 _EDIT_KINDS: dict[str, type[Edit]] = {
@@ -27,6 +31,8 @@ class Plan:
     diff: str = ""
     notes: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = field(default=(), repr=False)
+    part_of: str = field(default="", repr=False, compare=False)
+    """If `only` made this plan, the digest of the whole one."""
 
     def __bool__(self) -> bool:
         return bool(self.changes)
@@ -35,6 +41,35 @@ class Plan:
     def paths(self) -> tuple[str, ...]:
         """The files that a commit would create, change or delete."""
         return tuple(change.path for change in self.changes)
+
+    @property
+    def hunks(self) -> tuple["PlanHunk", ...]:
+        """The parts that can be approved alone, each with its `path` and `diff`."""
+        from .hunks import hunks_of
+
+        return hunks_of(self.changes, self.edits)
+
+    def only(self, chosen: Iterable["str | int | PlanHunk"]) -> "Plan":
+        """A smaller plan, of these files, these hunks, or the hunks at these indexes.
+
+        A move between files is kept only if all its files are chosen, or its hunk is.
+        """
+        from .hunks import only
+
+        hunks, wanted = self.hunks, [chosen] if isinstance(chosen, str) else list(chosen)
+        for each in wanted:
+            if isinstance(each, bool) or each not in (*self.paths, *range(len(hunks)), *hunks):
+                raise UsageError(f"The plan has no file or hunk {each!r}.")
+        kept = [
+            hunk
+            for index, hunk in enumerate(hunks)
+            if index in wanted or hunk in wanted or set(hunk.paths) <= set(wanted)
+        ]
+        changes = tuple(only(self.changes, kept))
+        if changes == self.changes:
+            return self
+        # The notes and the edits are left behind, since they speak of the whole plan.
+        return Plan(changes, diff(changes, None, {}), part_of=self.part_of or self.digest)
 
     @property
     def digest(self) -> str:
@@ -58,7 +93,8 @@ class Plan:
         ]
         edits = [edit_to_dict(edit) for edit in self.edits]
         fields = {"changes": changes, "diff": self.diff, "notes": self.notes, "edits": edits}
-        return json.dumps({"version": _VERSION, "digest": self.digest, **fields})
+        names = {"version": _VERSION, "digest": self.digest, "part_of": self.part_of}
+        return json.dumps({**names, **fields})
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Plan":
@@ -74,10 +110,17 @@ class Plan:
                 for c in data["changes"]
             )
             edits = tuple(map(edit_from_dict, data["edits"]))
-            plan = cls(changes, data["diff"], tuple(data["notes"]), edits)
+            plan = cls(changes, data["diff"], tuple(data["notes"]), edits, data.get("part_of", ""))
             if plan.digest != data["digest"]:
                 raise ValueError("its changes do not match its digest")
             return plan
+
+
+def left_of(plan: Plan, part: Plan) -> str:
+    """The diff of what is left to write once `part` of the plan is written."""
+    done = {change.path: change.after for change in part.changes}
+    rest = [replace(change, before=done.get(change.path, change.before)) for change in plan.changes]
+    return diff([change for change in rest if change.before != change.after], None, {})
 
 
 @contextmanager

@@ -5,9 +5,13 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
+from tempfile import TemporaryDirectory
 
 from ..errors import StorageError, UsageError
-from ..types import ApplyResult
+from ..text.codec import fingerprint
+from ..text.diff import section_of
+from ..types import ApplyResult, Outcome
+from .disk import syscalls
 from .paths import folders_of
 
 __all__ = ["git_commit"]
@@ -16,13 +20,14 @@ _FAILURE = "The edits were written, but not committed"
 _index_lock = threading.Lock()
 
 
-def git_commit(result: ApplyResult, *, message: str | None = None) -> str | None:
-    """Commit the files that `result` touched, and leave other staged work as it is.
+def git_commit(result: ApplyResult, message: str | None = None) -> str | None:
+    """Commit what a write or a whole run changed, and none of the user's other work.
 
-    Made for `on_result=`. Returns the commit's id, or None if git sees no change in those files.
-    Files that git ignores are left out, with a warning. If git cannot see any other, such as one
-    in a submodule, nothing is committed and `StorageError` is raised. Without a `message`, one is
-    made from the files' names.
+    Returns the commit's id, or None if git sees no change in those files. Where a file also has
+    the user's uncommitted changes, only the result's diff is committed. Files that git ignores are
+    left out, with a warning. If the diff cannot be parted from the user's changes, or git cannot
+    see a file, nothing is committed and `StorageError` is raised. Without a `message`, one is made
+    from the files' names.
     """
     if not result.paths:
         return None
@@ -41,13 +46,60 @@ def git_commit(result: ApplyResult, *, message: str | None = None) -> str | None
         if untracked:
             git("add", "--intent-to-add", "--", *_literal(untracked))
         try:
-            subject = message or _subject(sorted(paths))
-            git("commit", "--quiet", "--only", "-m", subject, "--", *_literal(paths))
+            _commit(result, paths, message or _subject(sorted(paths)))
         except StorageError:
             if untracked:
                 git("rm", "--quiet", "--cached", "--", *_literal(untracked))
             raise
         return git("rev-parse", "HEAD").strip()
+
+
+def _commit(result: ApplyResult, paths: list[str], message: str) -> None:
+    assert result.root
+    git = partial(_git, result.root)
+    sections = {path: own for path in paths if (own := _own_part(result, path))}
+    if not sections:
+        git("commit", "--quiet", "--only", "-m", message, "--", *_literal(paths))
+        return
+    git("commit", "--dry-run", "--only", "--", *_literal(paths))  # It refuses during a merge.
+    patch, whole = "".join(sections.values()), [path for path in paths if path not in sections]
+    prefix = git("rev-parse", "--show-prefix").removesuffix("\n")
+    apply = ("apply", "--cached", "--ignore-whitespace", "-C1", f"--directory={prefix}")
+    with TemporaryDirectory() as folder:
+        in_own_index = partial(git, index=os.path.join(folder, "index"))
+        in_own_index("read-tree", "HEAD")
+        try:
+            git(*apply, "--check", given=patch)
+            in_own_index(*apply, given=patch)
+        except StorageError as error:
+            raise StorageError(
+                f"{_FAILURE}: they cannot be parted from the other uncommitted changes in "
+                f"{', '.join(sections)}. Commit those files yourself."
+            ) from error
+        if whole:
+            in_own_index("add", "--force", "--", *_literal(whole))
+        in_own_index("commit", "--quiet", "-m", message)
+    git(*apply, given=patch)
+    if whole:
+        git("reset", "--quiet", "--", *_literal(whole))
+
+
+def _own_part(result: ApplyResult, path: str) -> str:
+    """The result's diff of a file that holds other changes too. Otherwise, nothing."""
+    assert result.root
+    known = {c.path: (fingerprint(c.before), fingerprint(c.after)) for c in result.changes}
+    before, after = (result._fingerprints if isinstance(result, Outcome) else known)[path]
+    now = syscalls.read(os.path.join(result.root, path))
+    try:
+        forms = [
+            _git(result.root, "cat-file", how, f"HEAD:./{path}") for how in ("blob", "--filters")
+        ]
+    except StorageError:
+        return ""  # It is new to git, so it can only be committed whole.
+    was_clean = before in (fingerprint(form.encode(errors="surrogateescape")) for form in forms)
+    if not (before and after) or (was_clean and after == fingerprint(now)):
+        return ""
+    return section_of(result.diff, path)
 
 
 def _literal(paths: Iterable[str]) -> list[str]:
@@ -68,13 +120,13 @@ def _changed(git: Callable[..., str], tracked: list[str]) -> list[str]:
 
 
 def _account_for_the_rest(git: Callable[..., str], result: ApplyResult, seen: set[str]) -> None:
-    for change in (change for change in result.changes if change.path not in seen):
-        path = _literal([change.path])
+    for name in (name for name in result.paths if name not in seen):
+        path = _literal([name])
         if git("ls-files", "--others", "--ignored", "--exclude-standard", "--", *path):
-            warnings.warn(f"{change.path} is not committed: git ignores it.", stacklevel=3)
-        elif _is_in_other_repository(result.root or "", change.path) or git("ls-files", *path):
+            warnings.warn(f"{name} is not committed: git ignores it.", stacklevel=3)
+        elif _is_in_other_repository(result.root or "", name) or git("ls-files", *path):
             raise StorageError(
-                f"{_FAILURE}: {change.path} is in a submodule or another repository, or git has "
+                f"{_FAILURE}: {name} is in a submodule or another repository, or git has "
                 "been told to overlook its changes."
             )
 
@@ -94,12 +146,13 @@ def _subject(paths: list[str]) -> str:
     return f"Edit {', '.join(paths)}" if len(paths) <= 3 else f"Edit {len(paths)} files"
 
 
-def _git(root: str, *arguments: str) -> str:
+def _git(root: str, *arguments: str, given: str = "", index: str | None = None) -> str:
     import subprocess
 
     command = ["git", "-C", root, *arguments]
+    environment = {**os.environ, "GIT_INDEX_FILE": index} if index else None
     try:
-        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(command, capture_output=True, input=given.encode(), env=environment)
     except OSError as error:
         raise StorageError(f"{_FAILURE}: cannot run git ({error})") from error
     if done.returncode:

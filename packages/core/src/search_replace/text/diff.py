@@ -35,6 +35,12 @@ def diff(
     return "".join(sections)
 
 
+def section_of(whole: str, path: str) -> str:
+    """The part of a diff that changes this file in its place."""
+    header = f"diff --git {_quoted('a/' + path)} {_quoted('b/' + path)}\n"
+    return "".join(s for s in re.split(r"(?m)^(?=diff --git )", whole) if s.startswith(header))
+
+
 def _compared(before: bytes | None, after: bytes | None, encoding: str | None) -> Document | None:
     if before == after:
         return Document(Text())

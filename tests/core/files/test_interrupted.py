@@ -87,7 +87,7 @@ def test_macos_is_asked_for_a_full_sync(tmp_path, monkeypatch):
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", lambda descriptor, command: commands.append(command))
     Editor(tmp_path).apply([EditBlock("c.py", "", "x\n")])
-    assert commands == [51]
+    assert commands == [51, 51]  # The file, and then its folder.
 
 
 def test_a_rename_of_letter_case_alone(tmp_path, monkeypatch):

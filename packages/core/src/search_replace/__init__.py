@@ -21,15 +21,17 @@ if TYPE_CHECKING:
         SearchReplaceError,
         StaleFileError,
         StorageError,
+        TargetError,
         UsageError,
     )
     from .files.git import git_commit
     from .files.memory import MemoryFiles
     from .files.paths import SECRET_FILES
-    from .files.store import Store
+    from .files.store import Receipt, Store
     from .formats.registry import Format, get_format
     from .formats.routing import format_for
     from .parser import all_fences, find_original_update_blocks, parse_edit_blocks
+    from .plan.hunks import PlanHunk
     from .plan.plan import Plan
     from .prompts import (
         EditBlockFencedPrompts,
@@ -83,11 +85,14 @@ __all__ = [
     "PathDeniedError",
     "PathEscapeError",
     "Plan",
+    "PlanHunk",
     "Preview",
+    "Receipt",
     "SearchReplaceError",
     "StaleFileError",
     "StorageError",
     "Store",
+    "TargetError",
     "UsageError",
     "aedit_with_retries",
     "all_fences",
@@ -114,13 +119,15 @@ _HOMES = {
     "editor.editor": "Editor",
     "editor.preview": "Preview",
     "errors": "ApplyError EditsUnresolvedError LimitError MissingFilenameError ParseError "
-    "PathDeniedError PathEscapeError SearchReplaceError StaleFileError StorageError UsageError",
+    "PathDeniedError PathEscapeError SearchReplaceError StaleFileError StorageError "
+    "TargetError UsageError",
     "files.git": "git_commit",
     "files.memory": "MemoryFiles",
     "files.paths": "SECRET_FILES",
-    "files.store": "Store",
+    "files.store": "Receipt Store",
     "formats": "Format format_for get_format",
     "parser": "all_fences find_original_update_blocks parse_edit_blocks",
+    "plan.hunks": "PlanHunk",
     "plan.plan": "Plan",
     "prompts": "EditBlockFencedPrompts FewShotExampleMessages get_example_messages list_files "
     "render_prompt render_system_prompt",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from .types import ApplyResult, Cause, EditBlock, Failure
+from .types import ApplyResult, Cause, EditBlock, Failure, Outcome
 
 __all__ = [
     "ApplyError",
@@ -100,6 +100,8 @@ class EditsUnresolvedError(SearchReplaceError):
     """The model's last reply, which may be a question for the user."""
     messages: Sequence[Any] = ()
     """The conversation so far, in the host's own form, where the host has it."""
+    outcome: Outcome | None = None
+    """What the run had written before."""
 
     def __init__(self, message: str, *, failures: Sequence[Failure] = ()) -> None:
         super().__init__(message)

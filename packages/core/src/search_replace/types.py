@@ -1,6 +1,6 @@
 """The frozen values that pass between the parts of the kit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
@@ -24,6 +24,7 @@ __all__ = [
     "FileChange",
     "HistoryEntry",
     "Hunk",
+    "HunkData",
     "Limits",
     "MoveFile",
     "Outcome",
@@ -232,11 +233,22 @@ class ResultData(TypedDict):
     notes: list[str]
 
 
+class HunkData(TypedDict):
+    """One of a plan's `hunks` as plain JSON."""
+
+    paths: list[str]
+    diff: str
+
+
 class Account(ResultData):
     """What became of one reply, as plain JSON for the framework's own channel."""
 
-    status: Literal["applied", "failed", "proposed", "checked"]
+    status: Literal["applied", "failed", "proposed", "rejected", "checked"]
     """`checked` ends a run with nothing more to write: `verify` ran, or there is a last note."""
+    hunks: NotRequired[list[HunkData]]
+    """The parts of a proposal. To approve some, answer with `{"only": [their indexes]}`."""
+    reason: NotRequired[str]
+    """Why it was rejected."""
     failures: list[FailureData]
     verified: NotRequired[bool]
     """Whether `verify` passed, if it ran."""
@@ -336,7 +348,10 @@ class ApplyResult:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome(ApplyResult):
-    """What a retry loop wrote. It has no changes if the model only answered."""
+    """What a whole run wrote, with its net diff. It has no paths if the model only answered.
+
+    One from an adapter has no `changes`, since a conversation does not store the files' bytes.
+    """
 
     reply: str
     """The model's last reply."""
@@ -347,7 +362,26 @@ class Outcome(ApplyResult):
     verified: bool | None = None
     """Whether `verify` passed in the end. None if it did not run."""
     messages: tuple[dict[str, Any], ...] = field(default=(), compare=False, repr=False)
-    """The whole conversation as it was sent, with the last reply. Add the next request to it."""
+    """In the plain loop, the conversation with the last reply. Add the next request to it."""
+    status: Literal["applied", "unchanged", "proposed", "rejected", "failed"] = "unchanged"
+    """What became of the run's last edits. Earlier ones may be written whatever it is."""
+    label: str = field(default="", compare=False)
+    """Give this to `Editor.rewind` to take the run back."""
+    verify_output: str = field(default="", repr=False)
+    """What `verify` printed or returned the last time."""
+    reason: str = ""
+    """Why a person last rejected edits of this run."""
+    rejected_diff: str = field(default="", repr=False)
+    """What they rejected."""
+    _fingerprints: Mapping[str, Sequence[str]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+    """Those of each file before and after the run."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The files that the run created, changed or deleted."""
+        return tuple(self._fingerprints or (change.path for change in self.changes))
 
 
 class CutOff(str):

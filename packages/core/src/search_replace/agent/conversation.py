@@ -106,12 +106,13 @@ def talk(
         failures += [
             failure for failure in step.failures if not (step.gave_up and failure in failures)
         ]
-        results += filter(None, [step.result])
+        results += filter(None, [step.result, step.verification and step.verification.changed])
         if step.feedback is None:
             if mark_line:
                 messages += _exchange(step.report().message + mark_line, templates.SEEN)
             last = messages[-1]["content"] = _Remembering(messages[-1]["content"])
-            last.files = reader.contents.known_to(Seen(marks))
+            known = (reader.contents.get(file.fingerprint) for file in Seen(marks).files.values())
+            last.files = [data for data in known if data is not None]
             return replace(step.outcome(reply, failures, results), messages=tuple(messages)), step
         messages.append({"role": "user", "content": step.report().message + mark_line})
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ..plan.plan import edit_from_dict, edit_to_dict
+from ..plan.plan import Plan, edit_from_dict, edit_to_dict
 from ..types import Edit
 from .options import Verdict
 
@@ -24,6 +24,8 @@ class Event:
         fields = json.loads(text)
         if "edits" in fields:
             fields["edits"] = [edit_from_dict(edit) for edit in fields["edits"]]
+        if isinstance(verdict := fields.get("verdict"), dict) and "saved_plan" in verdict:
+            fields["verdict"] = Plan.from_json(verdict["saved_plan"])
         return _EVENTS[fields.pop("event")](**fields)
 
 
@@ -76,9 +78,10 @@ class Unapplied(Event):
 
 @dataclass(frozen=True)
 class Decision(Event):
-    """The user's answer to a proposal. What is written is that very plan, or nothing."""
+    """The user's answer to a proposal. What is written is that plan, a part, or nothing."""
 
     verdict: Verdict
+    """True, a reason to refuse, a part of the plan, or `{"only": [...]}` for `Plan.only`."""
     final: bool = False
     """The proposal came from a reply that ends the model's turn."""
 
@@ -95,4 +98,6 @@ _EVENTS = {kind.__name__: kind for kind in (Reply, Calls, Edits, Unapplied, Deci
 
 
 def _plain(value: Any) -> dict[str, Any]:
+    if isinstance(value, Plan):
+        return {"saved_plan": value.to_json()}
     return edit_to_dict(value) if isinstance(value, Edit) else dict(value)

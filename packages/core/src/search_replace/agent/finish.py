@@ -1,10 +1,18 @@
 """The model would end its turn. Settle what is outstanding, and check what it has written."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
+from ..checks.syntax import check_syntax
+from ..errors import TargetError
+from ..files.paths import is_secret
+from ..files.store import Receipt
 from ..formats import feedback
 from ..log import debug
-from ..types import Parsed
+from ..text.codec import decode, fingerprint
+from ..text.diff import diff
+from ..types import ApplyResult, FileChange, Parsed, printable
 from . import verify
 from .retry import state as states
 from .retry.attempt import is_closed, let_go, not_done
@@ -39,25 +47,71 @@ def ended(settler: Settler, state: RunState, seen: Seen, *, lost: bool) -> Step:
     return _noted(settler, stopped(settler, state, seen, can_ask=False))
 
 
-def checked(settler: Settler, step: Step) -> Step:
-    """If the turn ends with `step`, run `verify`, and note the edits that were left out."""
+def checked(settler: Settler, step: Step, *, can_ask: bool = True) -> Step:
+    """If the turn ends with `step`, check the syntax, run `verify`, and note what was left out."""
     if step.feedback or step.proposal is not None:
         return step
-    if settler.config.verify and step.state.unverified:
+    if can_ask and not states.has_given_up(step.state):
+        step = _asking_to_mend(settler, step)
+    if settler.config.verify and step.state.unverified and not step.feedback:
         step = _verified(settler, step)
     return step if step.feedback else _noted(settler, step)
 
 
+def _asking_to_mend(settler: Settler, step: Step) -> Step:
+    """A grammar can be wrong and an error can be meant, so the same is not asked twice."""
+    errors, asked = list(_errors_added(settler, step.state)), step.state.summary.asked_to_mend
+    name = fingerprint("".join(errors).encode())
+    if not errors or name in asked or len(asked) >= settler.config.max_retries:
+        return step
+    state = states.summarized(step.state, asked_to_mend=(*asked, name))
+    return replace(step, state=state, feedback=feedback.left_broken(errors))
+
+
+def _errors_added(settler: Settler, state: RunState) -> Iterator[str]:
+    files, encoding = state.summary.files, settler.engine.settings.encoding
+    for path, now in settler.progress.files_now(state).items():
+        source = files.get(files[path].moved_from or path, files[path])
+        old = settler.progress.bytes_of(source.before)
+        if old is None or now is None or now == old:
+            continue
+        with suppress(TargetError):
+            if error := check_syntax(path, decode(old, encoding)[0], decode(now, encoding)[0]):
+                yield printable(f"{path}: {'It does not parse.' if is_secret(path) else error}")
+
+
 def _verified(settler: Settler, step: Step) -> Step:
-    state, config = step.state, settler.config
-    written = verify.written_since_last_pass(settler.engine, state.unverified, settler.contents)
+    state, config, progress = step.state, settler.config, settler.progress
+    written = verify.written_since_last_pass(settler.engine, state.unverified, progress)
+    before = progress.files_now(state)
     passed, output = verify.check(config, written)
-    objection = "" if passed else output
-    debug("verify %s", "objects" if objection else "passes")
-    step = replace(step, verification=Verification(not objection, written))
-    if objection and state.verifications < config.verify_rounds and not states.has_given_up(state):
-        return replace(step, state=states.objected(state), feedback=feedback.objected(objection))
-    return replace(step, state=states.verified(state))
+    debug("verify %s", "passes" if passed else "objects")
+    if changed := _changed_by_verify(settler, state, before):
+        state = progress.after(state, changed)
+    state = states.summarized(state, verified=passed, verify_output=output)
+    step = replace(step, verification=Verification(passed, written, changed))
+    if passed or state.verifications >= config.verify_rounds or states.has_given_up(state):
+        return replace(step, state=states.verified(state))
+    return replace(step, state=states.objected(state), feedback=feedback.objected(output))
+
+
+def _changed_by_verify(
+    settler: Settler, state: RunState, before: Mapping[str, bytes | None]
+) -> ApplyResult | None:
+    """Those changes count as the run's own, so that its diff is true and it can be rewound."""
+    engine, files = settler.engine, state.summary.files
+    own = {path: data for path, data in before.items() if fingerprint(data) == files[path].after}
+    with engine.locked():
+        now = settler.progress.files_now(state)
+        changes = [
+            FileChange(p, data, now[p]) for p, data in own.items() if now.get(p, data) != data
+        ]
+        if changes and engine.history:
+            changes = engine.history.adopt(changes, engine.label)
+    if not changes:
+        return None
+    shown, root = diff(changes, engine.settings.encoding, {}), engine.files.store.root
+    return ApplyResult([], changes=tuple(changes), diff=shown, root=root, _receipt=Receipt())
 
 
 def _noted(settler: Settler, step: Step) -> Step:
@@ -65,4 +119,5 @@ def _noted(settler: Settler, step: Step) -> Step:
         return step
     missing = not_done(settler.engine, (*step.state.told, *step.state.untold))
     notes = tuple(feedback.never_written(states.edit_of(sent)) for sent in missing)
-    return replace(step, state=states.with_left_out(step.state, LeftOut()), notes=notes)
+    state = states.summarized(step.state, notes=(*step.state.summary.notes, *notes))
+    return replace(step, state=states.with_left_out(state, LeftOut()), notes=notes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, Self, Unpack, cast, get_args
+from typing import Any, Literal, NamedTuple, NoReturn, Self, Unpack, cast, get_args
 
 from ..editor.editor import (
     Editor,
@@ -16,6 +16,7 @@ from ..editor.editor import (
 from ..editor.engine import Engine
 from ..editor.preview import Preview
 from ..errors import EditsUnresolvedError, UsageError
+from ..files.store import Store
 from ..formats import get_format
 from ..formats.registry import for_editor_model
 from ..formats.routing import edit_tool_for
@@ -27,7 +28,7 @@ from .conversation import Ask, Talk
 from .events import Calls, Event, Reply
 from .host import Host, refuse_unsupported
 from .live import LivePreview
-from .options import ChatOptions, Config, EditTool, Root, Verdict, config_of
+from .options import ChatOptions, Config, EditTool, FixedRoot, Root, Verdict, config_of
 from .prompt import Exchange, Message, PromptBuilder
 from .replies import Replies
 from .retry import state as states
@@ -71,9 +72,10 @@ class Flow:
         **options: Unpack[ChatOptions],
     ) -> None:
         config, self._options = config_of(mode, options), options
-        engine = _engine(root, config)
+        self._root_for = root if callable(root) else None
+        engine = _engine(_NoRootYet() if callable(root) else root, config)
         reader = Reader(engine, config.map_tokens)
-        if config.repo_map:
+        if config.repo_map and not callable(root):
             _ = reader.repo_map  # So that a missing extra is reported now.
         shown = path_list(config.files)
         self._build(_Setup(Settler(config, engine, reader.contents, commit, hold), reader, shown))
@@ -95,6 +97,18 @@ class Flow:
     def _with_engine(self, engine: Engine, config: Config) -> Self:
         settler = self._settler._replace(engine=engine, config=config)
         return self._with(self._setup._replace(settler=settler))
+
+    def for_context(self, context: object) -> Self:
+        """A flow for one run's root, if the root is a function of the host's `context`.
+
+        Call it before the other `for_` methods, and take the run's `tools` from its result.
+        """
+        if self._root_for is None:
+            return self
+        engine = _engine(self._root_for(context), self._config)
+        reader = Reader(engine, self._config.map_tokens, self._setup.reader.contents.memory)
+        settler = self._settler._replace(engine=engine, contents=reader.contents)
+        return self._with(self._setup._replace(settler=settler, reader=reader))
 
     def for_model(self, name: str | None) -> Self:
         """A flow whose format and edit tool are settled, where they depend on the model."""
@@ -295,12 +309,23 @@ class Flow:
         return editor._talk(setup.editor_model, [{"role": "user", "content": description}])
 
 
-def _engine(root: Root, config: Config) -> Engine:
+class _NoRootYet(Store):
+    """Stands for a root that depends on the run, so that the prompt and the tools are known."""
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise UsageError("The root is a function of the run's context, and there is none here.")
+
+    resolve = read = write = locked = _walk = _refuse
+
+
+def _engine(root: FixedRoot, config: Config) -> Engine:
     """The root's own engine, with the agent's options on top."""
     editor = root if isinstance(root, Editor) else Editor(root)
     engine = with_formatter(engine_of(editor), config.formatter)
     history = default_history(editor) if config.history is None else engine.history
-    if config.verify and not callable(config.verify) and engine.files.store.root is None:
+    store = engine.files.store
+    is_elsewhere = store.root is None and not isinstance(store, _NoRootYet)
+    if config.verify and not callable(config.verify) and is_elsewhere:
         raise UsageError("A verify command needs a root on this machine. Pass a function instead.")
     checks = (*engine.settings.checks, *check_list(config.checks))
     rules = engine.files.rules.narrowed(config.allow, config.deny, config.protect)
@@ -309,5 +334,7 @@ def _engine(root: Root, config: Config) -> Engine:
         format=get_format((None if callable(config.format) else config.format) or engine.format),
         settings=engine.settings._replace(checks=checks, note_syntax=True),
         chat_files=(*engine.chat_files, *path_list(config.files)),
-        history=history_of(engine.files.store, config.history) or history,
+        history=None
+        if isinstance(store, _NoRootYet)
+        else history_of(store, config.history) or history,
     )

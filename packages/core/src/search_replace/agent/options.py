@@ -1,9 +1,9 @@
 """The keyword options that every host has in common."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from ..editor.editor import Editor, path_list
 from ..editor.formatter import Formatter
@@ -16,9 +16,10 @@ from ..process import is_command
 from ..types import ApplyResult, Check, Failure
 
 Path: TypeAlias = str | os.PathLike[str]
-Root: TypeAlias = Path | Store | Editor
+FixedRoot: TypeAlias = Path | Store | Editor
+Root: TypeAlias = FixedRoot | Callable[[Any], FixedRoot]
 FormatChoice: TypeAlias = str | Format | Callable[[str], str | Format]
-Verdict: TypeAlias = bool | str | None
+Verdict: TypeAlias = bool | str | Plan | Mapping[str, Sequence[str | int]] | None
 Approve: TypeAlias = Callable[[Plan], Verdict | Awaitable[Verdict]] | Literal["pause"]
 Verify: TypeAlias = Sequence[Path] | Callable[[ApplyResult], str | Awaitable[str | None] | None]
 EditTool: TypeAlias = Literal["apply_edits", "str_replace", "apply_patch", "auto"]
@@ -46,7 +47,10 @@ class EditOptions(TypedDict, total=False):
     history: bool | Path
     """Where each write is recorded, for `Editor.rewind`. It is on for a folder of this machine."""
     approve: Approve | None
-    """Sees the plan before it is written. Only True approves; a string is the reason why not."""
+    """Sees the plan before it is written. True approves, and `plan.only(...)` approves a part.
+
+    Anything else refuses, and a string is the reason why.
+    """
     on_result: Callable[[ApplyResult], object] | None
     """Sees the result of each write."""
     on_failure: Callable[[str, Sequence[Failure]], object] | None

@@ -44,7 +44,7 @@ class Replies(NamedTuple):
             case Calls():
                 return settler.counting_no_progress((yield from self._calls(state, event, seen)))
             case Edits():
-                return finish.checked(settler, self._edits(state, event, seen))
+                return finish.checked(settler, self._edits(state, event, seen), can_ask=False)
             case Unapplied(text, why):
                 if self._reads_text and self.has_edits(text):
                     return settler.fail(self._leaving_out(state, text), feedback.UNAPPLIED[why])

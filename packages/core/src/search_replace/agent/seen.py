@@ -8,8 +8,7 @@ so there the text itself is the proof.
 
 import json
 import re
-import threading
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -19,10 +18,10 @@ from typing import Literal, NamedTuple, Self
 from ..text.codec import fingerprint
 from ..text.lines import nonblank_lines, split
 from ..types import Failure, FileChange, printable
+from .contents import Contents
 
 _VERSION = 1
 _MOST_SIGHTS = 50
-_MOST_REMEMBERED_BYTES = 64 * 2**20
 
 Recall = Callable[[str, str], str | None]
 """From a path and a fingerprint to the text that the file then had, if that is still known."""
@@ -65,7 +64,7 @@ def mark_of(sights: Iterable[Sight]) -> str:
     return json.dumps({"version": _VERSION, "sights": listed}) if listed else ""
 
 
-def sights_of(changes: Iterable[FileChange], contents: "Contents") -> list[Sight]:
+def sights_of(changes: Iterable[FileChange], contents: Contents) -> list[Sight]:
     """A model knows what it wrote, if it knew the file before."""
     listed = list(changes)
     before = {change.path: fingerprint(change.before) for change in listed}
@@ -213,28 +212,3 @@ class Seen:
         for start, end in sorted(ranges):
             reached = max(reached, end) if start <= reached + 1 else reached
         return reached >= total
-
-
-class Contents:
-    """One flow's recent files by fingerprint, to make diffs from. A mark is the key to one."""
-
-    def __init__(self) -> None:
-        self._files: OrderedDict[str, bytes] = OrderedDict()
-        self._size, self._lock = 0, threading.Lock()
-
-    def remember(self, data: bytes | None) -> str:
-        name = fingerprint(data)
-        with self._lock:
-            if data is not None:
-                self._size += len(data) - len(self._files.pop(name, b""))
-                self._files[name] = data
-            while self._size > _MOST_REMEMBERED_BYTES:
-                self._size -= len(self._files.popitem(last=False)[1])
-        return name
-
-    def get(self, name: str) -> bytes | None:
-        return self._files.get(name)
-
-    def known_to(self, seen: Seen) -> list[bytes]:
-        known = (self.get(sighting.fingerprint) for sighting in seen.files.values())
-        return [data for data in known if data is not None]

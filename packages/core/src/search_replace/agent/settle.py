@@ -1,6 +1,6 @@
 """From a reply's edits to a write, a proposal or feedback, within the run's budgets."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -9,16 +9,19 @@ from ..editor.engine import Engine
 from ..errors import StaleFileError, UsageError
 from ..formats import feedback
 from ..log import debug
-from ..plan.plan import Plan
+from ..plan.plan import Plan, left_of
 from ..text.codec import fingerprint
 from ..threads import resolved
 from ..types import ApplyResult, Failure, Parsed, WriteFile
 from ..words import Fact
+from . import tracing
+from .contents import Contents
 from .options import Config, Verdict
+from .progress import Progress
 from .retry import state as states
 from .retry.attempt import Failed, attempt, fingerprint_of, not_done
 from .retry.state import LeftOut, RunState, Sent
-from .seen import Contents, Seen, Sight, mark_of, passages, sights_of
+from .seen import Seen, Sight, mark_of, passages, sights_of
 from .step import Step
 
 # A person may ask for another way as often as they like, but a rule that refuses all must end.
@@ -32,6 +35,10 @@ class Settler(NamedTuple):
     commits: bool
     holds: bool
     guard: Callable[[Plan], Verdict | Awaitable[Verdict]] | None = None
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.engine, self.contents)
 
     def submit(self, state: RunState, parsed: Parsed, seen: Seen) -> Step:
         if states.has_given_up(state):
@@ -88,31 +95,45 @@ class Settler(NamedTuple):
 
     def propose(self, state: RunState, plan: Plan) -> Step:
         if plan and self.guard and (verdict := resolved(self.guard(plan))) is not True:
-            return self._rejected(state, verdict)
+            return self._rejected(state, plan, verdict)
         approve = self.config.approve if plan else None
         if not self.commits or approve == "pause":
             return Step(states.proposed(state, plan, self.engine.files.store.root), proposal=plan)
         verdict = resolved(approve(plan)) if callable(approve) else True
-        return self._commit(state, plan) if verdict is True else self._rejected(state, verdict)
+        return self._obey(state, plan, verdict)
 
     def decide(self, state: RunState, verdict: Verdict) -> Step:
-        if verdict is not True:
-            return self._rejected(state, verdict)
-        if state.root not in (None, self.engine.files.store.root):
+        approves = verdict is True or isinstance(verdict, Plan) or _choice(verdict) is not None
+        if approves and state.root not in (None, self.engine.files.store.root):
             raise UsageError(f"These edits were proposed for {state.root}. Nothing was written.")
-        if earlier := self.engine.written_before():
+        if approves and (earlier := self.engine.written_before()):
             return self._written(state, earlier)
         plan = self.engine.try_plan(states.held_edits(state.slots))
         if not isinstance(plan, Plan) or plan.digest != state.proposed:
-            return self._stale(state)
-        return self._commit(state, plan)
+            return self._stale(state) if approves else self._rejected(state, Plan(), verdict)
+        if approves and self.guard and (permission := resolved(self.guard(plan))) is not True:
+            return self._rejected(state, plan, permission)
+        chosen = _choice(verdict)
+        return self._obey(state, plan, verdict if chosen is None else plan.only(chosen))
 
-    def _commit(self, state: RunState, plan: Plan) -> Step:
+    def _obey(self, state: RunState, plan: Plan, verdict: Verdict) -> Step:
+        approved = plan if verdict is True else verdict
+        if not isinstance(approved, Plan) or (plan and not approved):
+            return self._rejected(state, plan, verdict)
+        if approved is not plan and plan.digest not in (approved.digest, approved.part_of):
+            raise UsageError(
+                "The approved plan is no part of the proposed one. Nothing was written."
+            )
         try:
-            result = self.engine.commit(plan)
+            result = self.engine.commit(approved)
         except StaleFileError:
             return self._stale(state)
-        return self._written(state, result)
+        step = self._written(state, result)
+        if not (rest := left_of(plan, approved)):
+            return step
+        told = feedback.partly_approved(result.diff, rest)
+        state = states.summarized(step.state, rejected_diff=rest, reason="")
+        return replace(step, state=state, feedback="\n\n".join(filter(None, [told, step.feedback])))
 
     def _stale(self, state: RunState) -> Step:
         return self.fail(states.holding(state, (), {}), feedback.STALE)
@@ -124,6 +145,12 @@ class Settler(NamedTuple):
         facts = [note for note in result.notes if isinstance(note, Fact)]
         noted = {fact.path for fact in facts if self.config.mode == "text"}
         sights = [s for s in sights_of(result.changes, self.contents) if s.path not in noted]
+        if result.changes:
+            tracing.record(
+                "write", result.paths, state.failures if state.retries else (), state.retries
+            )
+            state = states.summarized(state, verified=None)
+        state = self.progress.after(state, result)
         state = states.written(state, {c.path: fingerprint(c.before) for c in result.changes})
         missing = not_done(self.engine, state.untold)
         reminder = feedback.left_out([*map(states.edit_of, missing)]) if missing else None
@@ -139,15 +166,17 @@ class Settler(NamedTuple):
             return self.fail(state, feedback.NO_PROGRESS)
         return replace(step, state=state)
 
-    def _rejected(self, state: RunState, reason: object) -> Step:
+    def _rejected(self, state: RunState, plan: Plan, verdict: object) -> Step:
         """It is no failure: the model may try another way, or simply stop."""
-        message = feedback.rejected(reason if isinstance(reason, str) else "")
+        reason = verdict if isinstance(verdict, str) else ""
+        message = feedback.rejected(reason)
         debug("The plan is rejected")
         self._tell(message, ())
         state = states.rejected(state)
+        state = states.summarized(state, is_rejected=True, reason=reason, rejected_diff=plan.diff)
         if state.rejections > _MOST_REJECTIONS:
             return self.give_up(state, message)
-        return Step(state, message)
+        return Step(state, message, rejected=plan)
 
     def fail(self, state: RunState, message: str) -> Step:
         """Send back a reply that failed. What is held stays."""
@@ -160,6 +189,8 @@ class Settler(NamedTuple):
         debug("Attempt %d fails, with %d edits held or failed", state.retries, len(state.slots))
         failures = states.failures_of(state.slots)
         self._tell(message, failures)
+        tracing.record("refusal", [failure.path for failure in failures], failures, state.retries)
+        state = states.with_failures(state, failures)
         if state.retries <= self.config.max_retries:
             return Step(state, message, failures)
         return self.abandon(state, message, f"The retries ran out at attempt {state.retries}")
@@ -178,3 +209,7 @@ class Settler(NamedTuple):
         debug("The run gives up on its edits")
         state = states.gave_up(state, problem)
         return Step(state, failures=states.unresolved(state).failures, gave_up=True)
+
+
+def _choice(verdict: Verdict) -> Sequence[str | int] | None:
+    return verdict.get("only") if isinstance(verdict, Mapping) else None

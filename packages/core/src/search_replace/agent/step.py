@@ -9,7 +9,7 @@ from ..formats import feedback
 from ..plan.plan import Plan
 from ..text.diff import diff
 from ..types import Account, ApplyResult, Failure, FileChange, Outcome
-from .retry.state import Phase, RunState, has_given_up, is_outstanding
+from .retry.state import Phase, RunState, is_outstanding
 
 
 class Report(NamedTuple):
@@ -38,7 +38,9 @@ class Report(NamedTuple):
     @property
     def is_error(self) -> bool:
         """Whether the call failed, so that `message` is an error result."""
-        return self.account["status"] == "failed" if self.account else self.feedback is not None
+        if self.account is None:
+            return self.feedback is not None
+        return self.account["status"] in ("failed", "rejected")
 
 
 class Verification(NamedTuple):
@@ -46,6 +48,8 @@ class Verification(NamedTuple):
 
     passed: bool
     of: ApplyResult
+    changed: ApplyResult | None = None
+    """What it did to the run's files itself, as a formatter or a commit hook does."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,8 @@ class Step:
     """Remarks at the end of the run, such as on an edit that was left out."""
     verification: Verification | None = None
     gave_up: bool = False
+    rejected: Plan | None = None
+    """What a person, or the host's own permissions, refused."""
 
     @property
     def plan(self) -> Plan:
@@ -82,12 +88,8 @@ class Step:
         """
         result = _as_one(results) if results else self.result or ApplyResult([])
         written = {each.name: getattr(result, each.name) for each in fields(ApplyResult)}
-        return replace(
-            Outcome(**written, reply=str(reply), failures=tuple(failures)),
-            notes=(*result.notes, *self.notes),
-            unresolved=self.state.problem if has_given_up(self.state) else None,
-            verified=self.verification and self.verification.passed,
-        )
+        outcome = replace(self.state.outcome(str(reply)), **written)
+        return replace(outcome, notes=(*result.notes, *self.notes), failures=tuple(failures))
 
     def report(self) -> Report:
         """The step as plain data."""
@@ -105,11 +107,13 @@ class Step:
         )
 
     def _account(self) -> Account | None:
-        status: Literal["applied", "proposed", "checked", "failed"]
+        status: Literal["applied", "proposed", "rejected", "checked", "failed"]
         if self.result:
             status, shown = "applied", self.result
         elif self.proposal is not None:
             status, shown = "proposed", unwritten(self.proposal)
+        elif self.rejected is not None:
+            status, shown = "rejected", unwritten(self.rejected)
         elif self.verification and not self.gave_up:
             status, shown = "checked", self.verification.of
         elif self.feedback or self.gave_up:
@@ -123,6 +127,10 @@ class Step:
         account = Account(
             status=status, paths=paths, diff=shown.diff, notes=notes, failures=failures
         )
+        if status == "proposed":
+            account["hunks"] = [{"paths": list(h.paths), "diff": h.diff} for h in self.plan.hunks]
+        if status == "rejected":
+            account["reason"] = self.state.summary.reason
         if self.verification:
             account["verified"] = self.verification.passed
         if self.gave_up:

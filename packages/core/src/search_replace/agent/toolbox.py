@@ -36,12 +36,14 @@ class Toolbox:
         options = {"page_bytes": _PAGE_BYTES, **options}
         self._flow = Flow(root, mode="tool", hold=False, **options).for_model(model)
         self._flow.refuse_unsupported(_HOST)
+        self._model = model
         self._marks: list[str] = []
         self._lock = threading.Lock()
 
-    def fresh(self) -> Self:
-        """A toolbox with the same options, for another conversation."""
+    def fresh(self, context: object = None) -> Self:
+        """A toolbox for another conversation. A root that is a function is given `context`."""
         other = copy(self)
+        other._flow = self._flow.for_context(context).for_model(self._model)
         other._marks, other._lock = [], threading.Lock()
         return other
 

@@ -14,7 +14,7 @@ from ..text.diff import diff
 from ..threads import resolved
 from ..types import ApplyResult, FileChange, printable
 from .options import Config
-from .seen import Contents
+from .progress import Progress
 
 _HEAD_CHARS, _TAIL_CHARS = 1500, 4500
 _MOST_BYTES = 2**17
@@ -32,14 +32,14 @@ class Checked(NamedTuple):
 
 
 def written_since_last_pass(
-    engine: Engine, unverified: Mapping[str, str], contents: Contents
+    engine: Engine, unverified: Mapping[str, str], progress: Progress
 ) -> ApplyResult:
-    """After a restart the old bytes are no longer known, and the diff leaves those files out."""
+    """The diff leaves out a file whose old bytes are no longer known."""
     changes = []
     for path, fingerprint in unverified.items():
         with suppress(TargetError, PathEscapeError):
             now = engine.files.read(path)
-            old = contents.get(fingerprint) if fingerprint else None
+            old = progress.bytes_of(fingerprint)
             changes.append(FileChange(path, now if fingerprint and old is None else old, now))
     differing = [change for change in changes if change.before != change.after]
     result = ApplyResult([], changes=tuple(changes), root=engine.files.store.root)

@@ -237,6 +237,22 @@ def rejected(reason: str) -> str:
     return f"The user rejected these edits, and nothing was written or kept. {reason}".strip()
 
 
+def partly_approved(written: str, rest: str) -> str:
+    written, rest = (_short(each, 2 * _DETAIL_CHARS) for each in (written, rest))
+    return (
+        f"The user approved only a part. This was written:\n\n{written}\n"
+        f"This was rejected, and is neither written nor kept:\n\n{rest}"
+    )
+
+
+def left_broken(errors: Sequence[str]) -> str:
+    listed = _short("\n".join(errors), _DETAIL_CHARS)
+    return (
+        "Your edits are written, but they leave a syntax error that was not there before. "
+        f"Mend it, or say why it should stay.\n\n{listed}"
+    )
+
+
 def malformed(error: str, held: int) -> str:
     kept = f" The {held} held from before need not be sent again." if held else ""
     return f"{error}\n\nNothing of this reply was written or kept. Send all its edits again.{kept}"

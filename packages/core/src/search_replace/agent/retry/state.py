@@ -8,19 +8,21 @@ any of these --gave_up--> GAVE_UP --gave_up--> OVER
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
 from enum import StrEnum, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ...errors import EditsUnresolvedError
 from ...plan.plan import Plan, edit_from_dict, edit_to_dict, stored
-from ...types import Edit, Failure
+from ...types import Edit, Failure, Outcome
+from .summary import Summary, Written
 
 _VERSION = 3
 # Version 1 had no phase, and knew this one by its feedback.
 _VERSION_1_AWAITING_EDITS = "Your reply has no edits in the required format"
-_LISTS_OF_EDITS = ("slots", "untold", "told")
-_OF_A_FAILURE = ("cause", "rule", "detail", "lines", "other_paths")
+_LISTS_OF_EDITS = ("slots", "untold", "told", "failures")
+_MOST_FAILURES = 20
+_OF_A_FAILURE = ("cause", "rule", "detail", "lines", "other_paths", "number")
 
 Sent: TypeAlias = Edit | Failure
 """An edit that the model sent and that is not written: one that fits, or one that failed."""
@@ -78,13 +80,37 @@ class RunState:
     """What the history calls this run's writes, also after a pause."""
     root: str | None = None
     """The folder for which the proposal was made."""
+    failures: tuple[Failure, ...] = ()
+    """The latest that the run has had on its way."""
+    summary: Summary = field(default_factory=Summary)
+
+    def outcome(self, reply: str = "") -> Outcome:
+        """What the run has written and how it stands, with the model's last `reply`."""
+        summary = self.summary
+        changed = {path: file[:2] for path, file in summary.files.items() if file[0] != file[1]}
+        return Outcome(
+            [],
+            diff=summary.diff,
+            notes=summary.notes,
+            root=summary.root,
+            reply=reply,
+            failures=self.failures,
+            unresolved=self.problem if has_given_up(self) or is_outstanding(self) else None,
+            verified=summary.verified,
+            status=_status(self),
+            label=self.label,
+            verify_output=summary.verify_output,
+            reason=summary.reason,
+            rejected_diff=summary.rejected_diff,
+            _fingerprints=changed,
+        )
 
     def to_json(self) -> str:
         """The state as versioned JSON, held edits included."""
         data = {each.name: getattr(self, each.name) for each in fields(self)}
         for name in _LISTS_OF_EDITS:
             data[name] = [_to_dict(sent) for sent in data[name]]
-        return json.dumps({"version": _VERSION, **data})
+        return json.dumps({"version": _VERSION, **data, "summary": asdict(self.summary)})
 
     @classmethod
     def from_json(cls, text: str) -> "RunState":
@@ -96,7 +122,32 @@ class RunState:
             for name in _LISTS_OF_EDITS:
                 numbered = enumerate(data.get(name, ()), 1)
                 data[name] = tuple(_from_dict(sent, number) for number, sent in numbered)
-            return cls(**data)
+            return cls(**{**data, "summary": _summary(data.get("summary", {}))})
+
+
+def _summary(data: Mapping[str, Any]) -> Summary:
+    files = {path: Written(*file) for path, file in data.get("files", {}).items()}
+    known: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items()}
+    return replace(Summary(**known), files=files)
+
+
+def _status(state: RunState) -> Literal["applied", "unchanged", "proposed", "rejected", "failed"]:
+    if state.phase is Phase.AWAITING_APPROVAL:
+        return "proposed"
+    if has_given_up(state) or is_outstanding(state):
+        return "failed"
+    if state.summary.is_rejected:
+        return "rejected"
+    return "applied" if state.summary.diff else "unchanged"
+
+
+def summarized(state: RunState, **facts: Any) -> RunState:
+    return replace(state, summary=replace(state.summary, **facts))
+
+
+def with_failures(state: RunState, failures: Sequence[Failure]) -> RunState:
+    new = [failure for failure in failures if failure not in state.failures]
+    return replace(state, failures=(*state.failures, *new)[-_MOST_FAILURES:])
 
 
 def labelled(state: RunState, label: str) -> RunState:
@@ -187,7 +238,9 @@ def unresolved(
 ) -> EditsUnresolvedError:
     message = f"{why}. The edits outstanding were not written. The last problem:\n\n{state.problem}"
     failures = failures_of(state.slots) or failures_of((*state.untold, *state.told))
-    return EditsUnresolvedError(message, failures=failures)
+    error = EditsUnresolvedError(message, failures=failures)
+    error.outcome = state.outcome()
+    return error
 
 
 def _version_1_phase(data: Mapping[str, Any]) -> Phase:
@@ -211,4 +264,4 @@ def _from_dict(data: dict[str, Any], number: int) -> Sent:
     if failure is None:
         return edit
     known: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in failure.items()}
-    return Failure(edit, number=number, **known)
+    return Failure(edit, **{"number": number, **known})

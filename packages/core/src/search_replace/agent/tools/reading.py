@@ -11,7 +11,7 @@ from ...errors import PathEscapeError, TargetError, UsageError
 from ...files.paths import check_name
 from ...text import notebook
 from ...text.document import Text
-from ..seen import Contents
+from ..contents import Contents, Memory
 
 if TYPE_CHECKING:
     from ...repomap import RepoMap
@@ -29,9 +29,12 @@ class File(NamedTuple):
 class Reader:
     """Reads under the same path rules as the edits, so that a denied file is never shown."""
 
-    def __init__(self, engine: Engine, map_tokens: int = 1024) -> None:
+    def __init__(
+        self, engine: Engine, map_tokens: int = 1024, memory: Memory | None = None
+    ) -> None:
         self.files, self._engine, self._map_tokens = engine.files, engine, map_tokens
-        self.contents = Contents()
+        store = engine.files.store
+        self.contents = Contents(memory or Memory(), store.root or id(store))
 
     def read(self, path: str, *, suggests: bool = False) -> File:
         targets = self._engine.planner().targets

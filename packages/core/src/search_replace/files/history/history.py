@@ -89,12 +89,13 @@ class History:
             self._keep(record)
         return receipt
 
-    def adopt(self, changes: Sequence[FileChange], label: str) -> None:
-        """Count as this run's what its `verify` did to files that the run was the last to write."""
+    def adopt(self, changes: list[FileChange], label: str) -> list[FileChange]:
+        """Record as this run's what its `verify` changed. Returns those that are no other run's."""
         with suppress(StorageError, UsageError), self._open():
-            last = {f["path"]: (r["label"], f["new"]) for r in self._writes() for f in r["files"]}
-            if own := [c for c in changes if last.get(c.path) == (label, digest(c.before))]:
-                self._keep(self._begin(own, label, "", []))
+            writer = {file["path"]: r["label"] for r in self._writes() for file in r["files"]}
+            if changes := [c for c in changes if writer.get(c.path, label) == label]:
+                self._keep(self._begin(changes, label, "", []))
+        return changes
 
     def add_alias(self, alias: str, label: str) -> None:
         """A host may give a run a new id when it resumes. This needs no lock."""

@@ -22,13 +22,15 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
+from pathlib import Path
 from typing import NamedTuple, get_args
 
 import pytest
 
 from helpers import ROOT, block, git, write_tree
 from loopback import Reply, call
-from search_replace import Editor, SearchReplaceError
+from search_replace import Editor, MemoryFiles, SearchReplaceError
 from search_replace.parser import edits_from_tool
 from search_replace.types import Cause
 
@@ -208,6 +210,19 @@ def test_example(page, example, project, request, monkeypatch, capfd):
 )
 def test_a_shown_output_must_be_the_whole_output(shown, output, expected):
     assert is_shown_by(shown, output) == expected
+
+
+def test_the_cost_of_the_move_in_the_readme():
+    [pointed] = [shown.text.strip() for shown in blocks(PAGES[0]) if shown.role == "json"]
+    files = MemoryFiles({"textwrap.py": Path(textwrap.__file__).read_text("utf-8")})
+    Editor(files).apply(edits_from_tool(json.loads(pointed)))
+    moved = files["wrapper.py"]
+    retyped = [
+        {"path": "textwrap.py", "search": moved, "replace": ""},
+        {"path": "wrapper.py", "content": moved},
+    ]
+    assert f"That is {len(pointed)} characters" in PAGES[0].read_text("utf-8")
+    assert len(json.dumps({"edits": retyped})) == pytest.approx(30_000, rel=0.05)
 
 
 def test_each_cause_of_a_refusal_has_a_section():

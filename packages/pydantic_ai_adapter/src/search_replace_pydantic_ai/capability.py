@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterable, Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from pydantic_ai import (
@@ -52,9 +52,9 @@ from .work import Job, Work
 from .workspace import WorkspaceFiles
 
 if TYPE_CHECKING:
-    from search_replace import FailureData
+    from search_replace import FailureData, HunkData
 else:  # Pydantic cannot read back an event that has a `typing.TypedDict`, before Python 3.12.
-    FailureData = dict[str, Any]
+    FailureData = HunkData = dict[str, Any]
 
 _CANNOT_PAUSE = "The user can approve only a call of the edit tool. Send all these edits in one."
 
@@ -63,12 +63,16 @@ _CANNOT_PAUSE = "The user can approve only a call of the edit tool. Send all the
 class EditEvent(CapabilityEvent, namespace="search_replace"):
     """What became of one reply's edits. It comes in the run's event stream."""
 
-    status: Literal["applied", "failed", "proposed", "checked"]
+    status: Literal["applied", "failed", "proposed", "rejected", "checked"]
     """"checked" means that only `verify` ran."""
     paths: list[str]
     diff: str
     notes: list[str]
     failures: list[FailureData]
+    hunks: list[HunkData] = field(default_factory=list)
+    """The parts of a proposal."""
+    reason: str = ""
+    """Why the edits were rejected."""
     verified: bool | None = None
     """Whether `verify` passed, if it ran."""
     unresolved: str | None = None

@@ -83,8 +83,9 @@ def sights_of(changes: Iterable[FileChange], contents: Contents) -> list[Sight]:
 def passages(failures: Iterable[Failure]) -> list[Sight]:
     """The changed lines that the feedback shows. The model then knows them."""
     return [
-        Sight("passage", failure.path, fingerprint(printable(excerpt.text).encode()))
+        Sight("passage", path, fingerprint(printable(excerpt.text).encode()))
         for failure in failures
+        for path in failure.other_paths or [failure.path]  # The one file of a glob.
         for excerpt in failure.excerpts
         if failure.rule == "lines_changed_since_seen"
     ]

@@ -362,11 +362,11 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
             advice = f"Edit {failure.earlier}, earlier in the same reply, changed these lines."
             return [no_match, advice, "Quote them as it leaves them."]
         case "unclear_fit" | "unseen" | "symbol" if failure.rule != "unclear_form":
-            return [f"This {terms.edit} for {path} cannot be written", detail]
+            where = ", ".join(failure.other_paths) or path  # The one file of a glob.
+            return [f"This {terms.edit} for {where} cannot be written", detail]
         case "loses_text":
-            advice = (
-                f"Keep that, or change only what you quote. If you do mean it, {terms.consent}."
-            )
+            first = "Read it first" if failure.rule == "loses_unseen" else "Keep that"
+            advice = f"{first}, or change only what you quote. If you do mean it, {terms.consent}."
             return [f"This would lose text of {path}", detail, advice.replace("PATH", path)]
         case "unclear_fit" | "unseen" | "symbol":
             advice = "Quote whole lines, with their exact indentation and a line on each side."

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from ..checks import losses, placeholders
 from ..checks.damage import worst_damage
 from ..checks.damage.evidence import Evidence, NewText
+from ..checks.structure import defined_again
 from ..log import debug
 from ..strategies.match import Match
 from ..text.document import Document, Splice, crlf_flags
 from ..text.lines import line_end, line_start, terminated
 from ..types import Hunk, PartEdit
 from ..words import Fact, say
-from . import actions, diagnose, dividers, everywhere, guards
+from . import actions, diagnose, dividers, everywhere, fit, guards
 from .insertion import insertion
 from .locate import Copies, locate
 from .parts import part_of
@@ -147,11 +148,20 @@ def _matches(
 
 def _at_part(document: Document, edit: PartEdit, number: int) -> Placed:
     """Only the text that the model has typed is judged. The part's own lines are the file's."""
-    part = part_of(document, edit)
-    old, new = document.text.body[part.start : part.end], terminated(edit.replace)
+    body, part = document.text.body, part_of(document, edit)
+    old, new = body[part.start : part.end], terminated(edit.replace)
     start, end, lines, *_ = actions.rewritten(document, edit, part)
-    if lines == document.text.body[start:end]:
+    if lines == body[start:end]:
         return Placed([part], None, say("changes_nothing"))
+    is_symbol = bool(edit.symbol) and not edit.search
+    if is_symbol and not edit.indent:
+        fit.refuse_other_margin(body, edit, part)
+    if is_symbol and new and not edit.rewrite:
+        fit.refuse_bare_content(body, edit, part)
+    if not (edit.symbol or edit.search) and (
+        name := defined_again(edit.path, body, edit.insert_after)
+    ):
+        raise Refusal("appends_second_definition", name)
     typed = ((old, new), ("", terminated(edit.insert_before)), ("", terminated(edit.insert_after)))
     doubts = [vet(document, edit.path, *sides) for sides in typed if sides[1]]
     if new and not edit.rewrite and (loss := losses.lines_under_a_remark(edit.path, old, new)):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ..checks.structure import defined_again
 from ..errors import PathDeniedError, PathEscapeError, TargetError
 from ..files.guard import GuardedStore
 from ..files.paths import normalized
@@ -13,7 +14,7 @@ from ..log import debug
 from ..matching import actions, diagnose, everywhere
 from ..matching.locate import Copies
 from ..matching.parts import part_of
-from ..matching.place import Placed, carry_out, place, prepared
+from ..matching.place import Doubt, Placed, carry_out, place, prepared
 from ..matching.refusal import Refusal
 from ..text.codec import declared
 from ..text.document import Document, Text
@@ -147,6 +148,8 @@ class Planner:
         content = self._overlay.get(path)
         if content is None:
             hinted = self._ledger.wants_hints
+            if "*" in path:
+                raise Refusal("glob_without_replace_all")
             raise Refusal("no_such_file", other_paths=self.targets.near(path) if hinted else ())
         return content
 
@@ -227,7 +230,11 @@ class Planner:
         if not holders:
             raise Refusal("no_match_in_glob", len(paths))
         for path in holders:
-            self._hunk(replace(hunk, path=path), self.targets.resolve(path), number)
+            try:
+                self._hunk(replace(hunk, path=path), self.targets.resolve(path), number)
+            except Refusal as refusal:
+                refusal.findings["other_paths"] = (path,)
+                raise
 
     def _part(self, edit: PartEdit, path: str, number: int) -> None:
         content = self._existing(path)
@@ -243,6 +250,10 @@ class Planner:
         into = arrival.document_for(edit, target)
         lines, end = actions.moved(body, edit, part, into.text.body), len(into.text.body)
         into.text.codec.encode(lines)
+        if again := defined_again(target, into.text.body, lines):
+            raise Refusal("moves_onto_definition", target, again)
+        if target.endswith(".json"):  # A key cannot stand at its end.
+            self._ledger.doubts[number] = Doubt("part_breaks_syntax")
         if arrival.source is None and not end:
             into.text = into.text._replace(newline=document.text.newline)
         into.splice(end, end, lines, number)

@@ -39,7 +39,9 @@ _EDIT = _object(
         "the other.",
     ),
     replace=_field(
-        "string", "The part's new text, with its indentation. Whole lines get a last line break."
+        "string",
+        "The whole part's new text, with its indentation, key or heading. Whole lines get a "
+        "last line break.",
     ),
     replace_all=_field("boolean", "Replace every occurrence of search."),
     whole_word=_field("boolean", "With replace_all: true spares longer words, false does not."),
@@ -61,7 +63,7 @@ _EDIT = _object(
         "after blank lines. With no part, rename the file. Imports are not mended.",
     ),
     content=_field("string", "All the text of a new file, or of one that you have seen whole."),
-    rewrite=_field("boolean", "With content: you mean to drop what it leaves out."),
+    rewrite=_field("boolean", "You mean to drop what the new text leaves out."),
 )
 APPLY_EDITS = ToolSpec(
     "apply_edits",

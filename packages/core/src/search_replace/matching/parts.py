@@ -61,8 +61,12 @@ def _through(document: Document, quote: str, first: Part, scope: Part) -> Part:
 def _quoted(body: str, quote: str, within: Part) -> list[Part]:
     """The places of a string as sent, or failing those, of its lines with other whitespace."""
     text = body[within.start : within.end]
-    lead = len(quote) - len(quote.lstrip("\n")) if quote.strip("\n") else 0
-    literal = ((at + lead, at + len(quote)) for at in occurrences(text, quote))
+    # A leading line break that ends the line above only says that the quote starts a line.
+    leads = quote.startswith("\n") and bool(quote.strip("\n"))
+    literal = (
+        (at + (leads and at != line_start(text, at)), at + len(quote))
+        for at in occurrences(text, quote)
+    )
     found = list(islice(literal, _MOST_REPORTED))
     found = found or list(islice(whitespace.spans(text, quote), _MOST_REPORTED))
     return [Part(within.start + start, within.start + end) for start, end in found]

@@ -97,7 +97,9 @@ def _at_its_margin(query: Query, match: Match) -> Match:
     errors = nesting_errors_in(text, start, end)
     # The lines of a string may stand anywhere.
     new = re.sub(LONG_STRING, '""', f"{margin}{match.replacement}{text[match.end : end]}")
-    if errors(new) > errors(text[start:end]) or _disagrees_with(margin, search, replace):
+    with_margin = re.sub(r"\n(?=.)", f"\n{margin}", new)
+    lacks_margin = errors(new) > max(errors(text[start:end]), errors(with_margin))
+    if lacks_margin or _disagrees_with(margin, search, replace):
         return match._replace(replacement=None)
     return match._replace(guess=True)
 

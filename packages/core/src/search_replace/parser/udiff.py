@@ -33,6 +33,7 @@ _BULLET_OR_RULE = r"[-+] (?!\* )\S|-{2,}\s*$"
 _OUTPUT = r"--- [A-Z]+: |\+[-=]{2}|--[a-z]+[-a-z]*(?:[ =]|$)|-r[-w][-xs][-r]"
 _LINE_OF_CODE = r"[a-z_].*(?:[;{]|\):)|class \w+:|[a-z_][\w.]* = .*"
 _HEADING = r"(?:@@.*?@@|@@(?= +[A-Za-z_](?!.*@@))) +(\S.*)"
+_WITH_INITIAL_TAB = r"diff (?:-\S+ )*(?:-[a-zA-Z]*T|--initial-tab)"
 _NOT_SHOWN = r"Only in \S.*: |Binary files .* differ$"
 
 
@@ -94,6 +95,8 @@ class _Reader:
                 line=self.at,
                 incomplete=self.at == len(self.lines),
             )
+        if re.match(_WITH_INITIAL_TAB, line):
+            raise ParseError(say("tabs_after_marks"), line=self.at)
         if re.match(_NOT_SHOWN, line):
             raise ParseError(say("change_not_shown"), line=self.at)
 

@@ -7,6 +7,7 @@
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...parser.orders import EVERYTHING
@@ -51,10 +52,16 @@ def merge(slots: Sequence[Sent], new: Sequence[Edit], places: Places) -> Merged:
 
 def not_redone(earlier: Sequence[Sent], new: Sequence[Edit], places: Places) -> list[Sent]:
     """Those of the `earlier` edits that no new one makes or withdraws."""
-    given_up = {edit.path for edit in new if isinstance(edit, Hunk) and edit.search == edit.replace}
-    if not earlier or given_up.intersection(EVERYTHING):
+    withdrawals = [edit for edit in new if isinstance(edit, Hunk) and edit.search == edit.replace]
+    if not earlier or any(each.path in EVERYTHING for each in withdrawals):
         return []
-    left = [sent for sent in earlier if sent.path not in given_up and edit_of(sent) not in new]
+    left = [sent for sent in earlier if edit_of(sent) not in new]
+    for each in withdrawals:  # One that quotes a line means the edits at that line alone.
+        means = partial(Relations(places).is_withdrawn_by, withdrawal=each)
+        same_file = [sent for sent in left if sent.path == each.path]
+        meant = [sent for sent in same_file if not each.search.strip() or means(edit_of(sent))]
+        left = [sent for sent in left if sent not in meant]
+    new = [edit for edit in new if edit not in withdrawals]
     if len(left) * len(new) > _MOST_PAIRS:
         return left
     redone = answers(dict(enumerate(left)), dict(enumerate(new)), places)

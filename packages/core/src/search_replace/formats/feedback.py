@@ -324,7 +324,7 @@ def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
     first = _first_line(failure.edit)
     which = f"Edit {failure.number}" + (f", which starts `{first}`." if first else ".")
     lines = [f"## {heading}", " ".join(filter(None, [which, *advice]))]
-    if failure.other_paths and failure.cause != "missing_file":
+    if failure.other_paths and failure.cause not in ("missing_file", "unseen", "unclear_fit"):
         lines.append(
             f"These lines do stand in {', '.join(failure.other_paths)}. Did you mean that file?"
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..strategies import literal
 from ..strategies.match import Match, Query
-from ..strategies.words import is_inside_name
+from ..strategies.words import is_hyphenated, is_inside_name
 from ..text.document import Document
 from ..types import Hunk
 from ..words import Fact, say
@@ -39,6 +39,9 @@ def occurrences(document: Document, hunk: Hunk) -> Occurrences:
             # The lines that it adds cannot fit at two depths.
             match = match._replace(replacement=None) if len(margins) > 1 else match
         is_inside = is_inside_name(hunk.path, body, match.start, match.end)
+        is_inside |= bool(hunk.whole_word) and is_hyphenated(
+            hunk.path, body, match.start, match.end
+        )
         (found.inside if is_inside else found.whole).append(match)
         done = match.end
     return found

@@ -12,6 +12,7 @@ from .match import occurrences
 _OPERATORS = frozenset("=<>!&|+-*/%^~")
 # The `n` of `\nHello` is no part of that word.
 _ESCAPE = r"\\[ntr][A-Z]"
+_WITH_HYPHENS = (".css", ".scss", ".less", ".html", ".vue", ".yaml", ".yml", ".toml")
 _HANGUL = "\u1100-\u11ff\uac00-\ud7af"
 
 
@@ -48,6 +49,12 @@ def is_inside_name(path: str, text: str, start: int, end: int) -> bool:
         or bool({before, after}.intersection(joiners))
         or is_inside_word(text, start, end)
     )
+
+
+def is_hyphenated(path: str, text: str, start: int, end: int) -> bool:
+    """`btn` in `btn-primary`, in a kind of file whose names are written so."""
+    sides = (_joined(text, offset, "-") for offset in (start, end))
+    return path.endswith(_WITH_HYPHENS) and any(x and all(map(_script, x)) for x in sides)
 
 
 def splits_word(text: str, offset: int) -> bool:

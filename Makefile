@@ -53,7 +53,7 @@ benchmark: peers
 	$(UV) run benchmarks/edit_speed.py
 	$(UV) run benchmarks/edit_accuracy.py
 	$(UV) run benchmarks/indent_accuracy.py
-	$(UV) run benchmarks/commit_speed.py
+	$(UV) run benchmarks/retry_accuracy.py
 
 $(LOCAL_UV):
 	python3 -m venv .tools/uv && .tools/uv/bin/pip install --quiet uv \

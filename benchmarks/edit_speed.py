@@ -1,14 +1,13 @@
 """Time planning and its diff beside the peers."""
 
 import os
-import subprocess
-import sys
 from functools import partial
 
-from edit_engines import PATH, PEERS, Peers, best_time, block
+from edit_engines import PATH, Peers, best_time, block
 from search_replace import ApplyError, Editor, MemoryFiles
 
 ROUNDS = 5
+PEERS = ("aider", "purepatch")
 
 
 def ours(text: str, reply: str) -> str:
@@ -88,28 +87,9 @@ def beside_peers(peers: Peers, text: str, jobs: dict[str, str]) -> None:
         print(f"| {job} | {' | '.join(f'{min(t):.2f}' for t in times.values())} |", flush=True)
 
 
-def veto() -> None:
-    """One line quoted without its indent, with one added below: a guess, so the file is parsed."""
-    line = function(700)[6].lstrip()
-    work = partial(ours, source(10_000), block(line, f"{line}seen += 1\n"))
-    print(f"\nA guess, with the grammar's veto: {best_time(work, 1):.0f} ms")
-
-
-def imports() -> None:
-    print()
-    for statement in ("import search_replace", "from search_replace import Editor"):
-        code = f"import time; t = time.process_time(); {statement}; print(time.process_time() - t)"
-        times = [
-            float(subprocess.check_output([sys.executable, "-E", "-c", code])) for _ in range(15)
-        ]
-        print(f"{statement}: {1000 * min(times):.0f} ms")
-
-
 if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):  # On a shared machine, one core can be slow for minutes.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     peers = Peers(__doc__)
     for file in (functions, alike_lines):
         beside_peers(peers, *file())
-    veto()
-    imports()

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 RECENT_COMMITS = 3000
+SWEEP_FILES, HUGE_FILE_BYTES = 10, 100_000
 MAX_FILES, MAX_FILE_BYTES, MAX_CHANGED_LINES, MAX_CONTEXT = 3, 40_000, 120, 8
 # Each language's endings of file names, and how it writes a comment.
 LANGUAGES = {
@@ -144,10 +145,29 @@ def sample_commits(repository: Path, count: int, seed: int) -> Iterator[Commit]:
     order = sorted(touched, key=lambda key: rng.expovariate(frequency[key[1]] ** -0.5))
     for id, language in order:
         changes = [_change(repository, *file) for file in touched[id, language][:MAX_FILES]]
-        if usable := [change for change in changes if change]:
+        if usable := [change for change in changes if change and _is_small(change)]:
             yield Commit(repository, id, language, usable)
             if (count := count - 1) <= 0:
                 return
+
+
+def recent_commits(repository: Path, count: int) -> Iterator[tuple[str, list[Change]]]:
+    """The newest commits, with all their languages. Sweeps and lock files are left out."""
+    touched = defaultdict(list)
+    for (id, _), files in _touched_files(repository).items():
+        touched[id] += [file for file in files if "-lock." not in file[0]]
+    for id, files in touched.items():
+        changes = [_change(repository, *file) for file in files if len(files) <= SWEEP_FILES]
+        if usable := [change for change in changes if change]:
+            yield id, usable
+            if (count := count - 1) <= 0:
+                return
+
+
+def _is_small(change: Change) -> bool:
+    if max(len(change.before), len(change.after)) > MAX_FILE_BYTES:
+        return False
+    return sum(mark != " " for mark, _ in change.rows) <= MAX_CHANGED_LINES
 
 
 def _touched_files(repository: Path) -> dict[tuple[str, str], list[tuple[str, str, str]]]:
@@ -175,7 +195,7 @@ def _change(repository: Path, path: str, *blobs: str) -> Change | None:
     # A reply cannot say what becomes of a BOM, a line ending or a missing final newline.
     if any(text[-1:] != "\n" or "\r" in text or "\ufeff" in text for text in texts):
         return None
-    if any(len(text) > MAX_FILE_BYTES or not text.strip() for text in texts):
+    if any(len(text) > HUGE_FILE_BYTES or not text.strip() for text in texts):
         return None
     change = Change(path, texts[0] if len(texts) == 2 else "", texts[-1])
-    return change if 0 < sum(mark != " " for mark, _ in change.rows) <= MAX_CHANGED_LINES else None
+    return change if change.before != change.after else None

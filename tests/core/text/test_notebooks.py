@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from helpers import block
 from search_replace import ApplyError, Editor, MemoryFiles, check_syntax
 from search_replace.agent import Toolbox
+from search_replace.parser import edits_from_tool
 from search_replace.types import Hunk, MoveFile, WriteFile
 
 PATH = "tides.ipynb"
@@ -300,3 +301,69 @@ def test_check_syntax_reads_python_cells(source, objects):
     assert bool(check_syntax(PATH, python("days = 7"), python(source))) == objects
     assert check_syntax(PATH, python("was broken ("), python(source)) is None
     assert check_syntax(PATH, None, notebook(cell("a", source))) is None  # Its language is unknown.
+
+
+class TestWhatTheModelNeverSaw:
+    """Each cell's id, tags and outputs are its own, so a mix-up shows."""
+
+    BLOCKS = ('# %% [code]\nport = "Brest"\ndays = 7\n', "# %% [code]\nplot(port, days)\n")
+
+    def owners(self, *edits, raw=RAW):
+        cells = valid_cells(
+            applied(edits_from_tool({"edits": [{"path": PATH, **e} for e in edits]}), raw)
+        )
+        return [(each["metadata"].get("tags"), len(each.get("outputs", ()))) for each in cells]
+
+    def test_it_follows_a_cell_that_one_edit_removes_and_another_adds(self):
+        load, _ = self.BLOCKS
+        owners = self.owners({"search": load, "replace": ""}, {"insert_after": load})
+        assert owners == [(["title"], 0), (["plot"], 1), (["load"], 1)]
+
+    def test_it_follows_a_cell_that_is_moved_by_pointing(self):
+        owners = self.owners(
+            {"search": "# %% [code]\nport", "through": "days = 7", "move_to": PATH}
+        )
+        assert owners == [(["title"], 0), (["plot"], 1), (["load"], 1)]
+
+    def test_it_follows_cells_that_a_rewrite_reorders_and_changes(self):
+        load, plot = self.BLOCKS
+        text = TEXT.replace(load + plot, plot + load.replace("7", "14"))
+        owners = self.owners({"content": text, "rewrite": True})
+        assert owners == [(["title"], 0), (["plot"], 1), (["load"], 1)]
+
+    def test_a_merge_keeps_the_first_cell(self):
+        owners = self.owners({"search": "# %% [code]\nplot", "replace": "plot"})
+        assert [tags for tags, _ in owners] == [["title"], ["load"]]
+
+    def test_a_split_gives_the_outputs_to_one_half(self):
+        owners = self.owners({"search": "days = 7", "insert_before": "# %% [code]"})
+        assert owners[1:3] in ([(["load"], 1), (None, 0)], [(None, 0), (["load"], 1)])
+        assert owners[3] == (["plot"], 1)
+
+    @pytest.mark.parametrize(
+        "edit",
+        [
+            {"search": "![](attachment:a.png)", "insert_before": "# %% [markdown]"},
+            {"search": "# %% [markdown]\nThe harbour", "replace": "The harbour"},
+        ],
+        ids=["split", "merged"],
+    )
+    def test_an_attachment_stays_with_the_text_that_shows_it(self, edit):
+        attached = {"attachments": {"a.png": {"image/png": IMAGE}}}
+        source = "The harbour at low water, as seen from the pier.\n![](attachment:a.png)"
+        raw = notebook(TITLE, cell("photo", source, "markdown") | attached)
+        cells = valid_cells(applied(edits_from_tool({"path": PATH, **edit}), raw))
+        [showing] = [each for each in cells if "attachment:" in "".join(each["source"])]
+        assert showing["attachments"] == attached["attachments"]
+
+    def test_equal_cells_that_move_cannot_be_told_apart(self):
+        load, plot = self.BLOCKS
+        raw = notebook(PLOT, LOAD, cell("again", "plot(port, days)"))
+        with pytest.raises(ApplyError, match="unclear which cell"):
+            self.owners({"content": load + plot, "rewrite": True}, raw=raw)
+
+    def test_json_without_the_outputs_needs_consent(self):
+        bare = notebook(*(each | {"outputs": []} for each in (LOAD, PLOT)))
+        with pytest.raises(ApplyError, match="would lose its outputs"):
+            applied([WriteFile(PATH, bare, overwrite=True)])
+        assert applied([WriteFile(PATH, bare, rewrite=True)]) == bare

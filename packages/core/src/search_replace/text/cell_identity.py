@@ -38,7 +38,7 @@ def origins_of(
 def _origins(
     old: Sequence[Cell], new: Sequence[Cell], has_hidden: Sequence[bool], *, is_local: bool
 ) -> list[int | None]:
-    """The same cell, or one that has moved, or one that was changed where it stood."""
+    """The same cell, or one that has moved, or one that was changed where it stood, or both."""
     runs = align(list(map(repr, old)), list(map(repr, new)))
     origins = {j: i for run in runs if run.same for i, j in zip(run.old, run.new, strict=True)}
     free = {old[i]: i for run in runs if not run.same for i in run.old}
@@ -55,6 +55,8 @@ def _origins(
             [j for j in run.new if j not in origins],
         )
         origins |= _changed(old, new, gone, come, has_hidden, keeps_first=is_local)
+    gone = sorted({*range(len(old))}.difference(origins.values()))
+    origins |= _alike(old, new, gone, [j for j in range(len(new)) if j not in origins])
     return [origins.get(j) for j in range(len(new))]
 
 
@@ -79,13 +81,7 @@ def _changed(
     keeps_first: bool,
 ) -> dict[int, int]:
     """Pair cells by likeness, and the rest by place. An edit that starts in a cell keeps it."""
-    origins: dict[int, int] = {}
-    pairs = [(i, j) for i in gone for j in come] if len(gone) * len(come) <= _MOST_PAIRS else []
-    for likeness, i, j in sorted(
-        ((_likeness(old[i], new[j]), i, j) for i, j in pairs), reverse=True
-    ):
-        if likeness >= _SAME_CELL and j not in origins and i not in origins.values():
-            origins[j] = i
+    origins = _alike(old, new, gone, come)
     gone, come = (
         [i for i in gone if i not in origins.values()],
         [j for j in come if j not in origins],
@@ -97,6 +93,19 @@ def _changed(
         return origins | dict(zip(come, gone, strict=True))
     if any(has_hidden[i] and old[i].kind == new[j].kind for i in gone for j in come):
         raise TargetError(_UNCLEAR)
+    return origins
+
+
+def _alike(
+    old: Sequence[Cell], new: Sequence[Cell], gone: list[int], come: list[int]
+) -> dict[int, int]:
+    origins: dict[int, int] = {}
+    pairs = [(i, j) for i in gone for j in come] if len(gone) * len(come) <= _MOST_PAIRS else []
+    for likeness, i, j in sorted(
+        ((_likeness(old[i], new[j]), i, j) for i, j in pairs), reverse=True
+    ):
+        if likeness >= _SAME_CELL and j not in origins and i not in origins.values():
+            origins[j] = i
     return origins
 
 

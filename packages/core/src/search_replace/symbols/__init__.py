@@ -41,27 +41,29 @@ def find_symbol(path: str, text: str, name: str, line_of: LineOf) -> Symbol:
 def candidates(path: str, text: str, name: str, line_of: LineOf) -> list[Symbol]:
     """Those whose full name it is, or failing that, whose name ends in it. Never none."""
     symbols = symbols_of(path, text)
-    for spelling in (name.strip(), _dotted(name)):
+    for spelt in (str.strip, _plain):
+        wanted = spelt(name)
         for is_meant in (_is_named, _ends_in):
-            if found := [symbol for symbol in symbols if is_meant(symbol, spelling)]:
+            if found := [symbol for symbol in symbols if is_meant(symbol, wanted, spelt)]:
                 return found
-    nearest = _nearest(symbols, _dotted(name))
+    nearest = _nearest(symbols, _plain(name))
     hint = f"The nearest of its {len(symbols)} are {_listed(nearest, line_of)}." if nearest else ""
     raise SymbolError("symbol_missing", name[:100], hint)
 
 
-def _dotted(name: str) -> str:
-    """`Cart::total()`, `def total` and `## Install`, as the finders spell them."""
-    bare = re.sub(r"^(?:#+|def|class|fn|func|function) |\(\)$", "", name.strip()).strip("[]\"'`")
-    return re.sub(r"(?<=\w)(?:::?|#|->)(?=[\w~])", ".", bare)
+def _plain(name: str) -> str:
+    """Without what a signature adds: `def total`, `Cart<T>::total()`, `'cart'.'adds up'`."""
+    name = re.sub(r"^(?:#+|def|class|fn|func|function) |\b(?:self|prototype)\.", "", name.strip())
+    name = re.sub(r"""["'`]|\(\)|(?<=\w)<(?:[^<>]|<[^<>]*+>)*+>""", "", name)
+    return re.sub(r"(?<=\w)(?:::?|#|->)(?=[\w~])", ".", name.strip("[] "))
 
 
-def _is_named(symbol: Symbol, name: str) -> bool:
-    return symbol.name == name
+def _is_named(symbol: Symbol, name: str, spelt: Callable[[str], str]) -> bool:
+    return spelt(symbol.name) == name
 
 
-def _ends_in(symbol: Symbol, name: str) -> bool:
-    return any(".".join(symbol.path[at:]) == name for at in range(1, len(symbol.path)))
+def _ends_in(symbol: Symbol, name: str, spelt: Callable[[str], str]) -> bool:
+    return any(spelt(".".join(symbol.path[at:])) == name for at in range(1, len(symbol.path)))
 
 
 def _nearest(symbols: Sequence[Symbol], name: str) -> list[Symbol]:

@@ -42,8 +42,9 @@ def symbols(language: Language, text: str) -> list[Symbol]:
             continue
         node = _statement(match.node, names)
         first = _with_what_is_above(root, node, source)
-        row, column = node.end_point
-        end = node.end_byte - (column == 0)  # A C macro takes in its line break.
+        last = _heredoc_below(root, node, source) or _last_code(node)
+        row, column = last.end_point
+        end = last.end_byte - (column == 0)  # A C macro takes in its line break.
         has_own_lines = _starts_line(first, source) and bool(_REST_OF_LINE.match(source, end))
         path = (*above, _title(match, source)) if match.node.type == "impl_item" else paths[-1]
         lines = offsets[first.start_point[0]], min(len(text), offsets[row + (column > 0)])
@@ -92,6 +93,24 @@ def _statement(node: "Node", names: list[int]) -> "Node":
         if sum(child.type == node.type for child in parent.named_children) > 1:
             break
         node = parent
+    return node
+
+
+def _heredoc_below(root: "Node", node: "Node", source: bytes) -> "Node | None":
+    """Ruby's grammar puts the text of `USAGE = <<~END` after the statement, and not in it."""
+    rest = _REST_OF_LINE.match(source, node.end_byte)
+    below = root.descendant_for_byte_range(rest.end(), rest.end() + 1) if rest else None
+    while below and below.type.startswith("heredoc_") and below.type != "heredoc_body":
+        below = below.parent
+    return below if below and below.type == "heredoc_body" else None
+
+
+def _last_code(node: "Node") -> "Node":
+    """A body that ends by indentation, as in Scala, takes in the next definition's comment."""
+    while code := [child for child in node.children if not child.type.endswith("comment")]:
+        if code[-1].end_byte < node.end_byte and not node.type.startswith("indented_"):
+            break
+        node = code[-1]
     return node
 
 

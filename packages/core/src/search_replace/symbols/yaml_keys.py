@@ -14,7 +14,7 @@ _NO_VALUE_YET = re.compile(r"\s*(?:[&!]\S*\s*)*+(?:#.*)?")
 def symbols(text: str) -> list[Symbol]:
     found: list[Symbol] = []
     holders: list[tuple[int, int]] = []  # the depth and the index of each open key
-    last_end, value_depth, is_block_text = 0, None, False
+    last_end, value_depth = 0, None
 
     def close(depth: int) -> None:
         while holders and holders[-1][0] >= depth:
@@ -24,13 +24,13 @@ def symbols(text: str) -> list[Symbol]:
     for line in re.finditer(r"(?m)^( *+)(\S.*)\n?", text):
         depth, content = len(line[1]), line[2]
         is_in_value = value_depth is not None and depth > value_depth
-        if content.startswith("#") and not (is_in_value and is_block_text):
+        if content.startswith("#") and not is_in_value:
             continue
-        if is_in_value:
-            pass  # A text of several lines, or an item of a list.
+        if is_in_value or content[0] in "]}":
+            pass  # A text of several lines, an item of a list, or the bracket that ends them.
         elif re.match(r"-(?: |$)", content):
             close(depth + 1)
-            value_depth, is_block_text = depth, False
+            value_depth = depth
         else:
             close(depth)
             value_depth = None
@@ -44,7 +44,6 @@ def symbols(text: str) -> list[Symbol]:
                     Symbol(path, "key", with_comments_above(text, line.start(), last_end), 0)
                 )
                 value_depth = None if _NO_VALUE_YET.fullmatch(key[4]) else depth
-                is_block_text = key[4].lstrip().startswith(("|", ">"))
         last_end = line.end()
     close(0)
     return found

@@ -67,6 +67,7 @@ class RepoMap:
         request: str = "",
         focus: Iterable[_Path] | _Path = (),
         *,
+        include: Iterable[_Path] | _Path = (),
         max_tokens: int = 1024,
         max_tokens_unfocused: int | None = None,
         count_tokens: Callable[[str], float] | None = None,
@@ -75,13 +76,15 @@ class RepoMap:
         """Map the tree as it is now.
 
         `focus` names the files that the model already sees. They steer the map and are not in it.
+        `include` names files that steer it in the same way, and come first in it.
         With no focus, `max_tokens_unfocused` is the budget, if it is given and is the larger.
         `count_tokens` defaults to characters / 4. `progress(done, total)` is called after each
         file that had to be read.
         """
         if not isinstance(request, str):
             raise UsageError(f"request must be a string, not {type(request).__name__}.")
-        in_focus = set(filter(None, map(self._tree.relative, _strings(focus, "focus"))))
+        included = self._paths(include, "include")
+        in_focus = {*self._paths(focus, "focus"), *included}
         budget = _budget(max_tokens, "max_tokens")
         if max_tokens_unfocused is not None:
             wider = _budget(max_tokens_unfocused, "max_tokens_unfocused")
@@ -98,10 +101,15 @@ class RepoMap:
                 self._ranker = Ranker(sources, self._read)
             ranker = self._ranker
         ranking = ranker.rank(request, in_focus) or overview(sources, in_focus)
+        first = [path for path in included if path in sources and sources[path].outline]
+        ranking = ranking._replace(paths=first + ranking.paths)
         text, files = lay_out(ranking, sources, lambda text: count(text) <= budget)
         if ranking.paths and not files:
             notes += (f"No signature fits in {budget} tokens.",)
         return MapResult(text, files, notes)
+
+    def _paths(self, given: Iterable[_Path] | _Path, name: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self._tree.relative, _strings(given, name)))))
 
     def _read(self, path: str) -> bytes:
         try:

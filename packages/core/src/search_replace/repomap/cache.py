@@ -20,7 +20,7 @@ from ..files.tree import Listing
 from .entry import Entry, entry_from_json
 from .prune import prune_beside
 
-FORMAT = 3
+FORMAT = 4
 """Raise this with any change to what `summarise` returns, to `Entry`, or to what a walk lists."""
 
 _SHARDS = 32

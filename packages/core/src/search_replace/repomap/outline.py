@@ -11,6 +11,7 @@ from .python_text import without_bodies, without_many_comments
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+LONG_LINE = 250
 _SIGNATURE_LENGTH = 100
 _LEADING_KEYWORDS = re.compile(rb"\b(?:[a-z]+ )+\Z")
 _MAY_HOLD_NOISE = re.compile(rb"[@{#]|/[*/]|--|^\[")
@@ -32,15 +33,18 @@ class Grammar:
         self._query, self._is_python = query_for(language), language.module == "python"
         self.fingerprint = self._query.fingerprint
 
-    def outline(self, text: str) -> tuple[Definition, ...]:
-        """The definitions in `text`, in source order."""
+    def outline(self, text: str) -> tuple[Definition, ...] | None:
+        """The definitions in `text`, in source order. None if they are packed as in a bundle."""
         whole = text.encode(errors="replace")
         source, root = self._parse(without_bodies(whole) if self._is_python else whole)
         if self._is_python and root.has_error:
             source, root = self._parse(whole)
+        matches = list(self._query.nested(root))
+        if 2 * sum(match.node.start_point[1] > LONG_LINE for match, _ in matches) > len(matches):
+            return None
         definitions = [
             Definition(name_of(match.name, source), match.kind, _signature(match, source), parent)
-            for match, parent in self._query.nested(root)
+            for match, parent in matches
         ]
         return _without_exports(definitions) or tuple(definitions)
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from ..errors import TargetError
 from ..text.codec import decode
-from .outline import Definition, Grammar
+from .outline import LONG_LINE, Definition, Grammar
 from .path_traits import Place, place_of
 from .words import Bag, bag_of, count_names
 
 _MINIFIED_NAME = re.compile(r"[.-]min\.\w+$")
-_MINIFIED_LINE_LENGTH = 250
 _HEADER_LENGTH = 1500
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|/?\*|--).*", re.MULTILINE)
 _GENERATED = re.compile(
@@ -57,8 +56,9 @@ def summarise(path: str, data: bytes, grammar: Grammar) -> Source:
         return Source(skipped="minified")
     if _is_generated(text[:_HEADER_LENGTH]):
         return Source(skipped="generated")
+    if (definitions := grammar.outline(text)) is None:
+        return Source(skipped="minified")
     names = count_names(text)
-    definitions = grammar.outline(text)
     referable = (each.name for each in definitions if each.kind in ("type", "function", "value"))
     defined = " ".join(dict.fromkeys(name for name in referable if name in names))
     return Source(
@@ -83,7 +83,7 @@ def _place(path: str, defined: str) -> Place:
 
 def _is_minified(path: str, text: str) -> bool:
     mean_line = len(text) / (text.count("\n") + 1)
-    is_dense = len(text) > _HEADER_LENGTH and mean_line > _MINIFIED_LINE_LENGTH
+    is_dense = len(text) > _HEADER_LENGTH and mean_line > LONG_LINE
     return is_dense or _MINIFIED_NAME.search(path) is not None
 
 

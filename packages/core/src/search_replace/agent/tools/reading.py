@@ -11,6 +11,7 @@ from ...errors import PathEscapeError, TargetError, UsageError
 from ...files.paths import check_name
 from ...text import notebook
 from ...text.document import Text
+from ...types import printable
 from ..contents import Contents, Memory
 
 if TYPE_CHECKING:
@@ -103,8 +104,8 @@ class Reader:
         return map_under(self.files.store.root, self.files.rules)
 
     def map(self, request: str, named: Sequence[str] = ()) -> str:
-        focus = []
-        for path in (*self._engine.chat_files, *named):
-            with suppress(TargetError, PathEscapeError):
-                focus.append(self.files.resolve(path))
-        return self.repo_map.build(request=request, focus=focus, max_tokens=self._map_tokens).text
+        """The model has the text of the chat's files, but it may only have heard of `named`."""
+        shown, included = (list(map(self.spelling, p)) for p in (self._engine.chat_files, named))
+        found = self.repo_map.build(request, shown, include=included, max_tokens=self._map_tokens)
+        absent = ", ".join([path[:200] for path in included if path not in found.files][:10])
+        return found.text + (f"No definitions are shown of: {printable(absent)}." if absent else "")

@@ -17,8 +17,8 @@ from search_replace.symbols.languages import LANGUAGES, language_of
 # In each sample, `one` is all that stands between the two marks.
 CODE = {
     "a.py": (
-        "class A:\n«    # Doc.\n    @slow\n    def one(self):\n        return '''\ndef no(): 1'''\n»"
-        "\n    two = 2\n"
+        "class A:\n«    # Doc.\n    @slow\n    def one(self):\n        return '''\ndef no(): 1'''\n"
+        "»\n    two = 2\n"
     ),
     "a.js": "«/** Doc. */\nexport const one = () => {\n  go()\n};\n»\nfunction two() {}\n",
     "a.ts": "class A {\n«  // Doc.\n  @Input()\n  one(): void {}\n»\n  two(): void {}\n}\n",
@@ -28,6 +28,7 @@ CODE = {
     "A.java": "class A {\n«  /** Doc. */\n  @Test\n  void one() {}\n»\n  int two = 2;\n}\n",
     "a.c": "#define TWO 2\n«/* Doc. */\nstruct one {\n  int a;\n};\n»int three(void);\n",
     "a.cpp": "«// Doc.\ntemplate <class T>\nT A<T>::one() {\n}\n»\nint two() {}\n",
+    "a.h": '«extern "C"\nint one();\n»extern "C" {\nint two();\nint three();\n}\n',
     "a.sh": "#!/bin/sh\n«# Doc.\none() {\n  go\n}\n»\ntwo() { go; }\n",
     "A.cs": "class A {\n«  /// Doc.\n  [Fact]\n  void one() {}\n»\n  int Two { get; }\n}\n",
     "a.kt": "class A {\n«    /** Doc. */\n    @Test\n    fun one() = 1\n»\n    fun two() = 2\n}\n",

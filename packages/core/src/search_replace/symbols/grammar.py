@@ -14,7 +14,13 @@ if TYPE_CHECKING:
 
 # A grammar may put a decorator or a modifier in a node around its definition, on a line above it.
 _WRAPPERS = frozenset(
-    {"template_declaration", "export_statement", "field_declaration", "const_declaration"}
+    {
+        "template_declaration",
+        "export_statement",
+        "field_declaration",
+        "const_declaration",
+        "linkage_specification",
+    }
 )
 _ABOVE = re.compile(r".*comment|decorator|attribute_item|attribute_list|annotation")
 _QUALIFIED = re.compile(

@@ -38,17 +38,17 @@ REFUSED = [
 PROSE = st.lists(st.sampled_from(SENTENCES), max_size=2).map(" ".join)
 
 
-@pytest.mark.parametrize("case", REFUSED, ids=lambda case: case["id"])
-@settings(max_examples=8)
-@given(above=PROSE, below=PROSE)
-def test_a_refused_reply_stays_refused(case, above, below):
+@settings(max_examples=5 * settings().max_examples)
+@given(index=st.sampled_from(range(len(REFUSED))), above=PROSE, below=PROSE)
+def test_a_refused_reply_stays_refused(index, above, below):
+    case = REFUSED[index]
     path = next(iter(case["files"]), "it")
     reply = "\n\n".join(
         filter(None, [above.format(path=path), case["reply"], below.format(path=path)])
     )
     editor = Editor(MemoryFiles(as_bytes(case["files"])), format=case["format"])
     with suppress(SearchReplaceError):
-        assert not editor.plan(reply).changes
+        assert not editor.plan(reply).changes, case["id"]
 
 
 @pytest.mark.parametrize("sentence", SENTENCES, ids=range(len(SENTENCES)))

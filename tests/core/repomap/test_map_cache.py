@@ -1,8 +1,6 @@
-import json
 import os
 import subprocess
 import sys
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,10 +8,6 @@ import pytest
 from search_replace.repomap import entry, scan
 
 FILES = {f"m{n}.py": f"def job_{n}(): ...\n" for n in range(20)}
-
-
-def with_checksum(body):
-    return b"%d\n%b" % (zlib.crc32(body), body)
 
 
 @pytest.fixture
@@ -106,30 +100,35 @@ def test_an_interrupted_scan_keeps_its_work(mapped, parsed):
     assert len(mapped().build().files) == len(parsed) == 20
 
 
-def test_the_cache_is_json_outside_the_project(mapped, root, tmp_path, monkeypatch):
+def test_the_cache_is_private_and_outside_the_project(mapped, root, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "user")
     mapped(FILES, cache_dir=None).build()
     assert set(os.listdir(root)) == set(FILES)
-    shards = [path.read_bytes() for path in (tmp_path / "user").rglob("*") if path.is_file()]
-    assert {path for shard in shards for path in json.loads(shard.splitlines()[1])} == set(FILES)
+    [file] = (tmp_path / "user/map").iterdir()
+    assert sys.platform == "win32" or file.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(
     "damage",
     [
         lambda data: b"",
-        lambda data: data[:-9],
+        lambda data: data[:5000],
         lambda data: data.replace(b"job", b"jab"),
-        lambda data: with_checksum(b"[1]"),
-        lambda data: with_checksum(b'{"m1.py": [1, 2]}'),
+        lambda data: b"no database" * 99,
     ],
 )
 def test_a_damaged_cache_is_rebuilt(mapped, cache, parsed, damage):
     expected = mapped(FILES).build()
-    for shard in cache.rglob("*.jsonl"):
-        shard.write_bytes(damage(shard.read_bytes()))
+    [file] = cache.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
     assert mapped().build() == mapped().build() == expected
     assert len(parsed) == 40
+
+
+@pytest.mark.usefixtures("settled")
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems have no such names.")
+def test_a_folder_whose_name_is_not_utf8_does_not_stop_it(mapped):
+    assert "ok.py" in mapped({"\udcff/a.py": "def a(): ...", "ok.py": "def b(): ..."}).build().files
 
 
 def test_a_cache_that_cannot_be_written_is_noted(mapped, cache):

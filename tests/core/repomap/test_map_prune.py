@@ -1,70 +1,50 @@
-import os
 import time
 
 import pytest
 
-from search_replace.repomap import RepoMap, prune
+from helpers import write_tree
+from search_replace.repomap import RepoMap
 
-
-def age(folder, days):
-    os.utime(folder, (time.time() - days * 24 * 3600,) * 2)
+DAY = 24 * 3600
 
 
 @pytest.fixture
-def cached(tmp_path, cache):
-    """Maps a new project, and gives its cache's folder, last used that many days ago."""
+def is_parsed(tmp_path, cache, monkeypatch):
+    """Maps a project so many days from now, and tells whether its file had to be read."""
+    now = time.time()
+    monkeypatch.setattr("search_replace.repomap.scan.TICK_NS", -(10**10))
 
-    def cached(days):
-        before = set(cache.glob("*"))
-        project = tmp_path / f"project{days}"
-        project.mkdir()
-        (project / "a.py").write_text("def f(): ...")
-        RepoMap(project, cache_dir=cache).build()
-        (folder,) = set(cache.iterdir()) - before
-        age(folder, days)
-        return folder
+    def is_parsed(name, day):
+        if not (tmp_path / name).exists():
+            write_tree(tmp_path / name, {"a.py": "".join(f"def f{n}(): 1\n" for n in range(300))})
+        monkeypatch.setattr(time, "time", lambda: now + day * DAY)
+        read = []
+        RepoMap(tmp_path / name, cache_dir=cache).build(progress=lambda *call: read.append(call))
+        return bool(read)
 
-    return cached
-
-
-def test_a_cache_goes_after_a_month_without_use(cached, cache):
-    recent, _, new = cached(29), cached(31), cached(0)
-    assert set(cache.iterdir()) == {recent, new}
+    return is_parsed
 
 
-def test_reading_a_cache_counts_as_using_it(cached, tmp_path, cache, monkeypatch):
-    monkeypatch.setattr("search_replace.repomap.scan.TICK_NS", -(10**10))  # so nothing is written
-    old = cached(31)
-    RepoMap(tmp_path / "project31", cache_dir=cache).build()
-    cached(0)
-    assert old.exists()
+@pytest.mark.parametrize(("day", "is_gone"), [(29, False), (31, True)])
+def test_a_cache_goes_after_a_month_without_use(is_parsed, day, is_gone):
+    assert is_parsed("old", 0) and is_parsed("new", day)
+    assert is_parsed("old", day) == is_gone
 
 
-@pytest.mark.parametrize("limit", ["_MOST_CACHES", "_MOST_BYTES"])
-def test_past_a_limit_the_least_recently_used_go(cached, cache, monkeypatch, limit):
-    _, recent = cached(2), cached(1)
-    size = sum(file.stat().st_size for file in recent.iterdir())
-    monkeypatch.setattr(prune, limit, 2 if limit == "_MOST_CACHES" else 2.5 * size)
-    new = cached(0)
-    assert set(cache.iterdir()) == {recent, new}
+def test_reading_a_cache_counts_as_using_it(is_parsed):
+    assert is_parsed("old", 0) and not is_parsed("old", 20)
+    assert is_parsed("new", 40) and not is_parsed("old", 40)
 
 
-def test_the_cache_in_use_stays_however_large(cached, monkeypatch):
-    monkeypatch.setattr(prune, "_MOST_BYTES", 1)
-    assert any(cached(0).iterdir())
+def test_past_the_limit_the_least_recently_used_go_and_the_file_stops_growing(
+    is_parsed, cache, monkeypatch
+):
+    monkeypatch.setattr("search_replace.repomap.cache._MOST_BYTES", 50_000)
+    assert all(is_parsed(f"p{day}", day) for day in range(12))
+    assert (cache / "map.sqlite3").stat().st_size < 120_000
+    assert not is_parsed("p10", 12) and is_parsed("p0", 12)
 
 
-def test_the_users_own_files_stay(cached, cache):
-    old = cached(1)
-    own = {
-        old / "notes.txt": "1\n{}",
-        cache / "data" / "00.jsonl": "1\n{}",
-        cache / ("a" * 24) / "00.jsonl": '{"row": 1}\n',
-    }
-    for file, text in own.items():
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(text)
-        age(file.parent, 99)
-    cached(0)
-    assert all(file.exists() for file in own)
-    assert list(old.iterdir()) == [old / "notes.txt"]
+def test_the_cache_in_use_stays_however_large(is_parsed, monkeypatch):
+    monkeypatch.setattr("search_replace.repomap.cache._MOST_BYTES", 1)
+    assert is_parsed("only", 0) and not is_parsed("only", 1)

@@ -11,7 +11,7 @@ from ..errors import UsageError
 from ..files.paths import SECRET_FILES, PathRules
 from ..files.tree import Tree, read
 from ..symbols.languages import BINDING, LANGUAGES, install_advice, language_of
-from .cache import FORMAT, Cache
+from .cache import FORMAT
 from .layout import lay_out
 from .overview import overview
 from .ranking import Ranker
@@ -58,7 +58,7 @@ class RepoMap:
         folder = _folder(root)
         self._tree = Tree(folder, rules, language_of)
         key = hashlib.sha256(ascii((FORMAT, LANGUAGES, str(folder), rules)).encode()).hexdigest()
-        self._scanner = Scanner(self._tree, Cache(_cache_home(cache_dir) / key[:24]))
+        self._scanner = Scanner(self._tree, _cache_home(cache_dir), key[:24])
         self._ranker = Ranker({}, self._read)
         self._lock = threading.RLock()
 

@@ -1,86 +1,86 @@
-"""File summaries on disk, as JSON, spread over shards so that an edit rewrites little.
+"""What a scan has learnt of each path, in one SQLite file for all projects.
 
-One more shard holds the listings of the folders.
-
-There is no lock. A shard is replaced whole, and each entry says which bytes it describes, so the
-worst that a race between processes can cost is a second parse. A shard that fails its checksum
-reads as empty, and is written again.
+Each row says which bytes it describes, so the worst that a race between processes can cost is a
+second parse. A row that fails its checksum is passed over, and a damaged file is started anew.
 """
 
 import json
 import os
-import tempfile
+import sqlite3
+import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
-
-from ..files.tree import Listing
-from .entry import Entry, entry_from_json
-from .prune import prune_beside
+from typing import Generic, TypeVar
 
 FORMAT = 4
 """Raise this with any change to what `summarise` returns, to `Entry`, or to what a walk lists."""
 
-_SHARDS = 32
-_LISTINGS = _SHARDS
+_MOST_SECONDS = 30 * 24 * 3600
+_MOST_BYTES = 500_000_000
+_SCHEMA = """
+    PRAGMA auto_vacuum = FULL; PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON;
+    CREATE TABLE IF NOT EXISTS caches (name PRIMARY KEY, used);
+    CREATE TABLE IF NOT EXISTS rows (
+        name REFERENCES caches ON DELETE CASCADE, path, checksum, body, PRIMARY KEY (name, path)
+    );
+"""
+_USE = "INSERT INTO caches VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET used = excluded.used"
+_PRUNE = """
+    DELETE FROM caches WHERE name != ? AND name IN (
+        SELECT name FROM (
+            SELECT name, used, sum(sum(length(body))) OVER (ORDER BY used DESC) AS with_newer
+            FROM caches LEFT JOIN rows USING (name) GROUP BY name
+        ) WHERE used < ? OR with_newer > ?
+    )
+"""
 _Row = TypeVar("_Row")
 
 
-class Cache:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+class Cache(Generic[_Row]):
+    """Rows by path. `make` builds one from the items of its JSON array."""
+
+    def __init__(self, folder: Path, name: str, make: Callable[..., _Row]) -> None:
+        self._file, self._name, self._make = folder / "map.sqlite3", name, make
         self._has_pruned = False
 
-    def load(self) -> dict[str, Entry]:
-        entries: dict[str, Entry] = {}
-        for shard in range(_SHARDS):
-            entries |= self._read(shard, entry_from_json)
-        with suppress(OSError):
-            os.utime(self.folder)  # Pruning goes by the time of last use.
-        return entries
-
-    def save(self, entries: Mapping[str, Entry], changed: Iterable[str]) -> None:
-        """Rewrite the shards that hold the `changed` paths. Raises OSError."""
-        shards: dict[int, list[str]] = {_shard(path): [] for path in changed}
-        for path in entries:
-            shards.get(_shard(path), []).append(path)
-        for shard, paths in shards.items():
-            self._write(shard, {path: entries[path] for path in paths})
-        if not self._has_pruned:
-            self._has_pruned = True
-            with suppress(OSError):
-                prune_beside(self.folder)
-
-    def load_listings(self) -> dict[str, Listing]:
-        return self._read(_LISTINGS, Listing)
-
-    def save_listings(self, listings: Mapping[str, Listing]) -> None:
-        with suppress(OSError):  # It costs only a walk, and `save` reports the same trouble.
-            self._write(_LISTINGS, listings)
-
-    def _location(self, shard: int) -> Path:
-        return self.folder / f"{shard:02}.jsonl"
-
-    def _read(self, shard: int, make: Callable[..., _Row]) -> dict[str, _Row]:
-        with suppress(OSError, ValueError, TypeError, AttributeError):
-            checksum, _, body = self._location(shard).read_bytes().partition(b"\n")
-            if int(checksum) == zlib.crc32(body):
-                return {path: make(*row) for path, row in json.loads(body).items()}
+    def load(self) -> dict[str, _Row]:
+        query, rows = "SELECT path, checksum, body FROM rows WHERE name = ?", []
+        with suppress(OSError), self._opened() as database:
+            rows = database.execute(query, [self._name]).fetchall()
+            database.execute(_USE, [self._name, time.time()])
+        with suppress(ValueError, TypeError):
+            sound = ((path, body) for path, checksum, body in rows if checksum == zlib.crc32(body))
+            return {os.fsdecode(path): self._make(*json.loads(body)) for path, body in sound}
         return {}
 
-    def _write(self, shard: int, rows: Mapping[str, object]) -> None:
-        body = json.dumps(rows, separators=(",", ":"), check_circular=False).encode()
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, temporary = tempfile.mkstemp(dir=self.folder, suffix=".tmp")
+    def save(self, rows: Mapping[str, _Row], changed: Iterable[str]) -> None:
+        """Store or remove the row of each `changed` path. Raises OSError."""
+        with self._opened() as database:
+            database.execute(_USE, [self._name, time.time()])
+            for path in changed:
+                key = self._name, os.fsencode(path)
+                database.execute("DELETE FROM rows WHERE name = ? AND path = ?", key)
+                if path in rows:
+                    body = json.dumps(rows[path], separators=(",", ":")).encode()
+                    values = *key, zlib.crc32(body), body
+                    database.execute("INSERT INTO rows VALUES (?, ?, ?, ?)", values)
+            if not self._has_pruned:
+                self._has_pruned = True
+                database.execute(_PRUNE, [self._name, time.time() - _MOST_SECONDS, _MOST_BYTES])
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        """One transaction. Raises OSError."""
+        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self._file.exists():
+            self._file.touch(mode=0o600)
         try:
-            with open(descriptor, "wb") as file:
-                file.write(b"%d\n%b" % (zlib.crc32(body), body))
-            os.replace(temporary, self._location(shard))
-        finally:
-            Path(temporary).unlink(missing_ok=True)
-
-
-def _shard(path: str) -> int:
-    return zlib.crc32(path.encode()) % _SHARDS
+            with closing(sqlite3.connect(self._file)) as database, database:
+                database.executescript(_SCHEMA)
+                yield database
+        except sqlite3.DatabaseError as error:
+            if not isinstance(error, sqlite3.OperationalError):  # It is more than busy or full.
+                self._file.unlink(missing_ok=True)
+            raise OSError(error) from error

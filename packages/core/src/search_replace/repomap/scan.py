@@ -4,12 +4,14 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from ..files.tree import TICK_NS, Tree, changed_at
+from ..files.tree import TICK_NS, Listing, Tree, changed_at
 from ..symbols.languages import Language, install_advice, language_of
 from .cache import Cache
-from .entry import Entry, read_entry
+from .entry import Entry, entry_from_json, read_entry
 from .outline import Grammar
 from .source import Source
 from .workers import parsed_ahead
@@ -30,9 +32,10 @@ class _Stale(NamedTuple):
 class Scanner:
     """Not for two threads at once."""
 
-    def __init__(self, tree: Tree, cache: Cache) -> None:
+    def __init__(self, tree: Tree, cache_dir: Path, project: str) -> None:
         self._tree = tree
-        self._cache = cache
+        self._cache = Cache(cache_dir, f"files {project}", entry_from_json)
+        self._folder_cache = Cache(cache_dir, f"folders {project}", Listing)
         self._entries: dict[str, Entry] | None = None
         self._grammars: dict[Language, Grammar | None] = {}
         self._cache_trouble = ""
@@ -49,11 +52,12 @@ class Scanner:
 
     def _walk(self) -> dict[str, os.stat_result]:
         if self._entries is None:
-            self._tree.listings = self._cache.load_listings()
+            self._tree.listings = self._folder_cache.load()
         known = self._tree.listings
         statuses = self._tree.statuses()
-        if self._tree.listings != known:
-            self._cache.save_listings(self._tree.listings)
+        if (now := self._tree.listings) != known:
+            with suppress(OSError):  # It costs only a walk, and `_save` reports the same trouble.
+                self._folder_cache.save(now, (f for f in known | now if known.get(f) != now.get(f)))
         return statuses
 
     def _scan(

@@ -47,6 +47,7 @@ def test_a_session_with_the_sdks_client(root, mode):
         assert [tool.name for tool in tools] == [*READERS, "apply_edits", "undo"]
         assert [tool.name for tool in tools if tool.annotations.read_only_hint] == READERS
         assert len(json.dumps([[t.name, t.description, t.input_schema] for t in tools])) <= 4800
+        assert sum(len(t.model_dump_json(by_alias=True, exclude_none=True)) for t in tools) < 6500
 
         failed = await client.call_tool("apply_edits", edits(A, ("crlf.txt", "x\n", "y\n")))
         assert failed.is_error

@@ -3,6 +3,9 @@
 import pytest
 
 from core.tool_calls import changed, refusal
+from helpers import read_tree, write_tree
+from search_replace import Editor
+from search_replace.types import Hunk
 
 
 def swap(path, search, replace, **fields):
@@ -93,3 +96,13 @@ def test_an_accent_that_is_spelt_apart_finds_its_folder():
 def test_an_address_is_no_path(path):
     refusal({}, {"path": path, "content": "a = 1\n"})
     assert changed({}, {"path": "https/example.org/a~.py", "content": "a = 1\n"})
+
+
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_a_split_hard_link_is_noted(tmp_path, is_linked):
+    write_tree(tmp_path, {"a.txt": "a\n"})
+    if is_linked:
+        (tmp_path / "b.txt").hardlink_to(tmp_path / "a.txt")
+    result = Editor(tmp_path).apply([Hunk("a.txt", "a\n", "b\n")])
+    assert read_tree(tmp_path)["a.txt"] == b"b\n"
+    assert ("hard links" in "".join(result.notes)) == is_linked

@@ -139,7 +139,6 @@ class Planner:
                 raise Refusal("nothing_to_rewrite")
 
     def _put(self, path: str, content: Content | None, number: int) -> None:
-        self._rules.check_change(path)
         debug("%s: edit %d applies", path, number)
         self._overlay.put(path, content)
         self._ledger.written[path].append(number)
@@ -231,7 +230,7 @@ class Planner:
             raise Refusal("no_match_in_glob", len(paths))
         for path in holders:
             try:
-                self._hunk(replace(hunk, path=path), self.targets.resolve(path), number)
+                self._apply(replace(hunk, path=path), self.targets.resolve(path), number)
             except Refusal as refusal:
                 refusal.findings["other_paths"] = (path,)
                 raise
@@ -245,6 +244,7 @@ class Planner:
             return self._carry_out(edit, placed, content, document, path, number)
         body, part = document.text.body, part_of(document, edit)
         name, target = actions.named(document, edit, part), self.targets.resolve(edit.move_to)
+        self._rules.check_change(target)
         self._carry_out(edit, placed._replace(note=None), content, document, path, number)
         arrival = self._overlay.get(target) or self._overlay.new_content()
         into = arrival.document_for(edit, target)
@@ -327,6 +327,7 @@ class Planner:
         content, target = self._existing(path), self.targets.destination(edit, path)
         if target == path:
             return self._ledger.skip(edit, number, say("changes_nothing"))
+        self._rules.check_change(target)
         if self._overlay.get(target):
             raise Refusal("file_exists", target)
         self._put(target, content, number)

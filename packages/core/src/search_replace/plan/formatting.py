@@ -36,9 +36,21 @@ def _pieces(old: Sequence[str], new: Sequence[str], stretch: _Stretch) -> Iterat
     cuts = _line_starts(new, low, high)
     for letters, at in _line_starts(old, start, stop).items():
         if letters in cuts and (at, cuts[letters]) != (start, low):
-            yield start, at, low, cuts[letters]
+            yield from _without_gap(old, new, (start, at, low, cuts[letters]))
             start, low = at, cuts[letters]
-    yield start, stop, low, high
+    yield from _without_gap(old, new, (start, stop, low, high))
+
+
+def _without_gap(old: Sequence[str], new: Sequence[str], piece: _Stretch) -> Iterator[_Stretch]:
+    """The blank lines at its end are a piece of their own, since they touch what follows too."""
+    start, stop, low, high = piece
+    old_gap, new_gap = stop, high
+    while old_gap > start and not old[old_gap - 1].strip():
+        old_gap -= 1
+    while new_gap > low and not new[new_gap - 1].strip():
+        new_gap -= 1
+    yield start, old_gap, low, new_gap
+    yield old_gap, stop, new_gap, high
 
 
 def _line_starts(lines: Sequence[str], start: int, stop: int) -> dict[int, int]:

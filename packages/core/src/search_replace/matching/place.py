@@ -26,6 +26,7 @@ from .parts import part_of
 from .refusal import Refusal
 
 _BOM = "\ufeff"
+_DATA_FILES = (".json", ".toml", ".yaml", ".yml")
 _ALONE = Copies()
 _TEXTS_OF_A_PART = ("search", "through", "replace", "insert_before", "insert_after")
 
@@ -166,6 +167,8 @@ def _at_part(document: Document, edit: PartEdit, number: int) -> Placed:
     doubts = [vet(document, edit.path, *sides) for sides in typed if sides[1]]
     if new and not edit.rewrite and (loss := losses.lines_under_a_remark(edit.path, old, new)):
         raise Refusal(*loss)
+    if is_symbol and new and edit.path.endswith(_DATA_FILES):  # A bare value can look like a key.
+        doubts.append(Doubt("part_breaks_syntax"))
     # New lines beside a part rest on nothing that it says.
     spans = [] if not (new or edit.delete or edit.indent or edit.move_to) else [part]
     splice, note = Splice(start, end, lines or "", number), actions.account(document, edit, part)

@@ -105,3 +105,25 @@ def test_deny_refuses_the_whole_reply_and_only_for_its_files(root):
     assert run("apply", "--deny", "*.md", "--deny", "b.*", reply=reply).exit_code == 4
     assert read_tree(root) == BEFORE
     assert run("apply", "--check", "--deny", "*.md", reply=reply).exit_code == 0
+
+
+def test_redo_restores_what_undo_took_back_and_forget_ends_that(root):
+    run("apply", reply=bump(0)), run("undo")
+    assert run("redo").exit_code == 0
+    assert (root / "a.py").read_bytes() == b"x = 1\n"
+    assert run("forget", "--yes").exit_code == 0
+    assert run("undo").exit_code == 2
+
+
+def test_protect(root):
+    assert run("apply", "--protect", "a.*", reply=bump(0)).exit_code == 4
+    assert run("apply", "--protect", "b.*", reply=bump(0)).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("answers", "written"), [("n\ny\n", ["b.py"]), ("y\nq\n", ["a.py"]), ("a\n", ["a.py", "b.py"])]
+)
+def test_a_review_writes_the_hunks_that_were_chosen(root, answers, written):
+    (root.parent / "reply").write_text(bump(0) + block("b.py", "y = 0\n", "y = 1\n"))
+    assert run("apply", "../reply", "--review", reply=answers).exit_code == 0
+    assert [path for path in BEFORE if read_tree(root)[path] != BEFORE[path]] == written

@@ -66,3 +66,30 @@ def test_a_failed_commit_leaves_the_index_as_it_was(repository):
 def test_memory_cannot_be_committed():
     with pytest.raises(UsageError):
         git_commit(Editor(MemoryFiles()).apply([WriteFile("a", "")]))
+
+
+class TestAFileWithTheUsersOwnChanges:
+    LINES = "".join(f"line {n}\n" for n in range(20))
+
+    @pytest.fixture
+    def sub(self, repository):
+        write_tree(repository, {"sub/a": self.LINES})
+        git(repository, "commit", "-qm", "Lines", "sub/a")
+        return write_tree(repository / "sub", {"a": self.LINES.replace("line 2\n", "mine\n")})
+
+    def test_only_the_edit_is_committed(self, sub):
+        edits = [Hunk("a", "line 15\n", "new\n"), WriteFile("c", "c\n"), DeleteFile("b")]
+        git_commit(Editor(sub).apply(edits), "Edit")
+        assert git(sub, "show", "HEAD:sub/a") == self.LINES.replace("line 15\n", "new\n")
+        assert git(sub, "ls-tree", "--name-only", "HEAD").split() == ["a", "c", "mine"]
+        assert git(sub, "status", "--short").splitlines() == [" M a", "M  mine"]
+        assert "mine\n" in (sub / "a").read_text()
+
+    def test_an_edit_of_those_very_lines_is_not(self, sub):
+        head, result = (
+            git(sub, "rev-parse", "HEAD"),
+            Editor(sub).apply([Hunk("a", "mine\n", "x\n")]),
+        )
+        with pytest.raises(StorageError, match="cannot be parted"):
+            git_commit(result)
+        assert git(sub, "rev-parse", "HEAD") == head

@@ -390,3 +390,10 @@ def test_plans_round_trip_and_version_1_opens(tmp_path):
 def test_a_damaged_or_newer_plan_is_refused(text):
     with pytest.raises(UsageError, match="saved plan"):
         Plan.from_json(text)
+
+
+def test_a_split_hard_link_is_noted(tmp_path):
+    editor = Editor(write_tree(tmp_path, {"a": "1\n"}))
+    os.link(tmp_path / "a", tmp_path / "b")
+    assert "hard links" in editor.apply([Hunk("a", "1\n", "2\n")]).notes[0]
+    assert editor.apply([Hunk("a", "2\n", "3\n")]).notes == ()

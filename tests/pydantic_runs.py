@@ -34,6 +34,16 @@ def edits(kind, *given, **fields):
     return Reply("".join(block(*edit) for edit in given), **fields)
 
 
+def call_of(*given):
+    """The arguments of a call with these edits, for `scripted_model`."""
+    return {"edits": [dict(zip(("path", "search", "replace"), e, strict=True)) for e in given]}
+
+
+def scripted(kind, *given):
+    """The same as this kind of agent takes them."""
+    return call_of(*given) if kind.startswith("tool") else "".join(block(*e) for e in given)
+
+
 def closing(kind):
     """A model that edits by tool has a last word to say."""
     return ["Done."] if kind.startswith("tool") else []

@@ -2,6 +2,7 @@
 
 from .capability import EditEvent, SearchReplace
 from .messages import few_shot_messages
+from .outcome import run_outcome
 from .output import edit_output
 from .run import unresolved_edits
 from .toolset import SearchReplaceToolset
@@ -14,5 +15,6 @@ __all__ = [
     "WorkspaceFiles",
     "edit_output",
     "few_shot_messages",
+    "run_outcome",
     "unresolved_edits",
 ]

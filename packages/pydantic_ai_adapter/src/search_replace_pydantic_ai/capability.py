@@ -1,6 +1,6 @@
 """Everything in one line: the rules, the examples, the tools, and the applying of edits."""
 
-from collections.abc import AsyncIterable, Callable
+from collections.abc import AsyncIterable, Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ from pydantic_ai.exceptions import ToolRetryError
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 
-from search_replace import Plan, UsageError
+from search_replace import Plan, UsageError, check_syntax
 from search_replace.agent import (
     ChatOptions,
     Decision,
@@ -52,7 +52,7 @@ from .work import Job, Work
 from .workspace import WorkspaceFiles
 
 if TYPE_CHECKING:
-    from search_replace import FailureData, HunkData
+    from search_replace.types import FailureData, HunkData
 else:  # Pydantic cannot read back an event that has a `typing.TypedDict`, before Python 3.12.
     FailureData = HunkData = dict[str, Any]
 
@@ -79,11 +79,13 @@ class EditEvent(CapabilityEvent, namespace="search_replace"):
     """Why edits were left unwritten, under `on_unresolved="report"`."""
 
 
+@dataclass(init=False, repr=False, eq=False)  # A spec loads only a dataclass.
 class SearchReplace(AbstractCapability[Any]):
     """Lets the agent edit the files under `root`, or with no root those of the run's workspace.
 
     Pass it in an agent's `capabilities`. The model writes edits in its replies, or with
     `mode="tool"` calls a tool. `editor_model` carries out the designs of `chat_mode="architect"`.
+    `root` may be a function of the run's `RunContext`.
     Two of these on one agent need different values of `id`. Pydantic AI calls the methods.
     """
 
@@ -101,6 +103,8 @@ class SearchReplace(AbstractCapability[Any]):
         flow.refuse_unsupported(Host(editor_model is not None, can_pause=mode == "tool"))
         self._flow, self._editor_model = flow, editor_model
         self._previews = options.get("on_preview") is not None
+        self._has_root = False
+        """Whether the flow is that of one run's root."""
         self._writer: str | None = None
         """The name of the model that writes the edits."""
         self._run: EditRun | None = None
@@ -110,8 +114,18 @@ class SearchReplace(AbstractCapability[Any]):
         """What the latest step added to the conversation, by its number."""
 
     @classmethod
-    def get_serialization_name(cls) -> None:
-        """None, since its options hold functions, which an agent's spec cannot."""
+    def from_spec(
+        cls,
+        root: str | None = None,
+        *,
+        mode: Literal["text", "tool"] = "text",
+        checks: Sequence[Literal["check_syntax"]] = (),
+        **options: Any,
+    ) -> Self:
+        """For an agent's spec, which can hold no function, and so gives a check by its name."""
+        if any(name != "check_syntax" for name in checks):
+            raise UsageError(f'In a spec, checks can only be ["check_syntax"], not {checks!r}.')
+        return cls(root, mode=mode, checks=[check_syntax] if checks else [], **options)
 
     def get_ordering(self) -> CapabilityOrdering:
         """Outermost, so that other capabilities can object to an output before it is written."""
@@ -124,7 +138,9 @@ class SearchReplace(AbstractCapability[Any]):
         with suppress(UserError):
             writer = self._editor_model or ctx.model
             own._writer = writer if isinstance(writer, str) else writer.model_name
-            own._flow = flow = self._flow.for_model(own._writer)
+            own._has_root = not ctx.in_durable_context  # There, only a step may touch files.
+            flow = self._flow.for_context(ctx) if own._has_root else self._flow
+            own._flow = flow = flow.for_model(own._writer)
             own._run = EditRun(ctx, flow, own._step, token=self._token, id=self.id)
             if ctx.in_durable_context:  # Temporal keeps the id for the toolset that has no run.
                 own._toolset_id = f"{self.id}_run"
@@ -150,24 +166,27 @@ class SearchReplace(AbstractCapability[Any]):
             tool.durable = False  # They need the run's state. Their work is a durable operation.
         return FunctionToolset(tools, id=self._toolset_id) if tools else None
 
-    def _work(self, writer: str | None) -> Work:
-        return Work(self._flow.for_model(writer), self._editor_model)
+    def _rooted(self, ctx: RunContext[Any]) -> Flow:
+        return self._flow if self._has_root else self._flow.for_context(ctx)
+
+    def _work(self, ctx: RunContext[Any], writer: str | None) -> Work:
+        return Work(self._rooted(ctx).for_model(writer), self._editor_model)
 
     @durable_operation(name="step")
     async def _durable_step(
         self, ctx: RunContext[Any], writer: str | None, job: Job
     ) -> dict[str, list[Any]]:
-        return await self._work(writer).step(ctx, job)
+        return await self._work(ctx, writer).step(ctx, job)
 
     @durable_operation(name="read")
     async def _durable_read(
         self, ctx: RunContext[Any], writer: str | None, name: str, arguments: dict[str, Any]
     ) -> list[str]:
-        return await self._work(writer).read(ctx, name, arguments)
+        return await self._work(ctx, writer).read(ctx, name, arguments)
 
     @durable_operation(name="context")
     async def _context(self, ctx: RunContext[Any], request: str, marks: list[str]) -> list[str]:
-        return await Work(self._flow).context(ctx, request, marks)
+        return await Work(self._rooted(ctx)).context(ctx, request, marks)
 
     async def _step(self, ctx: RunContext[Any], job: Job) -> dict[str, list[Any]]:
         done = await self._durable_step(ctx, self._writer, job)
@@ -179,9 +198,9 @@ class SearchReplace(AbstractCapability[Any]):
         return await self._durable_read(ctx, self._writer, name, arguments)
 
     async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
-        """Tells the model if a hook has stopped one of its last reply's edit calls."""
+        """Takes note if a person has denied, or a hook has stopped, one of the last edit calls."""
         if self._run and isinstance(node, ModelRequestNode):
-            await self._run.before_request(ctx)
+            await self._run.before_request(replace(ctx, messages=[*ctx.messages, node.request]))
         return node
 
     async def prepare_model_request(
@@ -292,15 +311,23 @@ class SearchReplace(AbstractCapability[Any]):
         report = await run.take(ctx, event, response)
         if report.is_proposal:  # A reply that withdraws a failed edit frees the held ones.
             report = await run.take(ctx, Decision(_CANNOT_PAUSE), response)
+        # `run_stream()` cannot ask again, and takes the output before it stores the response.
+        can_ask = last_response(ctx.messages) is response
+        if not (can_ask or cut_off):
+            report = await run.without_advice(ctx, report, response)
+        if not can_ask:
+            run.keep_for_stream(ctx, is_open=bool(report.feedback))
         if report.feedback:
-            # `run_stream()` cannot ask again, and takes the output before it stores the response.
-            run.ask_again(ctx, report, can_ask=last_response(ctx.messages) is response)
+            run.ask_again(ctx, report, can_ask=can_ask)
         return output
 
     async def after_run(
         self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
     ) -> AgentRunResult[Any]:
         """Raises or reports edits that are still unresolved, unless the run has only paused."""
-        if self._run and not isinstance(result.output, DeferredToolRequests):
-            await self._run.close(replace(ctx, messages=result.all_messages()))
+        ctx = replace(ctx, messages=result.all_messages())
+        if self._run and isinstance(result.output, DeferredToolRequests):
+            self._run.pause(ctx)
+        elif self._run:
+            await self._run.close(ctx)
         return result

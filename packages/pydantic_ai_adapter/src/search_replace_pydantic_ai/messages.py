@@ -86,11 +86,23 @@ def last_response(messages: Sequence[ModelMessage]) -> ModelResponse | None:
     return next((m for m in reversed(messages) if isinstance(m, ModelResponse)), None)
 
 
+def last_request(messages: Sequence[ModelMessage]) -> ModelRequest | None:
+    return next((m for m in reversed(messages) if isinstance(m, ModelRequest)), None)
+
+
 def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
     response = last_response(messages)
     later = takewhile(lambda message: message is not response, reversed(messages))
     answered = {getattr(part, "tool_call_id", None) for m in later for part in m.parts}
     return [c for c in response.tool_calls if c.tool_call_id not in answered] if response else []
+
+
+def denial(messages: Sequence[ModelMessage], calls: Sequence[ToolCallPart]) -> str:
+    """The reason with which a person has denied one of these calls, if any."""
+    ids = {call.tool_call_id for call in calls}
+    results = (p for m in reversed(messages) for p in m.parts if isinstance(p, ToolReturnPart))
+    denied = (each for each in results if each.tool_call_id in ids and each.outcome == "denied")
+    return next((str(each.content) for each in denied), "")
 
 
 def resumable(messages: Sequence[ModelMessage]) -> list[ModelMessage]:

@@ -4,7 +4,9 @@ All of it is under `KEY`. One agent can have several editors, so what is private
 under the name of that `owner`:
 
     a response:   {**account, "label", "owners": {owner: notes}}
-        with the notes "state", "is_open", "status", "mark", and calls that are "waiting" or "asked"
+        with the notes "state", "is_open", "is_decided", "status", "mark", and calls that are
+        "waiting" or "asked". Only a run's latest response keeps the "state".
+    the last request of a stream:   {"owners": {owner: {"state", "is_open"}}}
     a tool's result, or a text that the kit added:   {"owners": {owner: {"mark"}}}
 """
 
@@ -16,13 +18,14 @@ from pydantic_ai import (
     ModelMessage,
     ModelRequest,
     ModelResponse,
+    SystemPromptPart,
     TextContent,
     ToolReturnPart,
     UserPromptPart,
 )
 from pydantic_ai.messages import post_compaction_window
 
-from .messages import unanswered_calls
+from .messages import last_request, unanswered_calls
 
 KEY = "search_replace"
 
@@ -50,16 +53,16 @@ def as_sent(message: ModelMessage, owner: str) -> ModelMessage:
     return message if parts == list(message.parts) else replace(message, parts=parts)
 
 
-def notes_on(response: ModelResponse) -> dict[str, Any]:
-    response.metadata = response.metadata or {}
-    notes: dict[str, Any] = response.metadata.setdefault(KEY, {})
+def notes_on(message: ModelMessage) -> dict[str, Any]:
+    message.metadata = message.metadata or {}
+    notes: dict[str, Any] = message.metadata.setdefault(KEY, {})
     return notes
 
 
-def own_notes_on(response: ModelResponse, owner: str) -> dict[str, Any]:
+def own_notes_on(message: ModelMessage, owner: str) -> dict[str, Any]:
     """`owner`'s notes, to be changed in place."""
-    own = read(response, owner)
-    notes_on(response).setdefault("owners", {})[owner] = own
+    own = read(message, owner)
+    notes_on(message).setdefault("owners", {})[owner] = own
     return own
 
 
@@ -69,6 +72,11 @@ def read(holder: object, owner: str) -> dict[str, Any]:
     return dict(notes["owners"].get(owner, {}) if "owners" in notes else notes)
 
 
+def states_on(message: ModelMessage | None) -> dict[str, str]:
+    owners = (_notes(message) or {}).get("owners", {})
+    return {owner: own["state"] for owner, own in owners.items() if "state" in own}
+
+
 def marks_in(messages: Sequence[ModelMessage], owner: str) -> list[str]:
     """The marks of all that the model still has, oldest first."""
     holders = (each for message in post_compaction_window(messages) for each in _holders(message))
@@ -76,25 +84,30 @@ def marks_in(messages: Sequence[ModelMessage], owner: str) -> list[str]:
 
 
 def texts_in(messages: Sequence[ModelMessage]) -> list[str]:
-    """What the user and the agent's own tools have shown the model, if it still has that."""
+    """What the prompts and the agent's own tools have shown the model, if it still has that."""
     texts: list[object] = []
     for message in post_compaction_window(messages):
         results = [p for p in message.parts if isinstance(p, ToolReturnPart) and not _notes(p)]
         texts += [result.content for result in results if result.outcome == "success"]
         texts += map(_text_of, _prompts(message))
+        texts += [part.content for part in message.parts if isinstance(part, SystemPromptPart)]
+    if request := last_request(messages):
+        texts.append(request.instructions)
     return [text for text in texts if isinstance(text, str)]
 
 
 def unfinished_state(messages: Sequence[ModelMessage], owner: str) -> str | None:
     """The state of a run that paused, or that a limit or an error stopped."""
     is_paused, was_answered = bool(unanswered_calls(messages)), False
-    for reply in (each for each in reversed(messages) if isinstance(each, ModelResponse)):
-        own = read(reply, owner)
+    for message in reversed(messages):
+        own = read(message, owner)
+        has_calls = isinstance(message, ModelResponse) and bool(message.tool_calls)
         if state := own.get("state"):
             # Releases up to 0.2.0 did not say whether the run had ended.
-            is_open = own.get("is_open", is_paused and not was_answered and bool(reply.tool_calls))
+            is_open = own.get("is_open", is_paused and not was_answered and has_calls)
             return str(state) if is_open and (is_paused or not was_answered) else None
-        was_answered |= reply.state == "complete" and not reply.tool_calls
+        if isinstance(message, ModelResponse):
+            was_answered |= message.state == "complete" and not has_calls
     return None
 
 

@@ -4,12 +4,11 @@ import weakref
 from dataclasses import replace
 from typing import Any, Literal, Unpack, overload
 
-from pydantic_ai import ModelResponse, RunContext, TextOutput
+from pydantic_ai import ModelResponse, RunContext, TextOutput, TextPart
 
 from search_replace import Failure, Outcome, Plan
 from search_replace.agent import End, Flow, Host, Options, Reply, Root, RunState, Step, Unapplied
 
-from .messages import last_response
 from .run import EditRun
 from .work import Work
 from .workspace import WorkspaceFiles
@@ -43,7 +42,8 @@ def edit_output(
         if ctx.partial_output:
             return Outcome([], reply=text) if commit else Plan()
         if ctx.run_id not in runs:
-            runs[ctx.run_id] = _Outputs(ctx, flow.for_model(ctx.model.model_name), commit, reports)
+            own = flow.for_context(ctx).for_model(ctx.model.model_name)
+            runs[ctx.run_id] = _Outputs(ctx, own, commit, reports)
             weakref.finalize(ctx.usage, runs.pop, ctx.run_id, None)
         return await runs[ctx.run_id].of(ctx, text)
 
@@ -67,19 +67,23 @@ class _Outputs:
         # A stream's output can be read twice, and a validator can make the model repeat itself.
         for key in self._latest.keys() & {text, ctx.run_step}:
             return self._latest[key]
-        # There is no `last` under `run_stream()`, which cannot ask again.
+        # There is no `stored` response under `run_stream()`, which cannot ask again.
         run, last = self._run, ctx.messages[-1]
-        response = last if isinstance(last, ModelResponse) else None
-        report = await run.take(ctx, Unapplied(self._beside_calls(ctx), "beside_tool_calls"))
+        stored = last if isinstance(last, ModelResponse) else None
+        response = stored or ModelResponse([TextPart(text)])
+        beside = Unapplied(self._beside_calls(ctx), "beside_tool_calls")
+        report = await run.take(ctx, beside, response)
         if not report.is_error:
-            reply = Reply(text, cut_off=run.was_cut_off(ctx, response))
-            report = await run.take(ctx, reply, writes=self._commit)
-        if report.is_outstanding and self._reports and not response:
-            report = await run.take(ctx, End())
+            reply = Reply(text, cut_off=run.was_cut_off(ctx, stored))
+            report = await run.take(ctx, reply, response, writes=self._commit)
+            if not (stored or reply.cut_off):
+                report = await run.without_advice(ctx, report, response)
+        if report.is_outstanding and self._reports and not stored:
+            report = await run.take(ctx, End(), response)
         if report.feedback:
-            run.ask_again(ctx, report, can_ask=bool(response))
+            run.ask_again(ctx, report, can_ask=bool(stored))
         else:
-            run.finish(ctx, last_response(ctx.messages))
+            run.finish(ctx, response)
         if report.is_proposal:  # The plan is the caller's now.
             run.restore(RunState().to_json())
         output = self._outcome(text) if self._commit else self._steps[-1].plan

@@ -8,11 +8,11 @@ from pydantic_ai import ModelMessage, ModelResponse, ModelRetry, RunContext, Too
 from pydantic_ai.models import ModelRequestContext
 
 from search_replace import Account, EditsUnresolvedError
-from search_replace.agent import Calls, Decision, End, Event, Flow, Report, RunState
+from search_replace.agent import Calls, Decision, End, Event, Flow, Reply, Report, RunState
 
 from . import harness, metadata
 from .endings import max_tokens_in, was_cut_off
-from .messages import last_response, resumable
+from .messages import denial, last_request, last_response, resumable
 from .metadata import KEY, aside
 from .work import Job
 
@@ -33,6 +33,8 @@ class EditRun:
         self._flow, self._step, self._token, self._id = flow, step, token, id
         self._history, self._names = list(ctx.messages), set[str]()
         self._state: str | None = None
+        self._holder: ModelResponse | None = None
+        """The response of this run that has the state."""
         self._given_up: Account | None = None
         self._has_begun = self.is_over = False
         self.request: ModelRequestContext | None = None
@@ -91,13 +93,15 @@ class EditRun:
             step if ctx.in_durable_context else None,
             {} if writes and harness.guards(ctx) else None,
         )
-        while paths := (done := await self._attempt(ctx, job, response)).get("unasked"):
+        while paths := (done := await self._attempt(ctx, event, job, response)).get("unasked"):
             verdicts = await harness.verdicts(ctx, paths, can_pause=isinstance(event, Calls))
             job = replace(job, verdicts={**(job.verdicts or {}), **verdicts})
         report = Report(*done["report"])
         account = report.account
         self._given_up = account if account and "unresolved" in account else self._given_up
         self._keep(ctx, response, report.state)
+        if response and isinstance(event, Decision):
+            metadata.own_notes_on(response, owner)["is_decided"] = True
         if response and account:
             metadata.own_notes_on(response, owner)["status"] = account["status"]
             metadata.notes_on(response).update(account)
@@ -110,29 +114,38 @@ class EditRun:
         return report
 
     async def _attempt(
-        self, ctx: RunContext[Any], job: Job, response: ModelResponse | None
+        self, ctx: RunContext[Any], event: Event, job: Job, response: ModelResponse | None
     ) -> dict[str, list[Any]]:
         try:
             return await self._step(ctx, job)
         except BaseException as error:
             # A callback may raise after the write, and what was written must not stay held.
-            self._keep(ctx, response, RunState().to_json())
+            if not isinstance(event, Decision):  # A proposal can be written only once anyway.
+                was = self.state(ctx)
+                kept = RunState(label=was.label, unverified=was.unverified, summary=was.summary)
+                self._keep(ctx, response, kept.to_json())
             if isinstance(error, EditsUnresolvedError):
                 with_conversation(error, ctx.messages, response)
             raise
 
     def _keep(self, ctx: RunContext[Any], response: ModelResponse | None, state: str) -> None:
+        """A state holds the run's diff, so the one that it follows in this run is dropped."""
         self._state = state
         if response:
+            if self._holder:
+                del metadata.own_notes_on(self._holder, self.owner(ctx))["state"]
             own = metadata.own_notes_on(response, self.owner(ctx))
             own.update(state=state, is_open=not self._given_up)
+            self._holder = response if response.run_id == ctx.run_id else None
 
     async def before_request(self, ctx: RunContext[Any]) -> None:
-        """Every call is answered now, so one that has not reached the tool was stopped."""
+        """Every call is answered now, so one that did not reach the tool was stopped or denied."""
         if not self._has_begun:  # The harness has forgotten what was written before a pause.
             self._has_begun = True
             await harness.report_writes(ctx, self.state(ctx).unverified)
         response = last_response(ctx.messages)
+        if self.state(ctx).proposed:
+            await self.take(ctx, Decision(denial(ctx.messages, self.edit_calls(ctx, response))))
         if response and (arrived := self._end_waiting(ctx, response)):
             calls = Calls(arrived, response.text or "", expected=len(arrived) + 1)
             ctx.enqueue(aside((await self.take(ctx, calls, response)).message))
@@ -142,6 +155,16 @@ class EditRun:
         if "waiting" not in metadata.read(response, self.owner(ctx)):
             return []
         return list(metadata.own_notes_on(response, self.owner(ctx)).pop("waiting"))
+
+    async def without_advice(
+        self, ctx: RunContext[Any], report: Report, response: ModelResponse | None
+    ) -> Report:
+        """For a model that cannot be asked again. A file to mend, say, must not fail its run."""
+        while report.feedback and not report.is_outstanding and (account := report.account):
+            if account["status"] == "rejected" or account.get("verified") is False:
+                break
+            report = await self.take(ctx, Reply(), response)
+        return report
 
     def ask_again(self, ctx: RunContext[Any], report: Report, *, can_ask: bool) -> None:
         """Send feedback on a final reply. It spends none of the agent's own retries."""
@@ -174,13 +197,34 @@ class EditRun:
         lost = bool(response and self._end_waiting(ctx, response))
         if lost or self.state(ctx) != RunState():
             await self.take(ctx, End(lost))
-            self.finish(ctx, response)
+        self.finish(ctx, response)
+
+    def pause(self, ctx: RunContext[Any]) -> None:
+        """The last response has the run's state, whichever tool has paused it."""
+        self._keep(ctx, last_response(ctx.messages), self.state(ctx).to_json())
+        self.keep_for_stream(ctx, is_open=not self._given_up)
 
     def finish(self, ctx: RunContext[Any], response: ModelResponse | None) -> None:
         """The last response has the run's last state, which no later run carries on."""
-        if response:
-            metadata.own_notes_on(response, self.owner(ctx))["is_open"] = False
-            metadata.notes_on(response).update(self._given_up or {}, label=self.state(ctx).label)
+        if response is None:
+            return
+        state, notes = self.state(ctx), metadata.notes_on(response)
+        self._keep(ctx, response, state.to_json())
+        metadata.own_notes_on(response, self.owner(ctx))["is_open"] = False
+        self.keep_for_stream(ctx, is_open=False)
+        notes.update(self._given_up or {}, label=state.label or notes.get("label", ""))
+        if not state.proposed:  # Of all the agent's editors.
+            runs = [RunState.from_json(s).outcome() for s in metadata.states_on(response).values()]
+            notes["paths"] = [path for run in runs for path in run.paths]
+            notes["diff"] = "".join(run.diff for run in runs)
+
+    def keep_for_stream(self, ctx: RunContext[Any], *, is_open: bool) -> None:
+        """`run_stream()` stores its own copy of its last response, so the request has the state."""
+        may_be_stream = self.request is None or self.request.streaming
+        request = last_request(ctx.messages)
+        if may_be_stream and request and request.run_id == ctx.run_id:
+            own = metadata.own_notes_on(request, self.owner(ctx))
+            own.update(state=self.state(ctx).to_json(), is_open=is_open)
 
 
 def _before(response: ModelResponse | None, messages: Sequence[ModelMessage]) -> list[ModelMessage]:

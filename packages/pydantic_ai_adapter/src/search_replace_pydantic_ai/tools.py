@@ -88,10 +88,14 @@ async def _take(run: EditRun, ctx: RunContext[Any], arguments: dict[str, Any]) -
         return await run.take(ctx, Calls([sent], cut_off=run.was_cut_off(ctx, response)))
     notes = own_notes_on(response, run.owner(ctx))
     if ctx.tool_call_approved:
-        if isinstance(ctx.tool_call_metadata, dict) and KEY in ctx.tool_call_metadata:
-            run.restore(ctx.tool_call_metadata[KEY])
-        if run.state(ctx).proposed and own[-1].args_as_dict() == arguments:
-            return await run.take(ctx, Decision(True))
+        answer = ctx.tool_call_metadata if isinstance(ctx.tool_call_metadata, dict) else {}
+        if KEY in answer:
+            run.restore(answer[KEY])
+        # An answer that comes twice must not make a new proposal, which a third would approve.
+        was_proposed = run.state(ctx).proposed or notes.get("is_decided")
+        if was_proposed and own[-1].args_as_dict() == arguments:
+            verdict = {"only": answer["only"]} if "only" in answer else True
+            return await run.take(ctx, Decision(verdict))
     # A call that had to wait for approval arrives late, and still has its place.
     place, others = calls.index(own[-1]), notes.pop("waiting", None) or notes.pop("asked", [])
     arrived = [*others[:place], sent, *others[place:]]

@@ -36,7 +36,7 @@ class SearchReplaceToolset(FunctionToolset[Any]):
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         """Pydantic AI calls this for a copy that holds one run's edits."""
         toolset = copy(self)
-        flow = toolset._flow = self._flow.for_model(ctx.model.model_name)
+        flow = toolset._flow = self._flow.for_context(ctx).for_model(ctx.model.model_name)
         work, token = Work(flow), self._token
         run = toolset._run = EditRun(ctx, flow, work.step, token=token, id=None)
         own = {tool.name for tool in self._flow.tools}
@@ -59,8 +59,11 @@ class SearchReplaceToolset(FunctionToolset[Any]):
         """A toolset has no other way to keep a failed edit from ending in "All done!"."""
         run, ctx = self._run, self._ctx
         # `args` are None even while the run fails for another reason, which must not be hidden.
-        if run and ctx and sys.exception() is None and not _is_paused(run, ctx):
-            await run.close(ctx)
+        if run and ctx and sys.exception() is None:
+            if _is_paused(run, ctx):
+                run.pause(ctx)
+            else:
+                await run.close(ctx)
         return None
 
 

@@ -7,7 +7,7 @@ from search_replace_pydantic_ai import SearchReplace, SearchReplaceToolset, edit
 def editing(root):
     """An agent's arguments for each way to use the adapter: text, tool, toolset or output."""
 
-    def arguments(kind, **options):
+    def arguments(kind, root=root, **options):
         if kind == "toolset":
             return {"toolsets": [SearchReplaceToolset(root, **options)]}
         if kind == "output":

@@ -1,5 +1,7 @@
 """The programs in examples/, run as a user runs them. Every model is a script."""
 
+import os
+import runpy
 import shlex
 import subprocess
 import sys
@@ -11,7 +13,7 @@ from prompt_toolkit.output import DummyOutput
 
 import coding_agent
 import pair_programmer
-from helpers import ROOT, block, read_tree, write_tree
+from helpers import ROOT, block, git, read_tree, write_tree
 from loopback import Reply, call
 from pair.keyboard import line_history
 from search_replace import Editor
@@ -93,6 +95,45 @@ class TestCodingAgent:
         assert "app.py" in self.run(monkeypatch, model)
 
 
+class TestBot:
+    @pytest.fixture
+    def bot(self, project, monkeypatch):
+        write_tree(
+            project, {"test_app.py": "from app import x\ndef test_x():\n    assert x == 3\n"}
+        )
+        git(project, "init", "-q")
+        git(project, "config", "user.name", "Bot")
+        git(project, "config", "user.email", "bot@example.com")
+        git(project, "add", ".")
+        git(project, "commit", "-qm", "Start")
+        monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+        monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        monkeypatch.setattr(sys, "argv", ["bot.py", MODEL, "Make x 3"])
+        return lambda: runpy.run_path(str(ROOT / "examples/bot.py"))
+
+    def test_two_writes_make_one_formatted_commit(self, server, project, bot):
+        write_tree(project, {"mine.txt": "Not the bot's.\n"})
+        server.script(call(EDIT), "Done.", call(("app.py", "x = 2\n", "x=3\n")), "Done.")
+        bot()
+        assert git(project, "log", "--format=%s").splitlines() == ["Make x 3", "Start"]
+        shown = git(project, "show", "--format=", "-U0")
+        assert shown.count("diff --git") == 1 and "-x = 1\n+x = 3" in shown
+
+    def test_it_cannot_pass_by_changing_the_test(self, server, project, bot):
+        cheat = call(("test_app.py", "x == 3", "x == 2"))
+        server.script(cheat, call(EDIT), *["Done."] * 5)
+        with pytest.raises(SystemExit, match=r"(?s)taken back.*assert 2 == 3"):
+            bot()
+        assert "protected" in server.told(1)
+        assert git(project, "log", "--format=%s").splitlines() == ["Start"]
+        assert not git(project, "diff")
+
+    def test_it_fails_if_nothing_changed(self, server, bot):
+        server.script("I see no x.")
+        with pytest.raises(SystemExit, match="Nothing was changed"):
+            bot()
+
+
 class TestPairProgrammer:
     @pytest.fixture
     def chat(self, project, capsys, monkeypatch):
@@ -140,6 +181,40 @@ class TestPairProgrammer:
         assert_in_order(out, "+x = 2", "+x = 3", "not written", "Why not?")
         assert "Make it 3." in server.told(1)
         assert "Raise x." in str(server.sent(2))
+        assert read_tree(project) == {"app.py": b"x = 1\n"}
+
+    @pytest.mark.parametrize(
+        ("answers", "written"),
+        [
+            ("y n y", "ac"),
+            ("n what a", "bc"),
+            ("Y q", "a"),
+            ("a", "abc"),
+            ("q", ""),
+            ("y \x03", ""),
+        ],
+    )
+    def test_a_review_hunk_by_hunk(self, server, chat, project, answers, written):
+        server.script(call(*[(f"{name}.py", "", f"{name} = 1\n") for name in "abc"]), "Done.")
+        out = chat("Go.", "p", *answers.split())
+        assert set(read_tree(project)) == {"app.py", *(f"{name}.py" for name in written)}
+        assert ("not written" in out) == (not written)
+
+    def test_two_hunks_of_one_file_are_picked_apart(self, server, chat, project):
+        gap = "\n" * 9
+        write_tree(project, {"app.py": f"x = 1\n{gap}y = 1\n"})
+        server.script(call(EDIT, ("app.py", "y = 1\n", "y = 2\n")), "Done.")
+        chat("Go.", "p", "n", "y")
+        assert read_tree(project) == {"app.py": f"x = 1\n{gap}y = 2\n".encode()}
+        assert "+x = 2" in server.told(1)
+
+    def test_redo_restores_a_turn_after_a_restart(self, server, chat, project):
+        server.script(call(EDIT), call(FIX), "Done.", "I see.")
+        chat("Raise x.", "y", "y", "/undo")
+        assert_in_order(chat("/redo", "/redo", "Hm."), "Restored app.py.", "nothing to redo")
+        assert read_tree(project) == {"app.py": b"x = 3\n"}
+        assert "brought back" in server.told()
+        chat("/undo")
         assert read_tree(project) == {"app.py": b"x = 1\n"}
 
     def test_add_a_folder(self, server, chat, project):

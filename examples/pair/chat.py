@@ -93,12 +93,17 @@ class Chat:
             advice = "Another program made the latest change. Use `search-replace undo` for that."
             self.screen.say(advice, "red")
         else:
-            result = self._editor.rewind(entries[0].label)
-            paths = ", ".join(result.paths) or "nothing"
-            self._follow(result)
-            self.news.append(f"I undid your last change, which restored {paths}.")
-            self.screen.diff(result.diff)
-            self.screen.say(f"Restored {paths}.", "green")
+            self._restored(self._editor.rewind(entries[0].label), "I undid your last change")
+
+    def redo(self) -> None:
+        self._restored(self._editor.redo(), "I brought back a change that I had undone")
+
+    def _restored(self, result: ApplyResult, news: str) -> None:
+        paths = ", ".join(result.paths) or "nothing"
+        self._follow(result)
+        self.news.append(f"{news}, which restored {paths}.")
+        self.screen.diff(result.diff)
+        self.screen.say(f"Restored {paths}.", "green")
 
     async def _watch(self, ctx: object, events: AsyncIterable[AgentStreamEvent]) -> None:
         async for event in events:
@@ -127,17 +132,35 @@ class Chat:
         if event.unresolved:
             self.screen.say("The model gave up. Its last edits were not written.", "red")
 
-    async def _approve(self, plan: Plan) -> bool | str:
+    async def _approve(self, plan: Plan) -> bool | str | Plan:
         """Async, so that it runs on the main thread, the only one that Ctrl-C interrupts."""
         self.screen.stop()
         self.screen.diff(plan.diff)
         for note in plan.notes:
             self.screen.say(note, "yellow")
-        answer = await self.keyboard.answer("Apply? [y]es, [n]o, or say what to do instead: ")
-        if answer.lower() in ("", "n", "no"):
+        answer = await self.keyboard.answer("Apply? [y]es, [n]o, [p]ick hunks, or say what to do: ")
+        verdicts = {"y": True, "yes": True, "n": False, "no": False, "": False}
+        verdict: bool | str | Plan = verdicts.get(answer.lower(), answer)
+        if answer.lower() in ("p", "pick"):
+            verdict = await self._picked(plan)
+        if not verdict:
             raise Declined
         self.screen.start()
-        return answer.lower() in ("y", "yes") or answer
+        return verdict
+
+    async def _picked(self, plan: Plan) -> Plan:
+        """Ask about each hunk, as `git add -p` does. Ctrl-C writes none of them."""
+        hunks, chosen = plan.hunks, list[int]()
+        for index, hunk in enumerate(hunks):
+            self.screen.diff(hunk.diff)
+            question = f"({index + 1}/{len(hunks)}) Write? [y]es, [n]o, [a]ll the rest, [q]uit: "
+            answer = await self.keyboard.choice(question, "ynaq")
+            if not answer:
+                raise Declined
+            chosen += {"y": [index], "a": range(index, len(hunks))}.get(answer, [])
+            if answer in "aq":
+                break
+        return plan.only(chosen)
 
     def _written(self, result: ApplyResult) -> None:
         if result.paths:

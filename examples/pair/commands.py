@@ -8,6 +8,7 @@
   /chat-mode MODE   choose what plain text does: code, ask or architect
   /test [COMMAND]   run the tests now, and after each later change
   /undo             take back the last turn, also after a restart
+  /redo             restore what the last undo took back
   /help [QUESTION]  show this, or answer from the kit's manual
   /quit             leave
 
@@ -117,5 +118,6 @@ _COMMANDS = {
     "chat-mode": _chat_mode,
     "test": _test,
     "undo": lambda chat, _: chat.undo(),
+    "redo": lambda chat, _: chat.redo(),
     "help": _help,
 }

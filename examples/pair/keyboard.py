@@ -25,6 +25,12 @@ class Keyboard:
         except (KeyboardInterrupt, EOFError):
             return ""
 
+    async def choice(self, question: str, letters: str) -> str:
+        """Asks again until it gets one of the letters, or no answer."""
+        while (answer := (await self.answer(question)).lower()) not in ("", *letters):
+            pass
+        return answer
+
 
 def line_history() -> History:
     folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")

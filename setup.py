@@ -15,7 +15,7 @@ folder = Path(__file__).resolve().parent / "packages"
 
 setup(
     name="search-replace-kit",
-    version="0.2.0",
+    version="0.3.0",
     python_requires=">=3.11",
     packages=[],
     install_requires=[f"{name} @ {(folder / path).as_uri()}" for name, path in PACKAGES.items()],

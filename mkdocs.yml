@@ -21,7 +21,7 @@ nav:
   - Agents:
       - How an agent works: agent.md
       - Options: options.md
-      - Each model's own tool: edit-tools.md
+      - Tools: edit-tools.md
       - Repository map: map.md
   - Edits:
       - Formats: formats.md
@@ -31,6 +31,7 @@ nav:
       - Safety: safety.md
   - Reference:
       - API: api.md
+      - Changelog: changelog.md
       - Moving from search-replace-py: migrating.md
       - Benchmarks: benchmarks.md
       - Benchmarks of the map: benchmarks-map.md
@@ -53,6 +54,7 @@ extra_css: [site.css]
 
 markdown_extensions:
   - pymdownx.highlight
+  - pymdownx.snippets: { check_paths: true }
   - pymdownx.superfences
   - toc: { permalink: true, toc_depth: 3 }
 

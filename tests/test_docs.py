@@ -121,12 +121,8 @@ def project(tmp_path, monkeypatch):
     write_tree(tmp_path, {"app.py": EDIT[1], "net.py": "def retry(call):\n    pass\n"})
     git(tmp_path, "init", "-q")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     return tmp_path
-
-
-def run_shell(code):
-    path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
-    subprocess.run(["bash", "-e"], input=code.encode(), env=os.environ | {"PATH": path}, check=True)
 
 
 def apply_reply(reply):
@@ -190,7 +186,7 @@ def test_example(page, example, project, request, monkeypatch, capfd):
             else:
                 if not (project / "reply.txt").exists():
                     write_tree(project, {"reply.txt": block(*EDIT)})
-                run_shell(shown.text)
+                subprocess.run(["bash", "-e"], input=shown.text.encode(), check=True)
             label, output = None, capfd.readouterr().out
             if shown.role == "python" and "Double the timeout" in shown.text:
                 assert (project / "app.py").read_text() == EDIT[2]

@@ -41,7 +41,7 @@ def locate(document: Document, hunk: Hunk, copies: Copies, *, take_first: bool) 
     if copies.before:  # What an equal hunk has written is no place for this one.
         matches = [m for m in matches if not (m.done or _is_beside_change(document, hunk, m))]
         is_next = bool(matches) and matches[0].start >= document.cursor
-        if len(matches) == 1 and not (is_next if hunk.in_order else strategy.as_sent):
+        if len(matches) == 1 and not (strategy.as_sent and (is_next or not hunk.in_order)):
             raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or for a look-alike?
     if not matches:
         return None

@@ -101,7 +101,7 @@ def _at_its_margin(query: Query, match: Match) -> Match:
     lacks_margin = errors(new) > max(errors(text[start:end]), errors(with_margin))
     if lacks_margin or _disagrees_with(margin, search, replace):
         return match._replace(replacement=None)
-    return match._replace(guess=True)
+    return match._replace(guess="\n" not in search.strip())  # A second line proves the depth.
 
 
 def _disagrees_with(margin: str, search: str, replace: str) -> bool:

@@ -16,6 +16,7 @@ from ..checks.structure import defined_again
 from ..log import debug
 from ..strategies.match import Match
 from ..text.document import Document, Splice, crlf_flags
+from ..text.lexing import is_prose
 from ..text.lines import line_end, line_start, terminated
 from ..types import Hunk, PartEdit
 from ..words import Fact, say
@@ -86,7 +87,7 @@ def place(
         raise Refusal("undoes_earlier_hunk")
     # Every place gets the same new text, so the first stands for all.
     low, high, sample = _spliced(document, pending[:1])
-    doubt = vet(document, hunk.path, body[low:high], sample)
+    doubt = vet(document, hunk.path, body[low:high], sample, low)
     if any(match.guess for match in pending):
         doubt = Doubt(doubt.rule, doubt.values) if doubt else Doubt("loose_match_breaks_syntax")
     final_newline = (new == terminated(new) and hunk.final_newline) if end == len(body) else None
@@ -115,13 +116,15 @@ def prepared(document: Document, hunk: Hunk) -> Hunk:
     return dividers.settle(document.text.body, hunk, hunk.divider) if hunk.divider else hunk
 
 
-def vet(document: Document, path: str, old: str, new: str) -> Doubt | None:
+def vet(document: Document, path: str, old: str, new: str, at: int = 0) -> Doubt | None:
     """Refuse new text that cannot be meant. Returns the sign of damage in any that may be."""
     evidence, damage = worst_damage(NewText(path, document.text.body, old, new))
     if damage and evidence is Evidence.PROOF:
         raise Refusal("damaged_text", damage.name)
     # A line break stands for what an insertion replaces. A new file can hold no placeholder.
-    if placeholder := placeholders.find(path, old or document.text.body[-1:], new):
+    body = document.text.body
+    opening = "```\n" * (is_prose(path) and len(re.findall(r"(?m)^[ \t]*```", body[:at])) % 2)
+    if placeholder := placeholders.find(path, old or body[-1:], opening + new):
         raise Refusal("placeholder", placeholder)
     if not new.isascii():
         document.text.codec.encode(new)
@@ -164,7 +167,7 @@ def _at_part(document: Document, edit: PartEdit, number: int) -> Placed:
     ):
         raise Refusal("appends_second_definition", name)
     typed = ((old, new), ("", terminated(edit.insert_before)), ("", terminated(edit.insert_after)))
-    doubts = [vet(document, edit.path, *sides) for sides in typed if sides[1]]
+    doubts = [vet(document, edit.path, *sides, part.start) for sides in typed if sides[1]]
     if new and not edit.rewrite and (loss := losses.lines_under_a_remark(edit.path, old, new)):
         raise Refusal(*loss)
     if is_symbol and new and edit.path.endswith(_DATA_FILES):  # A bare value can look like a key.

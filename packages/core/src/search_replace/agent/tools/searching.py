@@ -155,7 +155,8 @@ class _Search:
             for path, count in self.counts.items()
             if (n := count - self._shown.get(path, 0))
         }
-        total = f"{sum(self.counts.values())} lines match, in {len(self.counts)} files."
+        files = f"{len(self.counts)} file{'s' * (len(self.counts) != 1)}"
+        total = f"{sum(self.counts.values())} lines match, in {files}."
         if self._given.flag("files_only"):
             lines = [f"{path} ({count})" for path, count in islice(rest.items(), _MOST_MATCHES)]
             lines += (
@@ -167,7 +168,12 @@ class _Search:
             named = some_of(
                 [f"{path} ({count})" for path, count in rest.items()], _MOST_FILES_NAMED
             )
-            lines.append(f"{total} Not shown: {named}. For those, give a `path` or a `glob`.")
+            way = (
+                "give a `path` or a `glob`"
+                if len(self.counts) > 1
+                else "narrow `pattern`, or view the file from there"
+            )
+            lines.append(f"{total} Not shown: {named}. For those, {way}.")
         if not self.counts:
             unread |= {
                 "ignored, unless given as `path`": selection.ignored,

@@ -6,4 +6,4 @@
 (module_declaration name: (_) @name) @type
 (method_declaration name: (_) @name) @function
 (constructor_declaration name: (_) @name) @function
-(field_declaration declarator: (variable_declarator name: (_) @name value: (_) @body)) @value
+(field_declaration declarator: (variable_declarator name: (_) @name value: (_)? @body)) @value

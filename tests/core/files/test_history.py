@@ -182,7 +182,7 @@ class TestRefusals:
 
     def test_settings_that_cannot_work(self, root):
         with pytest.raises(UsageError, match="history=True"):
-            Editor(root).history()
+            Editor(root, history=False).history()
         with pytest.raises(UsageError, match="outside the project"):
             Editor(root, history=root / ".history")
         with pytest.raises(UsageError, match="folder of its own"):

@@ -48,9 +48,9 @@ def copies(state):
 
 class TestTheDefault:
     @pytest.mark.parametrize("given", [str, Editor])
-    def test_an_agent_records_its_writes(self, root, editor, given):
+    def test_an_agent_records_its_writes(self, root, given):
         assert "undone" not in write(given(root), "a", 0)
-        editor.rewind("run")
+        Editor(root).rewind("run")
         assert read_tree(root) == BEFORE
 
     def test_it_can_be_declined(self, root, state):

@@ -3,7 +3,6 @@
 import codecs
 import os
 from collections.abc import Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import UsageError
@@ -120,28 +119,29 @@ class Editor:
         If anything else has changed one of the files since, this raises `StaleFileError` and
         changes nothing.
         """
-        return take_back(self._engine, partial(self._history.rewind, entry_id), "rewind")
+        return take_back(self._engine, self._history, lambda kept: kept.rewind(entry_id), "rewind")
 
     def rewind_last(self, label: str | None = None) -> ApplyResult:
         """Take back the newest recorded write, or the newest with this label."""
-        return take_back(self._engine, partial(self._history.rewind_last, label), "rewind")
+        return take_back(
+            self._engine, self._history, lambda kept: kept.rewind_last(label), "rewind"
+        )
 
     def redo(self) -> ApplyResult:
         """Restore what the latest rewind took back. StaleFileError if a file has changed since."""
-        return take_back(self._engine, self._history.redo, "redo")
+        return take_back(self._engine, self._history, lambda kept: kept.redo(), "redo")
 
     def forget(self) -> None:
         """Delete this root's history, with its copies of the files."""
-        history = self._engine.history or history_of(self._engine.files.store, home=True)
-        assert history
         with self._engine.locked():
-            history.forget()
+            self._history.forget()
 
     @property
     def _history(self) -> "History":
-        if self._engine.history is None:
-            raise UsageError("This editor keeps no history. Create it with history=True.")
-        return self._engine.history
+        """Its own, or else the one in which agents record their writes by default."""
+        if history := default_history(self):
+            return history
+        raise UsageError("This editor keeps no history. Give it history=True, or a folder.")
 
     def _plan_of(self, changes: list[FileChange]) -> Plan:
         return Plan(tuple(changes), diff(changes, self._engine.settings.encoding, {}))

@@ -12,20 +12,22 @@ from ..types import ApplyResult
 from .engine import Engine
 
 if TYPE_CHECKING:
+    from ..files.history.history import History
     from ..files.history.reversal import Reversal
 
 
-def take_back(engine: Engine, choose: Callable[[], list["Reversal"]], label: str) -> ApplyResult:
+def take_back(
+    engine: Engine, history: "History", choose: Callable[["History"], list["Reversal"]], label: str
+) -> ApplyResult:
     """The records are chosen under the same lock as the write, so no other write comes between."""
-    engine = engine._replace(label=label, step=os.urandom(4).hex())
+    engine = engine._replace(history=history, label=label, step=os.urandom(4).hex())
     with engine.locked() as recovered:
-        first, *rest = choose()
+        first, *rest = choose(history)
         results = [_write(engine, first)]
         try:
             results += [_write(engine, reversal) for reversal in rest]
         except SearchReplaceError:
-            assert engine.history
-            for reversal in engine.history.redo() if label == "rewind" else ():
+            for reversal in history.redo() if label == "rewind" else ():
                 _write(engine._replace(label="redo"), reversal)
             raise
     return replace(

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from helpers import git, write_tree
-from search_replace import SECRET_FILES, ApplyError, EditBlock, Editor
+from search_replace import SECRET_FILES, ApplyError, EditBlock, Editor, MemoryFiles
+from search_replace.agent import Toolbox
 from search_replace.files.paths import PathRules
 from search_replace.files.tree import Tree
 
@@ -64,3 +65,15 @@ def test_near_names_are_sought_in_a_tree_of_any_depth(tmp_path):
             Editor(tmp_path).plan([EditBlock("nope.py", "a\n", "b\n")])
     finally:
         subprocess.run(["rm", "-rf", tmp_path / "d"], check=True)  # shutil would recurse.
+
+
+@pytest.mark.parametrize(
+    ("deny", "shown"),
+    [(["a.txt"], []), (["!.env"], [".env", "a.txt"]), ((), [".env", ".npmrc", "a.txt"])],
+)
+def test_an_agents_own_patterns_add_to_the_secret_files(deny, shown):
+    files = MemoryFiles(dict.fromkeys([".env", ".npmrc", "a.txt"], "x\n"))
+    toolbox = Toolbox(files, explore=True, deny=deny)
+    assert [
+        path for path in files if not toolbox.call("view_file", {"path": path}).is_error
+    ] == shown

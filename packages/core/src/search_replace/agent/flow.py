@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple, NoReturn, Self, Unpack, cast, get_a
 
 from ..editor.editor import (
     Editor,
-    check_list,
     default_history,
     engine_of,
     history_of,
@@ -327,7 +326,7 @@ def _engine(root: FixedRoot, config: Config) -> Engine:
     is_elsewhere = store.root is None and not isinstance(store, _NoRootYet)
     if config.verify and not callable(config.verify) and is_elsewhere:
         raise UsageError("A verify command needs a root on this machine. Pass a function instead.")
-    checks = (*engine.settings.checks, *check_list(config.checks))
+    checks = (*engine.settings.checks, *config.checks)
     rules = engine.files.rules.narrowed(config.allow, config.deny, config.protect)
     return engine._replace(
         files=engine.files._replace(rules=rules),

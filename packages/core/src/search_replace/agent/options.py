@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from ..editor.editor import Editor, path_list
+from ..editor.editor import Editor, check_list, path_list
 from ..editor.formatter import Formatter
 from ..errors import UsageError
 from ..files.paths import SECRET_FILES
@@ -37,7 +37,7 @@ class EditOptions(TypedDict, total=False):
     allow: Iterable[str] | None
     """Gitignore patterns for the only files that may be read and written."""
     deny: Iterable[str]
-    """Gitignore patterns, on top of an `Editor`'s own. By default, `SECRET_FILES`."""
+    """Gitignore patterns, on top of `SECRET_FILES`. `"!.env"` lifts one of those, and `()` all."""
     protect: Iterable[str]
     """Gitignore patterns for files that may be read, and not changed, moved or deleted."""
     checks: Iterable[Check]
@@ -166,9 +166,22 @@ class Config:
             raise UsageError('verify is a function, or a list such as ["pytest", "-q"].')
         if self.edit_tool != "apply_edits" and (self.mode != "tool" or self.format is not None):
             raise UsageError('edit_tool needs mode="tool", and has a format of its own.')
+        object.__setattr__(self, "checks", check_list(self.checks))
         object.__setattr__(self, "files", path_list(self.files))
+        denied = _patterns(self.deny)
+        is_extended = denied[: len(SECRET_FILES)] == SECRET_FILES
+        object.__setattr__(
+            self, "deny", denied if is_extended or not denied else SECRET_FILES + denied
+        )
+        object.__setattr__(self, "protect", _patterns(self.protect))
+        object.__setattr__(self, "allow", None if self.allow is None else _patterns(self.allow))
         if self.examples is not None:
             object.__setattr__(self, "examples", tuple(self.examples))
+
+
+def _patterns(given: Iterable[str]) -> tuple[str, ...]:
+    """They are read again for each run's root, and an iterator would be empty by then."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def config_of(mode: Literal["text", "tool"], options: ChatOptions) -> Config:

@@ -93,3 +93,10 @@ class TestAFileWithTheUsersOwnChanges:
         with pytest.raises(StorageError, match="cannot be parted"):
             git_commit(result)
         assert git(sub, "rev-parse", "HEAD") == head
+
+
+def test_a_file_that_the_user_had_not_added_is_committed_whole_with_a_warning(repository):
+    result = Editor(write_tree(repository, {"new": "1\n2\n"})).apply([Hunk("new", "2\n", "3\n")])
+    with pytest.warns(UserWarning, match="all of it"):
+        git_commit(result)
+    assert git(repository, "show", "HEAD:new") == "1\n3\n"

@@ -88,14 +88,16 @@ def _own_part(result: ApplyResult, path: str) -> str:
     """The result's diff of a file that holds other changes too. Otherwise, nothing."""
     assert result.root
     known = {c.path: (fingerprint(c.before), fingerprint(c.after)) for c in result.changes}
-    before, after = (result._fingerprints if isinstance(result, Outcome) else known)[path]
+    before, after = {**known, **(result._fingerprints if isinstance(result, Outcome) else {})}[path]
     now = syscalls.read(os.path.join(result.root, path))
     try:
         forms = [
             _git(result.root, "cat-file", how, f"HEAD:./{path}") for how in ("blob", "--filters")
         ]
     except StorageError:
-        return ""  # It is new to git, so it can only be committed whole.
+        if before and after:
+            warnings.warn(f"{path} was not in git before, so all of it is committed.", stacklevel=2)
+        return ""
     was_clean = before in (fingerprint(form.encode(errors="surrogateescape")) for form in forms)
     if not (before and after) or (was_clean and after == fingerprint(now)):
         return ""

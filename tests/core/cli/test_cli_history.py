@@ -1,6 +1,8 @@
 """`history`, `undo`, and the options that guard `apply`."""
 
 import json
+import shlex
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -127,3 +129,10 @@ def test_a_review_writes_the_hunks_that_were_chosen(root, answers, written):
     (root.parent / "reply").write_text(bump(0) + block("b.py", "y = 0\n", "y = 1\n"))
     assert run("apply", "../reply", "--review", reply=answers).exit_code == 0
     assert [path for path in BEFORE if read_tree(root)[path] != BEFORE[path]] == written
+
+
+def test_a_formatter(root):
+    code = "import sys; print(sys.stdin.read().replace(' = ', '='), end='')"
+    command = shlex.join([sys.executable, "-c", code])
+    assert run("apply", "--formatter", "*.py", command, reply=bump(0)).exit_code == 0
+    assert (root / "a.py").read_bytes() == b"x=1\n"

@@ -1,6 +1,7 @@
 """The command that a host starts."""
 
 import asyncio
+import shlex
 from typing import Any
 
 import click
@@ -25,6 +26,14 @@ class _Command(click.Command):
 @click.option("--encoding", metavar="NAME", help="The encoding of the files that are not UTF-8.")
 @click.option("--check", is_flag=True, help="Refuse an edit that adds a syntax error.")
 @click.option("--read-only", is_flag=True, help="Offer only the tools that read.")
+@click.option(
+    "--formatter",
+    "formatters",
+    nargs=2,
+    multiple=True,
+    metavar="GLOB COMMAND",
+    help="Format the edited lines, as in '*.go' gofmt. Repeatable.",
+)
 @click.option("--no-history", is_flag=True, help="Keep no record, and offer no undo tool.")
 @click.version_option(package_name="search-replace-mcp")
 def main(
@@ -35,6 +44,7 @@ def main(
     encoding: str | None,
     check: bool,
     read_only: bool,
+    formatters: tuple[tuple[str, str], ...],
     no_history: bool,
 ) -> None:
     """Serve the files under ROOT to an MCP host, over standard input and output.
@@ -48,6 +58,7 @@ def main(
             allow=allow or None,
             deny=deny,
             protect=protect,
+            formatter={glob: shlex.split(command) for glob, command in formatters} or None,
             encoding=encoding,
             checks=[check_syntax] if check else [],
             history=history,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,7 +59,7 @@ def exit_on_error(*, as_json: bool = False, written: ApplyResult | None = None) 
             say(str(error) if error.retryable else f"Error: {error}", err=not error.retryable)
         codes = (code for kind, code in _EXIT_CODES.items() if isinstance(error, kind))
         sys.exit(_NOT_COMMITTED if written else next(codes, _STORAGE))
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, click.Abort):
         sys.exit(_INTERRUPTED)
 
 
@@ -101,6 +102,14 @@ def main() -> None:
 @click.option("--check", is_flag=True, help="Refuse an edit that adds a syntax error.")
 @click.option("--deny", multiple=True, metavar="PATTERN", help="Files not to touch. Repeatable.")
 @click.option("--protect", multiple=True, metavar="PATTERN", help="Files to keep as they are.")
+@click.option(
+    "--formatter",
+    "formatters",
+    nargs=2,
+    multiple=True,
+    metavar="GLOB COMMAND",
+    help="Format the edited lines, as in '*.go' gofmt. Repeatable.",
+)
 @click.option("--no-history", is_flag=True, help="Keep no record, so that undo is not possible.")
 def apply_command(
     file: IO[bytes],
@@ -115,6 +124,7 @@ def apply_command(
     check: bool,
     deny: tuple[str, ...],
     protect: tuple[str, ...],
+    formatters: tuple[tuple[str, str], ...],
     no_history: bool,
 ) -> None:
     """Apply the reply in FILE, or on standard input."""
@@ -130,7 +140,13 @@ def apply_command(
         checks = [check_syntax] if check else []
         engine = engine_of(
             Editor(
-                root, format=format, encoding=encoding, deny=deny, protect=protect, checks=checks
+                root,
+                format=format,
+                encoding=encoding,
+                deny=deny,
+                protect=protect,
+                formatter={glob: shlex.split(command) for glob, command in formatters} or None,
+                checks=checks,
             )
         )
         engine = engine._replace(

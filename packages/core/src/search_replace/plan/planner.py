@@ -20,6 +20,7 @@ from ..text.codec import declared
 from ..text.document import Document, Text
 from ..text.lines import normalized_lines, terminated, with_lf
 from ..types import (
+    Cause,
     Check,
     Consent,
     DeleteFile,
@@ -107,12 +108,12 @@ class Planner:
         except Refusal as refusal:
             failure = refusal.failure(edit, number)
         except TargetError as error:
-            failure = Failure(edit, error.cause, number=number, rule=error.rule, detail=str(error))
-        except PathEscapeError as error:
-            is_denied = isinstance(error, PathDeniedError)
             failure = Failure(
-                edit, "denied" if is_denied else "outside_root", number=number, detail=str(error)
+                edit, error.cause, number=number, rule=error.rule or error.cause, detail=str(error)
             )
+        except PathEscapeError as error:
+            cause: Cause = "denied" if isinstance(error, PathDeniedError) else "outside_root"
+            failure = Failure(edit, cause, number=number, rule=cause, detail=str(error))
         self._ledger.fail(failure, path)
         return edit
 

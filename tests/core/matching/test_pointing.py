@@ -151,7 +151,6 @@ class TestGlob:
             ("**/*.py", {"deny": ["src/"]}, {"a.py"}),
             ("**/*.py", {"allow": ["src/"]}, {"src/b.py"}),
         ],
-        ids=str,
     )
     def test_it_obeys_gitignore_allow_and_deny(self, glob, options, expected):
         after = changed(self.FILES | {".gitignore": "made/\n"}, self.rename(glob), **options)

@@ -7,7 +7,7 @@ UV := $(or $(NEEDS_UV),uv)
 LOCAL_TEMPORAL := .tools/temporal/bin/temporal
 TEMPORAL := $(or $(shell command -v temporal),$(LOCAL_TEMPORAL))
 
-.PHONY: demo docs test coverage test-versions test-packages test-temporal test-harness peers benchmark
+.PHONY: demo docs test coverage test-versions test-packages test-temporal test-harness test-windows peers benchmark
 
 demo: $(NEEDS_UV)
 	@MODEL="$(MODEL)" $(UV) run --quiet --no-default-groups --group demo examples/demo.py
@@ -43,6 +43,9 @@ test-harness: $(NEEDS_UV)
 	$(UV) pip install --quiet --python .tools/harness --group test-tools 'pydantic-ai-harness>=0.81' \
 		'pydantic-ai-slim[openai]' --editable packages/core --editable packages/pydantic_ai_adapter
 	.tools/harness/bin/pytest -q tests/harness/on_harness.py
+
+test-windows: $(NEEDS_UV)
+	$(WITH_UV) bash .ci/windows
 
 peers: $(NEEDS_UV)
 	$(UV) venv --allow-existing --seed --python 3.11 .tools/peers

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from loopback import Server
+from systems import keep_state_in
 
 settings.register_profile(
     "seeded",
@@ -46,7 +47,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+    keep_state_in(tmp_path_factory.getbasetemp() / "state", monkeypatch)
 
 
 @pytest.fixture

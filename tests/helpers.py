@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from search_replace import Editor, MemoryFiles
+from systems import require_git
 
 ROOT = Path(__file__).parent.parent
 
@@ -59,6 +60,7 @@ def calls_of(owner, name, monkeypatch):
 
 
 def git(root, *arguments, input=None):
+    require_git()
     done = subprocess.run(["git", "-C", root, *arguments], input=input, capture_output=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.decode()

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -8,8 +7,11 @@ from pathlib import Path
 import pytest
 
 from helpers import block, git, read_tree, write_tree
+from systems import WINDOWS, posix_module
 
-COMMAND = Path(sys.executable).with_name("search-replace")
+COMMAND = [Path(sys.executable).with_name("search-replace")]
+if WINDOWS:  # An install from another system makes no search-replace.exe.
+    COMMAND = [sys.executable, "-c", "from search_replace.cli import main; main()"]
 REPLY = "Voilà.\n" + block("a.py", "x = 1\n", "x = 'é'\n")
 BEFORE, AFTER = {"a.py": b"x = 1\n"}, {"a.py": "x = 'é'\n".encode()}
 
@@ -22,17 +24,17 @@ def root(tmp_path):
 def run(root, *arguments, reply=b"", **env):
     data = reply.encode() if isinstance(reply, str) else reply
     done = subprocess.run(
-        [COMMAND, *arguments], cwd=root, input=data, capture_output=True, env=os.environ | env
+        [*COMMAND, *arguments], cwd=root, input=data, capture_output=True, env=os.environ | env
     )
     assert b"Traceback" not in done.stderr
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
 def on_terminal(root, *arguments, **env):
-    ours, theirs = pty.openpty()
+    ours, theirs = posix_module("pty").openpty()
     inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
     subprocess.run(
-        [COMMAND, *arguments], cwd=root, stdout=theirs, stderr=theirs, env=inherited | env
+        [*COMMAND, *arguments], cwd=root, stdout=theirs, stderr=theirs, env=inherited | env
     )
     shown = os.read(ours, 2**16).decode()
     os.close(ours)
@@ -120,6 +122,7 @@ def test_a_terminal_that_only_has_ascii(root):
     assert run(root, "apply", reply=REPLY, PYTHONIOENCODING="ascii")[1].endswith("'\\xe9'\n")
 
 
+@pytest.mark.skipif(WINDOWS, reason="no locale limits the names of files on Windows")
 def test_a_locale_that_only_has_ascii(root):
     locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     assert run(root, "apply", reply=REPLY, **locale)[0] == 0
@@ -135,6 +138,10 @@ def test_prompt(root):
 
 def test_map(root):
     write_tree(root, {f"m{n}.py": f"def sail_{n}(boat):\n    pass\n" for n in range(50)})
-    assert "100%" in on_terminal(root, "map")
     _, out, err = run(root, "map", "--request", "sail_7", "--map-tokens", "20")
     assert ("def sail_7(boat)" in out, len(out) <= 80, err) == (True, True, "")
+
+
+def test_map_shows_its_progress_on_a_terminal(root):
+    write_tree(root, {f"m{n}.py": f"def sail_{n}(boat):\n    pass\n" for n in range(50)})
+    assert "100%" in on_terminal(root, "map")

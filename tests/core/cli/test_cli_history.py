@@ -9,13 +9,14 @@ from click.testing import CliRunner
 
 from helpers import block, read_tree, write_tree
 from search_replace.cli import main
+from systems import keep_state_in
 
 BEFORE = {"a.py": b"x = 0\n", "b.py": b"y = 0\n"}
 
 
 @pytest.fixture(autouse=True)
 def root(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    keep_state_in(tmp_path / "state", monkeypatch)
     monkeypatch.chdir(write_tree(tmp_path / "root", BEFORE))
     return tmp_path / "root"
 
@@ -88,7 +89,7 @@ def test_a_damaged_history_does_not_fail_apply(root):
 
 
 def test_apply_works_in_a_root_that_holds_the_state_folder(root, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(root / ".local/state"))
+    keep_state_in(root / ".local/state", monkeypatch)
     assert run("apply", reply=bump(0)).exit_code == 0
     assert (root / "a.py").read_text() == "x = 1\n"
 

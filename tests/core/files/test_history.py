@@ -23,6 +23,7 @@ from search_replace import (
 from search_replace.agent import Toolbox
 from search_replace.files.history import folder as history
 from search_replace.types import DeleteFile, Hunk, MoveFile, WriteFile
+from systems import as_kept, keep_state_in, mode_of, needs_fork, needs_modes
 
 BEFORE = {"a.py": b"a = 0\r\n", "b.py": b"b = 0", "logo.png": b"\x89PNG\0\1"}
 
@@ -95,7 +96,7 @@ TURNS = {
 
 @pytest.mark.parametrize("turn", TURNS)
 def test_rewind_restores_bytes_modes_and_folders(root, turn):
-    modes = {"a.py": 0o755, "b.py": 0o600, "logo.png": 0o640}
+    modes = {"a.py": as_kept(0o755), "b.py": as_kept(0o600), "logo.png": as_kept(0o640)}
     for path, mode in modes.items():
         (root / path).chmod(mode)
     for edits in TURNS[turn]:
@@ -112,7 +113,7 @@ def test_rewind_keeps_what_a_person_did_beside_it(root):
     (root / "a.py").chmod(0o700)
     rewind_all(root)
     assert read_tree(root) == BEFORE | {"x/mine.py": b"mine\n", "b.py": b"mine\n"}
-    assert (root / "a.py").stat().st_mode & 0o777 == 0o700
+    assert mode_of(root / "a.py") == as_kept(0o700)
 
 
 def test_a_label_stands_for_its_first_entry(root):
@@ -264,6 +265,7 @@ class TestBounds:
         assert [entry.paths for entry in restarted(root).history()] == [("a.py",)]
 
 
+@needs_modes
 def test_the_record_is_private_and_outside_the_project(root, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(home_of(root)))
     Editor(root, history=True).apply(block("b.py", "b = 0\n", "b = 1\n"))
@@ -274,7 +276,7 @@ def test_the_record_is_private_and_outside_the_project(root, monkeypatch):
 
 
 def test_the_default_folder_is_not_shown_to_a_model_whose_root_holds_it(root, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(root / ".local/state"))
+    keep_state_in(root / ".local/state", monkeypatch)
     write_tree(root, {".env": "TOKEN=hunter2\n"})
     try:
         Editor(root, history=True).apply([DeleteFile(".env")])
@@ -334,6 +336,7 @@ def killed_at(number, action):
     return code == 1
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize(
     "edits",

@@ -1,8 +1,10 @@
 """Plans, nested writers and undo, when they meet what an earlier write left behind."""
 
 import errno
-import fcntl
 import os
+import pickle
+import subprocess
+import sys
 
 import pytest
 
@@ -10,6 +12,7 @@ from helpers import read_tree, write_tree
 from search_replace import ApplyError, EditBlock, Editor, StorageError, UsageError
 from search_replace.files.disk.store import DiskFiles
 from search_replace.types import DeleteFile, MoveFile
+from systems import needs_modes, posix_module
 
 BEFORE = {"lib/a.py": "import os\n", "lib/b.py": "import a\n"}
 AFTER = {"lib/a.py": b"import os\nLIMIT = 5\n", "lib/b.py": b"import a\nprint(a.LIMIT)\n"}
@@ -23,11 +26,14 @@ def edits(folder):
 
 
 def killed_between_the_files(root, edits):
-    if not (child := os.fork()):
-        replace = os.replace
-        os.replace = lambda old, new: os._exit(0) if new.endswith("b.py") else replace(old, new)
-        Editor(root).apply(edits)
-    os.waitpid(child, 0)
+    code = (
+        "import os, pickle, sys, search_replace\n"
+        "replace = os.replace\n"
+        "os.replace = lambda old, new: os._exit(9) if new.endswith('b.py') else replace(old, new)\n"
+        "search_replace.Editor(sys.argv[1]).apply(pickle.load(sys.stdin.buffer))"
+    )
+    child = subprocess.run([sys.executable, "-c", code, root], input=pickle.dumps(edits))
+    assert child.returncode == 9
 
 
 def test_a_plan_sees_the_files_as_the_rollback_will_leave_them(tmp_path):
@@ -53,6 +59,7 @@ def test_a_writer_keeps_off_the_files_of_a_write_from_a_root_above(tmp_path):
     assert Editor(tmp_path / "lib").apply([EditBlock("c.py", "", "x\n")]).paths == ("c.py",)
 
 
+@needs_modes
 def test_undo_gives_each_file_its_own_mode_back(tmp_path):
     editor = Editor(write_tree(tmp_path, {"a": "a", "b": "b"}))
     (tmp_path / "a").chmod(0o600)
@@ -83,7 +90,7 @@ def test_litter_that_cannot_be_removed_blocks_no_later_write(tmp_path, monkeypat
 
 
 def test_macos_is_asked_for_a_full_sync(tmp_path, monkeypatch):
-    commands = []
+    commands, fcntl = [], posix_module("fcntl")
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", lambda descriptor, command: commands.append(command))
     Editor(tmp_path).apply([EditBlock("c.py", "", "x\n")])
@@ -92,7 +99,9 @@ def test_macos_is_asked_for_a_full_sync(tmp_path, monkeypatch):
 
 def test_a_rename_of_letter_case_alone(tmp_path, monkeypatch):
     editor = Editor(write_tree(tmp_path, {"a.py": "x\n"}))
-    assert set(editor.apply([MoveFile("a.py", "A.py")]).paths) == {"a.py", "A.py"}
-    monkeypatch.setattr(DiskFiles, "is_same_file", lambda *_: True)
-    with pytest.raises(ApplyError, match="takes both names for one file"):
+    if not (tmp_path / "A.py").exists():
+        assert set(editor.apply([MoveFile("a.py", "A.py")]).paths) == {"a.py", "A.py"}
         editor.apply([MoveFile("A.py", "a.py")])
+        monkeypatch.setattr(DiskFiles, "is_same_file", lambda *_: True)
+    with pytest.raises(ApplyError, match="takes both names for one file"):
+        editor.apply([MoveFile("a.py", "A.py")])

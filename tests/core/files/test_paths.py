@@ -21,6 +21,7 @@ from search_replace import (
 )
 from search_replace.files.paths import check_name
 from search_replace.types import DeleteFile, FileChange, Hunk, MoveFile, WriteFile
+from systems import WINDOWS, symlink
 
 RESERVED = [
     *(".git/config", ".GIT/config", "a/.git/x", ".git./x", ".git /x", "GIT~1/x", ".git:$DATA/x"),
@@ -35,6 +36,14 @@ RESERVED = [
     ),
 ]
 OUTSIDE = ["../x", "a/../../x", "C:/x", "~/x"]
+LINKS = {
+    "out": "..",
+    "leak": "../secret",
+    "g": ".git",
+    "alias": "a.py",
+    "kk": "k/key",
+    "dangling": "../new",
+}
 
 
 @pytest.fixture
@@ -45,17 +54,13 @@ def root(tmp_path):
         "root/.git/config": "c\n",
         "root/k/key": "hidden\n",
     }
-    root = write_tree(tmp_path, files) / "root"
-    for name, target in {
-        "out": "..",
-        "leak": "../secret",
-        "g": ".git",
-        "alias": "a.py",
-        "kk": "k/key",
-        "dangling": "../new",
-    }.items():
-        (root / name).symlink_to(target)
-    return root
+    return write_tree(tmp_path, files) / "root"
+
+
+def make_link_in(path, root):
+    """If `path` starts with one of `LINKS`. The other cases also run where there are no links."""
+    if (name := path.partition("/")[0]) in LINKS:
+        symlink(root / name, LINKS[name])
 
 
 def snapshot(root):
@@ -70,6 +75,7 @@ def snapshot(root):
     "path", [*RESERVED, *OUTSIDE, "out/secret", "leak", "g/config", "dangling"]
 )
 def test_escapes_are_refused_for_every_kind_of_edit(root, path):
+    make_link_in(path, root)
     before = snapshot(root)
     for edit in (
         Hunk(path, "hiden\n", "x\n"),
@@ -102,12 +108,14 @@ def test_leading_slashes_count_as_one(root, slashes):
     assert Editor(files).apply([WriteFile(f"{slashes}d/new", "x")]).paths == ("d/new",)
     with pytest.raises(PathDeniedError):
         Editor(files, deny=["/d/new"]).apply([DeleteFile(f"{slashes}d/new")])
+    make_link_in("alias", root)
     link = slashes + str(root / "alias").lstrip("/")
     with pytest.raises(PathDeniedError):
         Editor(root, deny=["/alias"]).apply([Hunk(link, "a\n", "b\n")])
 
 
 def test_a_link_stays_a_link(root):
+    make_link_in("alias", root)
     Editor(root).apply(block("alias", "a\n", "b\n") + block("a.py", "b\n", "c\n"))
     assert (root / "alias").is_symlink()
     with pytest.raises(ApplyError, match="symbolic link"):
@@ -117,11 +125,11 @@ def test_a_link_stays_a_link(root):
 
 def test_a_link_made_after_the_plan_is_not_followed(root):
     plan = Editor(root).plan([WriteFile("d/new", "x")])
-    (root / "d").symlink_to("..")
+    symlink(root / "d", "..")
     with pytest.raises(PathEscapeError):
         Editor(root).commit(plan)
     (root / "d").unlink()
-    (root / "d").symlink_to("k")
+    symlink(root / "d", "k")
     with pytest.raises(StaleFileError):
         Editor(root).commit(plan)
 
@@ -129,6 +137,7 @@ def test_a_link_made_after_the_plan_is_not_followed(root):
 @pytest.mark.parametrize("path", ["k/key", "K/KEY", "./k/../k/key", "kk"])
 @pytest.mark.parametrize("rules", [{"deny": ["k/"]}, {"allow": ["*.py", "kk"]}])
 def test_a_denied_file_is_never_quoted(root, rules, path):
+    make_link_in(path, root)
     with pytest.raises(PathDeniedError) as caught:
         Editor(root, **rules).apply(block(path, "hiden\n", "x\n"))
     assert "hidden" not in str(caught.value)
@@ -172,14 +181,18 @@ def test_unfit_targets(tmp_path, path, text, cause):
     files = {"folder/x": b"", "text": b"t\n", "binary": b"\0", "locked": b"", "large": b"x" * 51}
     write_tree(tmp_path, files)
     (tmp_path / "locked").chmod(0o444)
-    os.mkfifo(tmp_path / "pipe")
-    (tmp_path / "loop").symlink_to("loop")
+    if path == "pipe":
+        if WINDOWS:
+            pytest.skip("Windows has no FIFOs")
+        os.mkfifo(tmp_path / "pipe")
+    if path == "loop":
+        symlink(tmp_path / "loop", "loop")
     with pytest.raises(ApplyError, match=cause):
         Editor(tmp_path, limits=Limits(file_bytes=50)).apply(
             [WriteFile("new", ""), Hunk(path, "", text)]
         )
     for special in ("pipe", "loop"):
-        (tmp_path / special).unlink()
+        (tmp_path / special).unlink(missing_ok=True)
     assert read_tree(tmp_path) == files
 
 
@@ -191,6 +204,7 @@ def test_reply_limits(limits):
 
 @pytest.mark.parametrize("name", ["NUL", "a/con.txt", "a?b", "a.", "file:stream"])
 def test_names_that_windows_forbids(name, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "linux")
     check_name(name)
     monkeypatch.setattr(sys, "platform", "win32")
     check_name("C:/project/../a b.py")

@@ -3,7 +3,6 @@
 import asyncio
 import bisect
 import errno
-import fcntl
 import itertools
 import os
 import shutil
@@ -12,6 +11,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -19,8 +19,9 @@ import pytest
 from helpers import block, read_tree, write_tree
 from search_replace import Editor, Plan, StaleFileError, StorageError, UsageError
 from search_replace.agent import SimpleStore
-from search_replace.files.disk import syscalls
+from search_replace.files.disk import locks, syscalls
 from search_replace.types import DeleteFile, Hunk, MoveFile, WriteFile
+from systems import WINDOWS, as_kept, mode_of, needs_fork, needs_modes, posix_module
 
 BEFORE = {"a.txt": b"a\n", "d/b.txt": b"b\r\n", "gone.txt": b"g\n", "old.bin": b"\0\1"}
 SEVERAL = [
@@ -124,6 +125,7 @@ def half_written(tmp_path):
     return root, Editor(root)
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 class TestKills:
     @pytest.mark.parametrize(("edits", "after"), COMMITS.values(), ids=COMMITS)
@@ -179,6 +181,7 @@ def test_a_version_1_journal_is_rolled_back_inside_the_root_only(tmp_path):
 
 
 def test_a_real_size_limit_tears_nothing(tmp_path):
+    posix_module("resource")
     code = (
         "import resource, sys, search_replace as s\n"
         "editor, Block = s.Editor(sys.argv[1]), s.EditBlock\n"
@@ -197,7 +200,7 @@ def slots(count, word):
     return "".join(f"{word} {n}\n" for n in range(count))
 
 
-@pytest.fixture(params=["posix", "windows"])
+@pytest.fixture(params=["windows"] if WINDOWS else ["posix", "windows"])
 def platform(request, monkeypatch):
     """The Windows branches, as far as they run here."""
     if request.param == "windows":
@@ -234,10 +237,16 @@ def test_four_processes_lose_nothing(tmp_path):
 
 @pytest.fixture
 def held_root(tmp_path):
-    descriptor = os.open(write_tree(tmp_path, BEFORE), os.O_RDONLY)
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
-    yield tmp_path
-    os.close(descriptor)
+    """Held as another process would hold it, without a turn among this one's threads."""
+    write_tree(tmp_path, BEFORE)
+    with ExitStack() as held:
+        if WINDOWS:
+            locks._lock_file(1, held)
+        else:
+            fcntl, descriptor = posix_module("fcntl"), os.open(tmp_path, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield tmp_path
 
 
 def test_the_lock_times_out(held_root):
@@ -303,10 +312,10 @@ def test_undo_restores_bytes_modes_and_folders(tmp_path, platform):
     for path in BEFORE:
         (tmp_path / path).chmod(0o751)
     result = editor.apply(SEVERAL)
-    assert [(tmp_path / path).stat().st_mode & 0o777 for path in AFTER][:3] == [0o751] * 3
+    assert [mode_of(tmp_path / path) for path in AFTER][:3] == [as_kept(0o751)] * 3
     undone = editor.undo(result)
     assert read_tree(tmp_path) == BEFORE
-    assert {(tmp_path / path).stat().st_mode & 0o777 for path in BEFORE} == {0o751}
+    assert {mode_of(tmp_path / path) for path in BEFORE} == {as_kept(0o751)}
     assert "-A\n+a\n" in undone.diff
     with pytest.raises(StaleFileError):
         editor.undo(result)
@@ -314,7 +323,8 @@ def test_undo_restores_bytes_modes_and_folders(tmp_path, platform):
     assert read_tree(tmp_path) == AFTER
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@needs_modes
+@pytest.mark.skipif(not WINDOWS and os.geteuid() != 0, reason="only root can give a file away")
 def test_the_owner_is_kept(tmp_path):
     os.chown(write_tree(tmp_path, BEFORE) / "a.txt", 1234, 5678)
     Editor(tmp_path).apply(SEVERAL[:1])
@@ -325,11 +335,12 @@ def test_a_disk_without_hard_links_or_folder_locks(tmp_path, monkeypatch):
     def unsupported(*args):
         raise OSError(errno.ENOTSUP, "Not supported")
 
-    flock = fcntl.flock
     monkeypatch.setattr(os, "link", unsupported)
-    monkeypatch.setattr(
-        fcntl, "flock", lambda fd, how: (unsupported if os.path.isdir(fd) else flock)(fd, how)
-    )
+    if not WINDOWS:
+        flock = posix_module("fcntl").flock
+        monkeypatch.setattr(
+            "fcntl.flock", lambda fd, how: (unsupported if os.path.isdir(fd) else flock)(fd, how)
+        )
     Editor(write_tree(tmp_path, BEFORE)).apply(SEVERAL)
     assert read_tree(tmp_path) == AFTER
 

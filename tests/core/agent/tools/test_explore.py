@@ -8,6 +8,7 @@ from helpers import write_tree
 from search_replace import MemoryFiles
 from search_replace.agent import Toolbox
 from search_replace.agent.tools import searching
+from systems import symlink
 
 CART = """\
 class Cart:
@@ -247,8 +248,8 @@ def test_no_argument_raises(project, value):
 
 def test_no_link_leads_out_or_to_a_secret(tmp_path):
     write_tree(tmp_path, {"out/a.txt": "needle\n", "root/.env": "needle\n"})
-    (tmp_path / "root/out").symlink_to(tmp_path / "out")
-    (tmp_path / "root/notes.txt").symlink_to(".env")
+    symlink(tmp_path / "root/out", tmp_path / "out")
+    symlink(tmp_path / "root/notes.txt", ".env")
     toolbox = Toolbox(tmp_path / "root", explore=True)
     for path in (".", "out", "out/a.txt", "notes.txt"):
         for tool in ("view_file", "search_files"):

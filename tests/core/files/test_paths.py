@@ -21,7 +21,7 @@ from search_replace import (
 )
 from search_replace.files.paths import check_name
 from search_replace.types import DeleteFile, FileChange, Hunk, MoveFile, WriteFile
-from systems import WINDOWS, symlink
+from systems import WINDOWS, needs_windows, symlink
 
 RESERVED = [
     *(".git/config", ".GIT/config", "a/.git/x", ".git./x", ".git /x", "GIT~1/x", ".git:$DATA/x"),
@@ -210,6 +210,22 @@ def test_names_that_windows_forbids(name, monkeypatch):
     check_name("C:/project/../a b.py")
     with pytest.raises(SearchReplaceError, match="Windows"):
         check_name(name)
+
+
+@needs_windows
+@pytest.mark.parametrize("name", ["nul", "CON", "d/aux.c", "COM1 .txt", "a.py:x", "a.py.", "C:x"])
+def test_a_reserved_name_is_never_written(tmp_path, name):
+    editor = Editor(write_tree(tmp_path, {"a.py": "a\n"}))
+    for edit in (WriteFile(name, "x"), MoveFile("a.py", name)):
+        with pytest.raises(ApplyError, match="not allowed on Windows"):
+            editor.apply([edit])
+    assert read_tree(tmp_path) == {"a.py": b"a\n"}
+
+
+@pytest.mark.parametrize("name", ["null.py", "console/com10.c", "a.con", ".aux", "é 中.txt"])
+def test_a_name_like_a_reserved_one_is_written(tmp_path, name):
+    Editor(tmp_path).apply([WriteFile(name, "x")])
+    assert read_tree(tmp_path) == {name: b"x"}
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from search_replace import SECRET_FILES, ApplyError, EditBlock, Editor, MemoryFi
 from search_replace.agent import Toolbox
 from search_replace.files.paths import PathRules
 from search_replace.files.tree import Tree
+from systems import WINDOWS
 
 PATHS = [
     *("a.py", "readme.md", "tmp1.py", "tmpx.py", "secrets/readme.md", "vendor/lib/setup.py"),
@@ -56,6 +57,7 @@ def test_a_linked_worktree_has_its_repositorys_excludes_and_letter_case(tmp_path
     assert list(Tree(linked, PathRules(), lambda name: name.endswith(".py")).paths()) == ["a.py"]
 
 
+@pytest.mark.skipif(WINDOWS, reason="by default, Windows has no paths over 260 characters")
 def test_near_names_are_sought_in_a_tree_of_any_depth(tmp_path):
     path = str(tmp_path)
     for _ in range(1100):

@@ -1,17 +1,17 @@
 """A commit lands whole or not at all: through errors, Ctrl-C, kills and races."""
 
 import asyncio
-import bisect
 import errno
 import itertools
 import os
+import pickle
 import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -113,18 +113,6 @@ def killed_at(editor, plan, number):
     return os.WIFSIGNALED(os.waitpid(pid, 0)[1])
 
 
-def half_written(tmp_path):
-    """A tree whose writer was killed just after it replaced `d/b.txt`."""
-
-    def has_replaced(number):
-        editor = Editor(root := write_tree(tmp_path / str(number), BEFORE))
-        killed_at(editor, editor.plan(SEVERAL), number)
-        return (root / "d/b.txt").read_bytes() == b"B\r\n"
-
-    root = tmp_path / str(bisect.bisect_left(range(1000), True, key=has_replaced))
-    return root, Editor(root)
-
-
 @needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 class TestKills:
@@ -143,20 +131,68 @@ class TestKills:
                 break
         assert number > 20
 
-    def test_the_next_apply_recovers_and_keeps_what_a_person_changed(self, tmp_path):
-        root, editor = half_written(tmp_path)
-        (root / "a.txt").write_bytes(b"mine\n")
-        result = editor.apply(block("z.txt", "", "z\n"))
-        assert read_tree(root) == BEFORE | {"a.txt": b"mine\n", "z.txt": b"z\n"}
-        assert "a.txt was changed since, and is kept as it is." in result.notes
 
-    def test_a_journal_from_elsewhere_is_refused(self, tmp_path):
-        root, _ = half_written(tmp_path)
-        clone = shutil.copytree(root, tmp_path / "clone")
-        copied = read_tree(clone)
-        with pytest.raises(StorageError, match="then delete it"):
-            Editor(clone).apply(block("z.txt", "", "z\n"))
-        assert read_tree(clone) == copied
+STOPS_AT_A_RENAME = """
+import itertools, os, pickle, sys, search_replace
+
+replace, renames = os.replace, itertools.count()
+
+def stopping(*paths):
+    if next(renames) == int(sys.argv[2]):
+        print(flush=True)
+        sys.stdin.read()
+    replace(*paths)
+
+os.replace = stopping
+search_replace.Editor(sys.argv[1]).apply(pickle.load(sys.stdin.buffer))
+"""
+
+
+@contextmanager
+def writer_stopped_at(rename, root):
+    """Another process in the middle of a write. It is killed at the end."""
+    command = [sys.executable, "-c", STOPS_AT_A_RENAME, root, str(rename)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        try:
+            child.stdin.write(pickle.dumps(SEVERAL))
+            child.stdin.flush()
+            assert child.stdout.readline()
+            yield
+        finally:
+            child.kill()
+
+
+@pytest.mark.parametrize("rename", range(5))
+def test_a_writer_holds_the_lock_until_it_is_killed_and_is_then_rolled_back(tmp_path, rename):
+    with writer_stopped_at(rename, write_tree(tmp_path, BEFORE)):
+        assert (tmp_path / "a.txt").read_bytes() == (b"A\n" if rename else b"a\n")
+        with pytest.raises(StorageError, match="Another writer"):
+            Editor(tmp_path, lock_timeout=0.01).recover()
+    Editor(tmp_path).recover()
+    assert read_tree(tmp_path) == BEFORE
+
+
+def test_the_next_apply_recovers_and_keeps_what_a_person_changed(tmp_path):
+    root = half_written(tmp_path)
+    (root / "a.txt").write_bytes(b"mine\n")
+    result = Editor(root).apply(block("z.txt", "", "z\n"))
+    assert read_tree(root) == BEFORE | {"a.txt": b"mine\n", "z.txt": b"z\n"}
+    assert "a.txt was changed since, and is kept as it is." in result.notes
+
+
+def test_a_journal_from_elsewhere_is_refused(tmp_path):
+    clone = shutil.copytree(half_written(tmp_path), tmp_path / "clone")
+    copied = read_tree(clone)
+    with pytest.raises(StorageError, match="then delete it"):
+        Editor(clone).apply(block("z.txt", "", "z\n"))
+    assert read_tree(clone) == copied
+
+
+def half_written(tmp_path):
+    """A tree whose writer was killed just after it replaced `d/b.txt`."""
+    with writer_stopped_at(2, root := write_tree(tmp_path / "root", BEFORE)):
+        assert (root / "d/b.txt").read_bytes() == b"B\r\n"
+    return root
 
 
 def journal_v1(root, files):

@@ -17,6 +17,7 @@ from .threads import stop_if_cancelled
 Command: TypeAlias = Sequence[str | os.PathLike[str]]
 
 _POLL_SECONDS = 0.05
+_WINDOWS_ENDINGS = (".com", ".exe", ".bat", ".cmd")
 
 
 class Finished(NamedTuple):
@@ -37,7 +38,17 @@ def program(name: str | os.PathLike[str], folder: str | None) -> str:
     """Its full path. Windows would neither look in `folder`, nor find `npm.cmd` by `npm`."""
     name = os.fspath(name)
     wanted = os.path.join(folder or ".", name) if os.path.dirname(name) else name
-    return os.path.abspath(found) if (found := shutil.which(wanted)) else wanted
+    return os.path.abspath(found) if (found := _which(wanted)) else wanted
+
+
+def _which(name: str) -> str | None:
+    if sys.platform != "win32":
+        return shutil.which(name)
+    # There, `which` looks in the working folder first, where a model may have written `npm.cmd`.
+    folders = [""] if os.path.dirname(name) else list(filter(None, os.get_exec_path()))
+    endings = [""] if name.lower().endswith(_WINDOWS_ENDINGS) else _WINDOWS_ENDINGS
+    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+    return next(filter(os.path.isfile, paths), None)
 
 
 def run(

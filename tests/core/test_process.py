@@ -1,0 +1,38 @@
+"""A user's command starts on every system, gets its arguments, and leaves no child behind."""
+
+import os
+
+import pytest
+
+from helpers import write_tree
+from search_replace import process
+
+
+def run(command, folder, **options):
+    return process.run(command, str(folder), **{"timeout": 60, "most_bytes": 999} | options)
+
+
+def install(path):
+    """As npm does: a shell script, and a batch file beside it for Windows."""
+    scripts = {path.name: '#!/bin/sh\necho ran "$@"\n', f"{path.name}.cmd": "@echo ran %*\r\n"}
+    write_tree(path.parent, scripts)
+    path.chmod(0o755)
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    install(tmp_path / "bin/tool")
+    install(tmp_path / "root/node_modules/.bin/tool")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    return tmp_path / "root"
+
+
+@pytest.mark.parametrize("name", ["tool", "node_modules/.bin/tool"])
+def test_a_script_is_found_on_the_path_or_from_the_root(root, name):
+    done = run([name, "test"], root)
+    assert (done.code, done.output.split()) == (0, [b"ran", b"test"])
+
+
+def test_a_file_in_the_working_folder_never_stands_in_for_a_program(root, monkeypatch):
+    monkeypatch.chdir(write_tree(root, {"tool.cmd": "@echo planted\r\n"}))
+    assert run(["tool"], root).output.split() == [b"ran"]

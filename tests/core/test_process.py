@@ -1,11 +1,13 @@
 """A user's command starts on every system, gets its arguments, and leaves no child behind."""
 
 import os
+import sys
 
 import pytest
 
 from helpers import write_tree
 from search_replace import process
+from systems import needs_windows
 
 
 def run(command, folder, **options):
@@ -36,3 +38,19 @@ def test_a_script_is_found_on_the_path_or_from_the_root(root, name):
 def test_a_file_in_the_working_folder_never_stands_in_for_a_program(root, monkeypatch):
     monkeypatch.chdir(write_tree(root, {"tool.cmd": "@echo planted\r\n"}))
     assert run(["tool"], root).output.split() == [b"ran"]
+
+
+@needs_windows
+@pytest.mark.parametrize("name", ["a&mkdir,made", "a^b.js", "%OS%.js", 'a" & mkdir made & "'])
+def test_a_batch_file_never_gets_what_it_would_take_for_a_command(root, name):
+    with pytest.raises(OSError, match="batch file"):
+        run(["tool", name], root)
+    assert not (root / "made").exists()
+    assert run([sys.executable, "-c", "import sys; print(sys.argv[1])", name], root).output == (
+        f"{name}\r\n".encode()
+    )
+
+
+@pytest.mark.parametrize("name", ["app/(shop)/[id].tsx", "a b.js", "--tag=@a+b"])
+def test_a_script_gets_an_ordinary_name(root, name):
+    assert name.encode() in run(["tool", name], root).output

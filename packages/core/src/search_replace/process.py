@@ -1,6 +1,7 @@
 """Run a user's command with bounded time and output, and leave none of its children behind."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -51,6 +52,15 @@ def _which(name: str) -> str | None:
     return next(filter(os.path.isfile, paths), None)
 
 
+def _words(command: Command, folder: str | None) -> list[str]:
+    """Windows runs a batch file in a shell, and an argument may be a name that a model chose."""
+    path, arguments = program(command[0], folder), [os.fspath(word) for word in command[1:]]
+    is_batch = sys.platform == "win32" and path.lower().endswith((".bat", ".cmd"))
+    if is_batch and (sign := re.search(r"[&|<>^%\r\n]", "".join(arguments))):
+        raise OSError(f"a batch file cannot safely be given an argument with {sign[0]!r}")
+    return [path, *arguments]
+
+
 def run(
     command: Command,
     folder: str | None,
@@ -66,7 +76,7 @@ def run(
         source.write(given or b"")
         source.seek(0)
         process = subprocess.Popen(
-            [program(command[0], folder), *command[1:]],
+            _words(command, folder),
             cwd=folder,
             env={**os.environ, **environment},
             stdin=source,

@@ -1,13 +1,16 @@
 """A user's command starts on every system, gets its arguments, and leaves no child behind."""
 
 import os
+import socket
 import sys
+import time
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from helpers import write_tree
 from search_replace import process
-from systems import needs_windows
+from systems import WINDOWS, needs_windows
 
 
 def run(command, folder, **options):
@@ -54,3 +57,39 @@ def test_a_batch_file_never_gets_what_it_would_take_for_a_command(root, name):
 @pytest.mark.parametrize("name", ["app/(shop)/[id].tsx", "a b.js", "--tag=@a+b"])
 def test_a_script_gets_an_ordinary_name(root, name):
     assert name.encode() in run(["tool", name], root).output
+
+
+@pytest.mark.parametrize("ending", ["timeout", "exit"])
+def test_no_child_outlives_the_command(tmp_path, monkeypatch, ending):
+    """The child holds a connection, which closes when it dies. We are slow to take charge of it."""
+    take_charge, wait = process._ended_with_its_children, process._wait
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        child = (
+            f"import socket; s = socket.create_connection({server.getsockname()}); "
+            "print(flush=True); s.recv(1)"
+        )
+        parent = (
+            "import subprocess, sys\n"
+            f"child = subprocess.Popen([sys.executable, '-c', {child!r}], stdout=subprocess.PIPE)\n"
+            + ("child.wait()" if ending == "timeout" else "child.stdout.readline()")
+        )
+        connections = []
+
+        @contextmanager
+        def slowly(pid):
+            time.sleep(WINDOWS)
+            with take_charge(pid):
+                yield
+
+        def once_the_child_runs(started, timeout):
+            connections.append(server.accept()[0])
+            return wait(started, timeout)
+
+        monkeypatch.setattr(process, "_ended_with_its_children", slowly)
+        monkeypatch.setattr(process, "_wait", once_the_child_runs)
+        done = run([sys.executable, "-c", parent], tmp_path, timeout=60 * (ending == "exit"))
+    assert done.code == (0 if ending == "exit" else None)
+    with connections[0] as connection, suppress(ConnectionResetError):
+        connection.settimeout(20)
+        assert connection.recv(1) == b""

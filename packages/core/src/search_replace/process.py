@@ -18,6 +18,8 @@ from .threads import stop_if_cancelled
 Command: TypeAlias = Sequence[str | os.PathLike[str]]
 
 _POLL_SECONDS = 0.05
+_START_SUSPENDED = 4 if sys.platform == "win32" else 0
+"""Until it is in its job, since a child that it started before that would be outside."""
 _WINDOWS_ENDINGS = (".com", ".exe", ".bat", ".cmd")
 
 
@@ -84,6 +86,7 @@ def run(
             stderr=subprocess.STDOUT if given is None else subprocess.PIPE,
             bufsize=0,
             start_new_session=True,
+            creationflags=_START_SUSPENDED,
         )
         stack.callback(process.wait)
         stack.callback(process.kill)
@@ -134,13 +137,14 @@ if sys.platform == "win32":
 
         kernel, handle = ctypes.WinDLL("kernel32"), ctypes.c_void_p
         kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = handle
-        extended_limits, kill_on_close, may_join_a_job = 9, 0x2000, 0x0101
+        extended_limits, kill_on_close, may_join_and_resume = 9, 0x2000, 0x0901
         limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))(0, 0, 0, 0, kill_on_close)
         job = handle(kernel.CreateJobObjectW(None, None))
-        child = handle(kernel.OpenProcess(may_join_a_job, False, pid))
+        child = handle(kernel.OpenProcess(may_join_and_resume, False, pid))
         try:
             kernel.SetInformationJobObject(job, extended_limits, limits, ctypes.sizeof(limits))
             kernel.AssignProcessToJobObject(job, child)
+            ctypes.WinDLL("ntdll").NtResumeProcess(child)
             yield
         finally:
             kernel.CloseHandle(child)

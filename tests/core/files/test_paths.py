@@ -222,6 +222,11 @@ def test_a_reserved_name_is_never_written(tmp_path, name):
     assert read_tree(tmp_path) == {"a.py": b"a\n"}
 
 
+def test_a_name_that_ends_in_the_systems_separator_is_no_file(tmp_path):
+    with pytest.raises(ApplyError, match="it is a directory"):
+        Editor(tmp_path).apply([WriteFile(f"new{os.sep}", "x")])
+
+
 @pytest.mark.parametrize("name", ["null.py", "console/com10.c", "a.con", ".aux", "é 中.txt"])
 def test_a_name_like_a_reserved_one_is_written(tmp_path, name):
     Editor(tmp_path).apply([WriteFile(name, "x")])

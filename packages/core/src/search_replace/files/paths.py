@@ -116,7 +116,7 @@ def check_name(path: str) -> None:
         raise TargetError("its name is empty")
     if re.match(r"(?i)file:/|[a-z][a-z0-9+.-]+://", path):
         raise TargetError("it is a URI. Give the path from the project's root")
-    if path.endswith("/"):
+    if path.endswith(("/", "\\") if sys.platform == "win32" else "/"):
         raise TargetError("its name ends in a slash, so it is a directory")
     if sys.platform == "win32":
         _check_windows_name(path)

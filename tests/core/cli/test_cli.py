@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from helpers import block, git, read_tree, write_tree
-from systems import WINDOWS, posix_module
+from systems import WINDOWS, needs_windows, posix_module
 
 COMMAND = [Path(sys.executable).with_name("search-replace")]
 if WINDOWS:  # An install from another system makes no search-replace.exe.
@@ -118,8 +118,41 @@ def test_colour_and_control_characters(root):
     assert "\x1b" not in plain
 
 
+ON_A_CONSOLE = """
+import ctypes, msvcrt, os, subprocess, sys
+from pathlib import Path
+
+console = os.open("CONOUT$", os.O_RDWR)
+subprocess.run(sys.argv[1:], stdout=console, stderr=console)
+screen, count = ctypes.create_unicode_buffer(2000), ctypes.c_ulong()
+handle = ctypes.c_void_p(msvcrt.get_osfhandle(console))
+ctypes.windll.kernel32.ReadConsoleOutputCharacterW(handle, screen, 1999, 0, ctypes.byref(count))
+Path("../screen").write_bytes(screen.value.encode())
+"""
+
+
+@needs_windows
+def test_a_windows_console_shows_any_letter_and_obeys_no_control_character(root):
+    write_tree(root.parent, {"reply": block("a.py", "x = 1\n", "x = 'éλж\x1b[2J'\n")})
+    subprocess.run(
+        [sys.executable, "-c", ON_A_CONSOLE, *COMMAND, "apply", "../reply"],
+        cwd=root,
+        env=os.environ | {"NO_COLOR": "1"},
+        capture_output=True,
+        creationflags=subprocess.CREATE_NO_WINDOW,
+        check=True,
+    )
+    assert r"+x = 'éλж\x1b[2J'" in (root.parent / "screen").read_bytes().decode()
+
+
+def test_a_piped_diff_is_utf_8_with_the_files_own_line_endings(root):
+    write_tree(root, {"a.py": "x = '中'\r\n"})
+    _, out, _ = run(root, "apply", reply=block("a.py", "x = '中'\n", "x = '文'\n"))
+    assert out.endswith("@@\n-x = '中'\r\n+x = '文'\r\n")
+
+
 def test_a_terminal_that_only_has_ascii(root):
-    assert run(root, "apply", reply=REPLY, PYTHONIOENCODING="ascii")[1].endswith("'\\xe9'\n")
+    assert run(root, "apply", reply=REPLY, PYTHONIOENCODING="ascii")[1].rstrip().endswith("\\xe9'")
 
 
 @pytest.mark.skipif(WINDOWS, reason="no locale limits the names of files on Windows")

@@ -47,7 +47,12 @@ def show_diff(diff: str) -> None:
 
 
 def _write(text: str, *, err: bool = False) -> None:
-    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    stream = sys.stderr if err else sys.stdout
+    if sys.platform == "win32" and not (stream.isatty() or os.environ.get("PYTHONIOENCODING")):
+        # As text, a diff or a prompt would get a legacy code page, and a CR before each LF.
+        click.echo(click.unstyle(text).encode(), err=err)
+        return
+    encoding = stream.encoding or "utf-8"
     text = text.encode(encoding, "backslashreplace").decode(encoding)
     click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from loopback import Server
-from systems import keep_state_in
+from systems import WINE, keep_state_in
 
 settings.register_profile(
     "seeded",
@@ -35,6 +35,13 @@ os.environ.update(
     GIT_COMMITTER_NAME="test",
     GIT_COMMITTER_EMAIL="test@example.com",
 )
+
+
+if WINE:
+    # It gives a folder's last change as its birth, so the history would take it for a new project.
+    from search_replace.files.disk import syscalls
+
+    syscalls.birth = lambda folder: -os.stat(folder).st_ino
 
 
 def pytest_collection_modifyitems(items):

@@ -1,5 +1,6 @@
 """What differs between the systems that the tests run on. A test is skipped for what one lacks."""
 
+import ctypes
 import os
 import shutil
 import sys
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 
 needs_fork = pytest.mark.skipif(WINDOWS, reason="Windows has no fork")
 needs_modes = pytest.mark.skipif(WINDOWS, reason="Windows has no POSIX modes or owners")

@@ -15,6 +15,7 @@ from search_replace import (
     edit_with_retries,
 )
 from search_replace.agent import Decision, Flow, Reply, RunState, Toolbox
+from systems import as_kept, mode_of
 
 BEFORE = {"a.py": b"x = 0\n", "b.py": b"y = 0\n"}
 MISS = block("b.py", "absent\n", "present\n")
@@ -68,7 +69,7 @@ class TestVerify:
         assert sorted(outcome.paths) == ["a.py", "x/d.py"]
         Editor(root).undo(outcome)
         assert read_tree(root) == BEFORE
-        assert (root / "a.py").stat().st_mode & 0o777 == 0o755
+        assert mode_of(root / "a.py") == as_kept(0o755)
 
     def test_one_rewind_takes_back_all_rounds(self, root):
         history = root.with_name("history")

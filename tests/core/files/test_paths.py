@@ -63,6 +63,13 @@ def make_link_in(path, root):
         symlink(root / name, LINKS[name])
 
 
+def refusal_of(path):
+    is_no_name = WINDOWS and path in (".git./x", ".git /x", ".git:$DATA/x")
+    if is_no_name:
+        return pytest.raises(ApplyError, match="not allowed on Windows")
+    return pytest.raises(PathEscapeError)
+
+
 def snapshot(root):
     return (
         sorted(map(str, root.parent.glob("*"))),
@@ -83,7 +90,7 @@ def test_escapes_are_refused_for_every_kind_of_edit(root, path):
         DeleteFile(path),
         MoveFile("a.py", path),
     ):
-        with pytest.raises(PathEscapeError) as caught:
+        with refusal_of(path) as caught:
             Editor(root).apply([edit])
         assert "hidden" not in str(caught.value)
     assert snapshot(root) == before
@@ -91,7 +98,7 @@ def test_escapes_are_refused_for_every_kind_of_edit(root, path):
 
 @pytest.mark.parametrize("path", RESERVED + OUTSIDE)
 def test_the_same_rules_hold_in_memory(path):
-    with pytest.raises(PathEscapeError):
+    with refusal_of(path):
         Editor(MemoryFiles()).apply([WriteFile(path, "x")])
 
 
@@ -108,6 +115,8 @@ def test_leading_slashes_count_as_one(root, slashes):
     assert Editor(files).apply([WriteFile(f"{slashes}d/new", "x")]).paths == ("d/new",)
     with pytest.raises(PathDeniedError):
         Editor(files, deny=["/d/new"]).apply([DeleteFile(f"{slashes}d/new")])
+    if WINDOWS:  # An absolute path there starts with its drive.
+        return
     make_link_in("alias", root)
     link = slashes + str(root / "alias").lstrip("/")
     with pytest.raises(PathDeniedError):

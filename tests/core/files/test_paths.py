@@ -35,7 +35,7 @@ RESERVED = [
         ".search-replace-journal",
     ),
 ]
-OUTSIDE = ["../x", "a/../../x", "C:/x", "~/x"]
+OUTSIDE = ["../x", "a/../../x", "C:/x", "C:\\x", f"..{os.sep}x", "~/x"]
 LINKS = {
     "out": "..",
     "leak": "../secret",

@@ -139,6 +139,8 @@ def outside_root(path: str) -> PathEscapeError:
 
 def normalized(path: str) -> str:
     """`normpath` alone keeps two leading slashes."""
+    if sys.platform == "win32":
+        path = path.replace("\\", "/")
     return posixpath.normpath(re.sub("^/+", "/", path))
 
 
@@ -152,7 +154,7 @@ def confine(path: str, root: str = "/") -> str:
     if _CANONICAL.fullmatch(path):
         return path
     normal = normalized(path)
-    if posixpath.isabs(normal):
+    if re.match("/|[A-Za-z]:/", normal):
         prefix = normalized(root).rstrip("/") + "/"
         if not (normal + "/").startswith(prefix):
             raise outside_root(path)

@@ -54,11 +54,11 @@ def test_a_write_that_was_not_recorded_is_made_once(address, server, tmp_path, m
     held = ("a.py", "a = 1\n", "a = 1\nlog(a)\n")
     view = Reply(calls=[("view_file", {"path": "a.py"})])
     server.script(view, edits(mode, held, BAD), edits(mode, B), *closing(mode))
-    settings = {"ADDRESS": address, "QUEUE": mode, "ROOT": str(root), "MODE": mode}
+    settings = {"ADDRESS": address, "QUEUE": mode, "MODE": mode}
 
     async def main():
         client = await Client.connect(address)
-        run = await client.start_workflow("Coding", "Go.", id=mode, task_queue=mode)
+        run = await client.start_workflow("Coding", str(root), id=mode, task_queue=mode)
         with worker(**settings, DIE="yes") as first:
             result = asyncio.create_task(asyncio.wait_for(run.result(), PATIENCE))
             death = asyncio.create_task(asyncio.to_thread(first.wait))
@@ -68,7 +68,9 @@ def test_a_write_that_was_not_recorded_is_made_once(address, server, tmp_path, m
         with worker(**settings, DIE=""):
             return await result
 
-    assert asyncio.run(main()) == ["failed", "applied", *["checked"] * (mode == "tool")]
+    statuses, diff = asyncio.run(main())
+    assert diff.count("+log(a)") == 1
+    assert statuses == ["failed", "applied", *["checked"] * (mode == "tool")]
     assert text(root) == "a = 1\nlog(a)\nb = 2\n"
     assert len(Editor(root, history=True).history()) == 1
     assert server.replies == []

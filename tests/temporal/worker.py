@@ -1,4 +1,4 @@
-"""A Temporal worker with an agent that edits `ROOT`. With `DIE` set, its first write kills it."""
+"""A Temporal worker whose agent edits each run's root. With `DIE` set, its first write kills it."""
 
 import os
 import signal
@@ -19,18 +19,18 @@ def die(result):
 
 
 edits = SearchReplace(
-    os.environ["ROOT"],
+    lambda context: context.deps,
     mode=os.environ["MODE"],
     files=["a.py"],
     explore=True,
-    history=True,
     on_unresolved="report",
     on_result=die,
     verify=lambda result: None,
 )
 # Temporal learns that a worker has died only when its activity times out.
 durability = TemporalDurability(activity_config={"start_to_close_timeout": timedelta(seconds=10)})
-agent = Agent(infer_model("openai-chat:scripted"), name="coder", capabilities=[edits, durability])
+model = infer_model("openai-chat:scripted")
+agent = Agent(model, name="coder", deps_type=str, capabilities=[edits, durability])
 
 
 async def main():

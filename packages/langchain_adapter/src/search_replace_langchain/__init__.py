@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .backend import BackendFiles
 from .messages import few_shot_messages
+from .outcome import run_outcome, run_outcomes
 from .parser import SearchReplaceParser
 from .runnable import with_edit_retries
 from .tools import create_edit_tool
@@ -18,6 +19,8 @@ __all__ = [
     "SearchReplaceParser",
     "create_edit_tool",
     "few_shot_messages",
+    "run_outcome",
+    "run_outcomes",
     "with_edit_retries",
 ]
 

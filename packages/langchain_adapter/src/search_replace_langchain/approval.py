@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
 
 from langgraph.errors import GraphInterrupt
 from langgraph.func import task
 from langgraph.types import interrupt
 
-from search_replace import UsageError
+from search_replace import Plan, UsageError
 from search_replace.agent import Report, resolved
 
 
@@ -23,24 +24,20 @@ def kept(plan: Callable[[], Report]) -> Report:
     return Report(*(future.result() if isinstance(future, Future) else resolved(future)))
 
 
-def ask_user(proposal: Report) -> bool | str:
-    """LangGraph replays each answer, so one that was refused is passed over for the next."""
+def ask_user(proposal: Report) -> Any:
+    """The verdict for a `Decision`."""
     answer = interrupt(proposal.account)
-    while (verdict := _verdict(answer)) is None:
-        try:
+    # LangGraph replays every answer, also one that raised an error. Only the latest counts.
+    with suppress(GraphInterrupt):
+        while True:
             answer = interrupt(proposal.account)
-        except GraphInterrupt:
-            raise UsageError(
-                f"{answer!r} is no answer to the pause, and nothing was written. Resume with True, "
-                'False, a reason, or {"decisions": [{"type": "approve"}]} or its "reject".'
-            ) from None
-    return verdict
+    return _verdict(answer)
 
 
-def _verdict(answer: object) -> bool | str | None:
+def _verdict(answer: object) -> object:
     """The answer may also have a form that `HumanInTheLoopMiddleware` takes."""
     match answer:
-        case bool() | str():
+        case bool() | str() | Plan() | {"only": [*_]}:
             return answer
         case {"decisions": [dict() as decision]}:
             return _verdict(decision)
@@ -50,4 +47,7 @@ def _verdict(answer: object) -> bool | str | None:
             return reason
         case {"type": "reject"}:
             return False
-    return None
+    raise UsageError(
+        f"{answer!r} is no answer to the pause, and nothing was written. Resume with True, False, "
+        'a reason, {"only": [...]}, or {"decisions": [{"type": "approve"}]} or its "reject".'
+    )

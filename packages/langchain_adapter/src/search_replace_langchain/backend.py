@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from search_replace.agent import Root, SimpleStore, confine
@@ -23,7 +23,7 @@ class Backend(Protocol):
     def delete(self, file_path: str) -> Any: ...
 
 
-Files: TypeAlias = Root | Backend
+Files: TypeAlias = Root | Backend | Callable[[Any], Backend]
 
 
 class BackendFiles(SimpleStore):
@@ -86,6 +86,11 @@ class BackendFiles(SimpleStore):
 
 
 def as_root(files: Files) -> Root:
+    """A function that gives each run its root may give a backend too."""
+    return (lambda context: _as_store(files(context))) if callable(files) else _as_store(files)
+
+
+def _as_store(files: Any) -> Any:
     return BackendFiles(files) if isinstance(files, Backend) else files
 
 

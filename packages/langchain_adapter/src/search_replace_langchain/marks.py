@@ -42,11 +42,11 @@ def marks_in(messages: Iterable[BaseMessage], owner: str) -> list[str]:
 
 
 def unmarked(messages: Iterable[BaseMessage], our_tools: Container[str | None]) -> dict[str, int]:
-    """The user's messages and other tools' results, which may show files too, as lengths by id."""
+    """The prompts and other tools' results, which may show files too, as lengths by id."""
     return {
         m.id: len(m.text)
         for m in messages
-        if m.id and m.type in ("human", "tool")
+        if m.id and m.type in ("system", "human", "tool")
         if m.name not in our_tools and not _is_ours(m)
     }
 

@@ -20,7 +20,7 @@ from langchain.agents.middleware.types import (
 )
 from langchain.chat_models import init_chat_model
 from langchain_core.tools import ToolException
-from langgraph.runtime import Runtime
+from langgraph.runtime import Runtime, get_runtime
 
 from search_replace import EditsUnresolvedError
 from search_replace.agent import ChatOptions, Flow, Host, Notice, RunState, Tool, in_thread
@@ -48,6 +48,17 @@ class Memory(TypedDict, total=False):
     """The id of the reply that has passed the guards, and is not settled yet."""
     label: str
     """What this turn's writes are called in the history."""
+    is_open: bool
+    """The turn has had a reply settled, and has not come to its end."""
+
+
+def _next_turn(earlier: Memory) -> Memory:
+    """If a limit or an error stopped the earlier turn, this one answers for its writes too."""
+    if not earlier.get("is_open"):
+        return {"label": uuid4().hex}
+    run = RunState.from_json(earlier["state"])
+    kept = RunState(label=run.label, summary=run.summary, unverified=run.unverified)
+    return {"label": earlier["label"], "state": kept.to_json(), "is_open": True}
 
 
 def _gathered(old: list[Any] | None, new: list[Any] | None) -> list[Any]:
@@ -81,7 +92,7 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
     tool, and with `mode="text"` it writes its edits into its reply. The edits of one reply apply
     all together or not at all, and a failure goes back to the model. `state["edits"]` has an
     account of each. `editor_model` is the second model of `chat_mode="architect"`. Two instances
-    on one agent need different `name`s.
+    on one agent need different `name`s. For a root for each run, pass a function of the `Runtime`.
     """
 
     state_schema = EditState
@@ -111,7 +122,8 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
     def _run(self, tool: Tool, arguments: dict[str, Any]) -> tuple[str, Any]:
         if tool.is_edit(arguments):
             return Notice.WAITING, {RECORDED: arguments}
-        shown = tool.function(arguments)
+        tools = self._flow.for_context(get_runtime()).every_tool
+        shown = next(each for each in tools if each.name == tool.name).function(arguments)
         if shown.is_error:
             raise ToolException(str(shown))
         return str(shown), {MARKS: [entry(self._name, shown.mark, shown)]} if shown.mark else None
@@ -131,7 +143,11 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         dropped = {"content": Notice.NEVER_APPLIED, "artifact": None, "status": "error"}
         left = [m.model_copy(update=dropped) for m in state["messages"] if is_recorded(m)]
         emptied = {"edits": None, "search_replace_runs": None, **self._nothing_asked}
-        return {**self._remember(state, {"label": uuid4().hex}), **emptied, "messages": left}
+        return {
+            **self._remember(state, _next_turn(self._memory(state))),
+            **emptied,
+            "messages": left,
+        }
 
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Any:
         """Add the rules, the examples, and what is new in the files to the request."""
@@ -151,7 +167,8 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
 
     def _call(self, request: Request, listener: type[Listener]) -> ModelCall:
         model, ours = model_name(self._editor or request.model), {t.name for t in self.tools}
-        return ModelCall(self._flow, request, model, self._name, ours, listener)
+        flow = self._flow.for_context(request.runtime)
+        return ModelCall(flow, request, model, self._name, ours, listener)
 
     def after_model(self, state: EditState, runtime: Runtime[Any]) -> Update:
         """Note the reply. A guard that jumps past this hook keeps it from being applied."""
@@ -184,8 +201,9 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         memory, messages = self._memory(state), state["messages"]
         asked = state.get("search_replace_asked", {}).get(self._name, {})
         label = memory.get("label", "")
-        editor = asker(self._editor, self._flow, is_async=is_async) if self._editor else None
-        flow = self._flow.for_run(label).with_editor_model(editor)
+        flow = self._flow.for_context(runtime).for_run(label)
+        if self._editor:
+            flow = flow.with_editor_model(asker(self._editor, flow, is_async=is_async))
         turn = Turn(flow, messages, memory.get("reply"), asked, at_end=at_end)
         if not (turn.reply or at_end):
             return None
@@ -199,8 +217,9 @@ class SearchReplaceMiddleware(AgentMiddleware[EditState, Any, Any]):
         last, accounts = reports[-1], [report.account for report in reports if report.account]
         for account in accounts:
             runtime.stream_writer({"search_replace": account})
+        is_open = not at_end or bool(last.feedback)
         update = {
-            **self._remember(state, {"label": label, "state": last.state}),
+            **self._remember(state, {"label": label, "state": last.state, "is_open": is_open}),
             **self._nothing_asked,
             "search_replace_runs": {label: last.state},
             "messages": turn.answer(reports, self._name),

@@ -30,6 +30,8 @@ class Asked(TypedDict, total=False):
     """The reply's id."""
     texts: dict[str, int]
     """The length of each message without a mark, by its id."""
+    system: str
+    """The agent's own system prompt, which is not among its messages."""
 
 
 class ModelCall:
@@ -51,9 +53,10 @@ class ModelCall:
         self.listener = listener(flow)
         marks = marks_in(given.messages, owner)
         shown = flow.context(last_request(given.messages), marks)
-        self._marks, self._asked = [*marks, shown.mark], Asked(texts=unmarked(given.messages, ours))
+        self._marks = [*marks, shown.mark]
         self._added = [marked(HumanMessage(str(shown)), owner, shown.mark)] if shown else []
         system = given.system_message or SystemMessage("")
+        self._asked = Asked(texts=unmarked(given.messages, ours), system=str(system.text))
         content = flow.system_prompt(system.content)
         of_other_models = ours - {tool.name for tool in flow.tools}
         parts = {part.name: getattr(given, part.name) for part in fields(ModelRequest)}

@@ -7,7 +7,7 @@ from uuid import uuid4
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
-from langchain_core.runnables import Runnable, RunnableLambda
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from search_replace import Outcome
 from search_replace.agent import ChatOptions, Flow, Host, in_thread
@@ -31,21 +31,22 @@ def with_edit_retries(
     The runnable takes what a chat model takes, and gives an `Outcome`. For the next turn, pass the
     outcome's `messages` with the new request after them. If the edits never fit, it raises
     `EditsUnresolvedError`. `editor_model` is the second model of `chat_mode="architect"`.
+    For a root for each run, pass a function of the `RunnableConfig`.
     """
-    flow = Flow(as_root(root), **options).for_model(model_name(editor_model or model))
+    flow = Flow(as_root(root), **options).for_model(name := model_name(editor_model or model))
     flow.refuse_unsupported(Host(editor_model is not None, has_tools=False))
 
-    def for_turn(*, is_async: bool) -> tuple[Flow, Ask]:
-        editor = asker(editor_model, flow, is_async=is_async) if editor_model else None
-        turn = flow.for_run(uuid4().hex).with_editor_model(editor)
-        return turn, asker(model, flow, is_async=is_async)
+    def for_turn(config: RunnableConfig, *, is_async: bool) -> tuple[Flow, Ask]:
+        turn = flow.for_context(config).for_model(name).for_run(uuid4().hex)
+        editor = asker(editor_model, turn, is_async=is_async) if editor_model else None
+        return turn.with_editor_model(editor), asker(model, turn, is_async=is_async)
 
-    def call(given: LanguageModelInput) -> Outcome:
-        turn, ask = for_turn(is_async=False)
+    def call(given: LanguageModelInput, config: RunnableConfig) -> Outcome:
+        turn, ask = for_turn(config, is_async=False)
         return turn.converse(ask, _as_dicts(given))
 
-    async def acall(given: LanguageModelInput) -> Outcome:
-        turn, ask = for_turn(is_async=True)
+    async def acall(given: LanguageModelInput, config: RunnableConfig) -> Outcome:
+        turn, ask = await in_thread(for_turn, config, is_async=True)
         return await turn.aconverse(ask, _as_dicts(given))
 
     return RunnableLambda(call, acall, name="with_edit_retries")

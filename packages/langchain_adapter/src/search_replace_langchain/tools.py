@@ -1,9 +1,10 @@
 """The core's tools as LangChain tools."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Unpack, cast
+from os import PathLike
+from typing import Any, Unpack
 
 from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
@@ -22,28 +23,39 @@ CUSTOM_FORMAT = "search_replace_custom_format"
 _MOST_THREADS = 256
 
 
+@dataclass(frozen=True)
+class _Thread:
+    """What the model has seen in one thread, or of one root, does not count in another."""
+
+    id: object
+    place: object
+    root: object = field(compare=False)
+
+
 def create_edit_tool(root: Files, **options: Unpack[EditOptions]) -> BaseTool:
     """The edit tool alone, for an agent that takes no middleware. Its description has the rules.
 
     Each call applies whole or not at all. Its message has the account as its artifact, or
     `status="error"` and the feedback. A lone tool cannot see the reply or the run, so prefer
-    `SearchReplaceMiddleware` where you can.
+    `SearchReplaceMiddleware` where you can. For a root for each run, pass a function of the
+    `RunnableConfig`.
     """
-    # Each toolbox reads each list, which may have come as a generator.
-    listed = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
-
-    @lru_cache(_MOST_THREADS)
-    def toolbox(thread: object) -> Toolbox:
-        """What the model has seen in one thread does not count in another."""
-        return Toolbox(as_root(root), **cast(EditOptions, listed))
-
-    *readers, tool = toolbox(None).tools
+    # Each toolbox is given the root itself, since that is also what tells two of them apart.
+    first = Toolbox(as_root((lambda own: own) if callable(root) else root), **options)
+    *readers, tool = first.tools
     if readers:
         raise UsageError(f"A lone tool cannot offer {readers[0].name}. Use the middleware.")
-    tool = replace(tool, description=toolbox(None).instructions)
+    tool = replace(tool, description=first.instructions)
+
+    @lru_cache(_MOST_THREADS)
+    def toolbox(thread: _Thread) -> Toolbox:
+        return first.fresh(thread.root)
 
     def run(arguments: dict[str, Any]) -> tuple[str, Any]:
-        thread = ensure_config()["configurable"].get("thread_id")
+        config = ensure_config()
+        own = root(config) if callable(root) else root
+        place = own if isinstance(own, str | PathLike) else id(own)
+        thread = _Thread(config["configurable"].get("thread_id"), place, own)
         report = toolbox(thread).call(tool.name, arguments)
         if report.is_error:
             raise ToolException(report.message)

@@ -60,7 +60,8 @@ class Turn:
         self._after = history[history.index(reply) + 1 :] if reply else []
         self._is_overruled = not passed or any(m.type != "tool" for m in self._after)
         lengths, self._at_end = asked.get("texts", {}), at_end
-        self._texts = [m.text for m in history if lengths.get(m.id or "") == len(m.text)]
+        self._texts = [str(m.text) for m in history if lengths.get(m.id or "") == len(m.text)]
+        self._texts += filter(None, [asked.get("system")])
 
     def settle(self, state: RunState, marks: list[str]) -> list[Report]:
         """The reply's report. If the run would end on edit calls, that of `verify` follows."""

@@ -19,6 +19,7 @@ MODULES = [
     *(f"search_replace{sub}" for sub in ("", ".agent", ".apply", ".errors", ".fuzzy", ".parser")),
     *("search_replace.prompts", "search_replace.repomap", "search_replace.types"),
     *("search_replace_langchain", "search_replace_pydantic_ai", "search_replace_openai_agents"),
+    *("search_replace_langchain.testing", "search_replace_openai_agents.testing"),
     "search_replace_pydantic_ai.testing",
 ]
 

@@ -34,10 +34,10 @@ class Conversation:
         self._known = known
         self._arguments: dict[str, str] = {}
 
-    def read_request(self, items: list[Item]) -> None:
+    def read_request(self, system: str | None, items: list[Item]) -> None:
         """If the server keeps the conversation, results come without their calls, and add to it."""
         if calls_in(items) or not any("output" in item for item in items):
-            self.marks, self.texts = [], []
+            self.marks, self.texts = [], [system] if system else []
         for item in items:
             self.read_calls([item])
             if "output" in item:
@@ -46,7 +46,7 @@ class Conversation:
                     self.marks.append(mark)
                 else:
                     self.texts.append(output)
-            elif item.get("role") == "user":
+            elif item.get("role") in ("system", "developer", "user"):
                 self.texts.append(text_of(item.get("content")))
 
     def read_calls(self, items: Iterable[Item]) -> None:

@@ -1,26 +1,31 @@
 """What the tools learn of a run. The SDK shows a tool only its own call, and hooks all the rest."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import uuid4
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 from agents import Agent, AgentHooks, ModelResponse, RunContextWrapper
 
 from search_replace import UsageError
-from search_replace.agent import Flow, is_cut_off
+from search_replace.agent import Flow, RunState, is_cut_off
 
 from .conversation import Conversation, Marks, calls_in, text_of
 from .run import Run
+from .saved import Saves
 
 Context = RunContextWrapper[Any]
+STATES = "_search_replace_states"
+"""The attribute of a run's context, the one object that both its hooks and its result have."""
 
 
 class Runs:
     """The runs that use one set of tools. A run that resumes after a pause is a new one."""
 
-    def __init__(self, flow: Flow) -> None:
-        self.flow, self.marks = flow, Marks()
+    def __init__(self, flow: Flow, model: str | None, saves: Saves) -> None:
+        self.flow, self._model = flow.for_model(model), model
+        self.saves, self.marks = saves, Marks()
         self.open: WeakKeyDictionary[Context, Run] = WeakKeyDictionary()
 
     def join(self, context: Context, agent: Any) -> bool:
@@ -34,9 +39,18 @@ class Runs:
         if agent.model_settings.max_tokens and agent.model_settings.include_usage is None:
             agent.model_settings = replace(agent.model_settings, include_usage=True)
         if context not in self.open:
-            flow = self.flow.for_run(f"run-{uuid4().hex[:8]}")
-            self.open[context] = Run(flow, Conversation(self.marks))
+            flow = self.flow.for_context(context).for_model(self._model)
+            self.open[context] = Run(
+                flow.for_run(f"run-{uuid4().hex[:8]}"),
+                Conversation(self.marks),
+                self.saves,
+                partial(self._publish, proxy(context)),
+            )
         return True
+
+    def _publish(self, context: Context, state: RunState) -> None:
+        """The dictionary is a new one, since `to_state` copies the context and would share it."""
+        setattr(context, STATES, {**getattr(context, STATES, {}), id(self): state})
 
     def of(self, context: Context, call_id: str) -> Run:
         """A tool gets a copy of its run's context. Agents that run as tools share one usage."""
@@ -62,11 +76,10 @@ class Hooks(AgentHooks[Any]):
     ) -> None:
         if run := self.runs.open.get(context):
             try:
-                await run.after_tools()
+                await run.before_request(system_prompt, input_items)
             except Exception:
                 del self.runs.open[context]
                 raise
-            run.conversation.read_request(input_items)
         await self.own.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(
@@ -81,17 +94,18 @@ class Hooks(AgentHooks[Any]):
         await self.own.on_llm_end(context, agent, response)
 
     async def on_handoff(self, context: Context, agent: Agent[Any], source: Agent[Any]) -> None:
-        await self._end(context, "")
+        if known := self._known(context):
+            await self.runs.open[known].end("")
         await self.own.on_handoff(context, agent=agent, source=source)
 
     async def on_end(self, context: Any, agent: Agent[Any], output: Any) -> None:
-        await self._end(context, output if isinstance(output, str) else "")
+        if known := self._known(context):
+            await self.runs.open.pop(known).end(output if isinstance(output, str) else "")
         await self.own.on_end(context, agent, output)
 
-    async def _end(self, context: Context, answer: str) -> None:
-        for known in list(self.runs.open):
-            if known.turn_input is context.turn_input:
-                await self.runs.open.pop(known).end(answer)
+    def _known(self, context: Context) -> Context | None:
+        """The last hook gets a copy of the run's context."""
+        return next((c for c in list(self.runs.open) if c.turn_input is context.turn_input), None)
 
 
 def _is_cut_off(agent: Agent[Any], response: ModelResponse) -> bool:

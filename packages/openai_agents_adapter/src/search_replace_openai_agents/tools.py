@@ -1,10 +1,8 @@
 """The core's tools as the SDK's, with all the edit calls of a reply applied as one."""
 
-import json
-from collections.abc import MutableMapping
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import replace
 from functools import partial
-from hashlib import sha256
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
 
@@ -12,23 +10,24 @@ import agents
 from agents import CustomTool, FunctionTool, Model, OpenAIResponsesModel, ToolApprovalItem
 from agents.tool_context import ToolContext
 
-from search_replace import Account, UsageError
+from search_replace import Account, Plan, UsageError
 from search_replace.agent import (
     Calls,
     ChatOptions,
     Decision,
+    Event,
     Flow,
     Host,
     Report,
     Root,
-    RunState,
     Tool,
     decoded,
     in_thread,
 )
 
 from .hooks import Context, Runs
-from .run import Batch, Run, answer
+from .run import Run, answer
+from .saved import Saves, key_of
 
 _HOST = Host(can_pause=True, can_send_back=False, writes_prompt=False, sees_stream=False)
 _TOGETHER = (
@@ -53,8 +52,9 @@ def edit_tools(
 
     `model` is the agent's model, by which `edit_tool="auto"` chooses. `apply_patch` is declared as
     OpenAI's custom tool, unless `native` is False or `model` does not use the Responses API.
-    Under `approve="pause"`, `proposals` keeps each diff that waits: pass a mapping that is stored,
-    if another process may resume the run. Raises `UsageError` for an option that cannot work here.
+    `proposals` keeps each run's state, with any diff that waits, until the run ends: pass a mapping
+    that is stored, if another process may resume it. For a root for each run, pass a function of
+    the `RunContextWrapper`. Raises `UsageError` for an option that cannot work here.
 
     On first use, the tools put hooks of their own in front of `agent.hooks`, to see whole replies.
     """
@@ -63,22 +63,20 @@ def edit_tools(
     # The SDK's saved state has no place for held edits, and to lose them would apply half a change.
     flow = Flow(root, mode="tool", hold=False, **options)
     flow.refuse_unsupported(_HOST)
-    flow = flow.for_model(model if isinstance(model, str) else getattr(model, "model", None))
-    return EditTools(
-        flow, native and _uses_responses(model), {} if proposals is None else proposals
-    )
+    name = model if isinstance(model, str) else getattr(model, "model", None)
+    return EditTools(Runs(flow, name, Saves(proposals)), native and _uses_responses(model))
 
 
 class EditTools(list[agents.Tool]):
     """The list that `edit_tools` returns. It serves any number of agents and runs."""
 
-    def __init__(self, _flow: Flow, _native: bool, _proposals: MutableMapping[str, str]) -> None:
-        self._runs, self._proposals = Runs(_flow), _proposals
+    def __init__(self, _runs: Runs, _native: bool) -> None:
+        self._runs, self._saves, tools = _runs, _runs.saves, _runs.flow.tools
         self._accounts: WeakKeyDictionary[Context, Account | None] = WeakKeyDictionary()
-        super().__init__(self._declared(tool, _native) for tool in _flow.tools)
+        super().__init__(self._declared(tool, _native) for tool in tools)
         if self and isinstance(self[-1], CustomTool):
             # A custom tool has no `is_enabled`, so one that is never offered joins the run for it.
-            hidden = self._declared(replace(_flow.tools[-1], name="search_replace_hooks"), False)
+            hidden = self._declared(replace(tools[-1], name="search_replace_hooks"), False)
             hidden.is_enabled = lambda *run: not self._runs.join(*run)  # type: ignore[union-attr]
             self.append(hidden)
 
@@ -87,8 +85,26 @@ class EditTools(list[agents.Tool]):
 
         It is None for another tool's call, and for a call that can write nothing.
         """
-        stored = self._proposals.get(_key(interruption.call_id or "", interruption.arguments or ""))
-        return Report(*json.loads(stored)).account if stored else None
+        saved = self._saves.get(_key(interruption))
+        return saved.proposal if saved else None
+
+    def approve(
+        self,
+        state: agents.RunState[Any],
+        interruption: ToolApprovalItem,
+        part: Plan | Mapping[str, Sequence[str | int]],
+    ) -> None:
+        """`state.approve`, for a part: a smaller `Plan`, or `{"only": [paths or hunk indexes]}`."""
+        match part:
+            case Plan() | {"only": [*_]}:
+                decision = Decision(part).to_json()
+            case _:
+                raise UsageError(f'A part is a Plan or {{"only": [...]}}, not {part!r}.')
+        if interruption.name not in (tool.name for tool in self):
+            raise UsageError(f"{interruption.name} is another tool, whose calls have no parts.")
+        if saved := self._saves.get(key := _key(interruption)):
+            self._saves.put(key, saved._replace(decision=decision))
+        state.approve(interruption)
 
     def _declared(self, tool: Tool, native: bool) -> FunctionTool | CustomTool:
         flow = self._runs.flow
@@ -113,29 +129,25 @@ class EditTools(list[agents.Tool]):
         if call_id != list(run.batch.calls)[-1]:
             return False
         report = await run.judge(run.batch)
-        self._keep_proposal(run.batch)
+        run.save()
         return report.is_proposal
-
-    def _keep_proposal(self, batch: Batch) -> None:
-        """Only once the other calls have arrived, so that approval cannot overrule a guardrail."""
-        *others, last = batch.calls
-        if batch.report and batch.report.is_proposal and batch.arrived == set(others):
-            self._proposals[_key(last, batch.calls[last])] = json.dumps(batch.report)
 
     async def _invoke(
         self, tool: Tool, is_custom: bool, context: ToolContext[Any], text: str
     ) -> str:
         call_id, arguments = context.tool_call_id, decoded(text)
+        run = self._runs.of(context, call_id)
         if tool.is_edit(arguments):
-            run = self._runs.of(context, call_id)
             if call_id in run.batch.calls:
                 report = await self._gathered(run, context)
+                run.save()
             else:
                 is_malformed = isinstance(arguments, str) and not is_custom
                 report = await self._resumed(run, call_id, text, is_malformed)
             self._accounts[context], output, mark = report.account, report.message, report.mark
         else:
-            shown = await in_thread(tool.function, {} if isinstance(arguments, str) else arguments)
+            own = next(each for each in run.flow.tools if each.name == tool.name)
+            shown = await in_thread(own.function, {} if isinstance(arguments, str) else arguments)
             output, mark = str(shown), shown.mark
         if mark:
             self._runs.marks.add(call_id, text, output, mark)
@@ -149,25 +161,32 @@ class EditTools(list[agents.Tool]):
         is_approved = batch.report is not None or always
         batch.arrived.add(call_id)
         if batch.arrived != batch.calls.keys():
-            self._keep_proposal(batch)
             return answer(_TOGETHER)
         report = await run.judge(batch)
         if not report.is_proposal:
             return report
-        self._proposals.pop(_key(call_id, batch.calls[call_id]), None)
         return await run.handle(Decision(True if is_approved else _NOT_WAITING))
 
     async def _resumed(self, run: Run, call_id: str, text: str, is_malformed: bool) -> Report:
         """An approval uses its proposal up. The SDK also pauses for a call that is no JSON."""
-        if stored := self._proposals.pop(_key(call_id, text), None):
-            run.state = RunState.from_json(Report(*json.loads(stored)).state)
-            return await run.handle(Decision(True))
-        return await run.handle(Calls([text])) if is_malformed else answer(_NOT_WAITING)
+        key = key_of(call_id, text)
+        if saved := self._saves.take(key):
+            run.resume(key, saved)
+        if saved and saved.proposal:
+            decision = Event.from_json(saved.decision) if saved.decision else Decision(True)
+            report = await run.handle(decision)
+        else:
+            report = await run.handle(Calls([text])) if is_malformed else answer(_NOT_WAITING)
+        if saved and isinstance(run.error, UsageError):  # As for another root: it still waits.
+            self._saves.put(key, saved)
+            run.key = ""
+        elif saved:
+            run.save()
+        return report
 
 
-def _key(call_id: str, arguments: str) -> str:
-    """Some servers use the same ids in every conversation."""
-    return f"{call_id}:{sha256(ascii(arguments).encode()).hexdigest()[:16]}"
+def _key(interruption: ToolApprovalItem) -> str:
+    return key_of(interruption.call_id or "", interruption.arguments or "")
 
 
 def _uses_responses(model: str | Model | None) -> bool:

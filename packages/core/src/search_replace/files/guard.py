@@ -1,6 +1,7 @@
 """A store seen through the path rules. Everything that a model names comes through here."""
 
 import posixpath
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -18,6 +19,7 @@ class GuardedStore(NamedTuple):
 
     def resolve(self, path: str, *, follow: bool = True) -> str:
         """The store's own name for `path`, if both that and the written one are permitted."""
+        path = path.replace("\\", "/") if sys.platform == "win32" else path
         check_name(path)
         actual = self.store.resolve(path)
         if actual == ".":

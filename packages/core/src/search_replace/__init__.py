@@ -51,6 +51,7 @@ if TYPE_CHECKING:
         FailureData,
         Fence,
         HistoryEntry,
+        HunkData,
         Limits,
         Outcome,
         Parsed,
@@ -74,6 +75,7 @@ __all__ = [
     "FewShotExampleMessages",
     "Format",
     "HistoryEntry",
+    "HunkData",
     "LimitError",
     "Limits",
     "MemoryFiles",
@@ -132,7 +134,7 @@ _HOMES = {
     "prompts": "EditBlockFencedPrompts FewShotExampleMessages get_example_messages list_files "
     "render_prompt render_system_prompt",
     "types": "DEFAULT_FENCE Account ApplyResult CutOff EditBlock Failure FailureData Fence "
-    "HistoryEntry Limits Outcome Parsed ParseResult",
+    "HistoryEntry HunkData Limits Outcome Parsed ParseResult",
 }
 
 if not TYPE_CHECKING:

@@ -52,7 +52,7 @@ from .work import Job, Work
 from .workspace import WorkspaceFiles
 
 if TYPE_CHECKING:
-    from search_replace.types import FailureData, HunkData
+    from search_replace import FailureData, HunkData
 else:  # Pydantic cannot read back an event that has a `typing.TypedDict`, before Python 3.12.
     FailureData = HunkData = dict[str, Any]
 
@@ -303,7 +303,9 @@ class SearchReplace(AbstractCapability[Any]):
                 ctx.enqueue(aside(Notice.FINISH_LATER))
             return output  # A stream's text comes before its calls have run. See `after_run`.
         cut_off = run.was_cut_off(ctx, response)
-        event: Event = Reply(text, cut_off=cut_off)
+        # `run_stream()` cannot ask again, and takes the output before it stores the response.
+        can_ask = last_response(ctx.messages) is response
+        event: Event = Reply(text, cut_off=cut_off, can_ask=can_ask)
         if isinstance(output, Plan):
             if not output.edits and self._flow.has_edits(text):
                 return output  # They did not fit, and `edit_output` has told the model.
@@ -311,10 +313,6 @@ class SearchReplace(AbstractCapability[Any]):
         report = await run.take(ctx, event, response)
         if report.is_proposal:  # A reply that withdraws a failed edit frees the held ones.
             report = await run.take(ctx, Decision(_CANNOT_PAUSE), response)
-        # `run_stream()` cannot ask again, and takes the output before it stores the response.
-        can_ask = last_response(ctx.messages) is response
-        if not (can_ask or cut_off):
-            report = await run.without_advice(ctx, report, response)
         if not can_ask:
             run.keep_for_stream(ctx, is_open=bool(report.feedback))
         if report.feedback:

@@ -74,10 +74,8 @@ class _Outputs:
         beside = Unapplied(self._beside_calls(ctx), "beside_tool_calls")
         report = await run.take(ctx, beside, response)
         if not report.is_error:
-            reply = Reply(text, cut_off=run.was_cut_off(ctx, stored))
+            reply = Reply(text, cut_off=run.was_cut_off(ctx, stored), can_ask=bool(stored))
             report = await run.take(ctx, reply, response, writes=self._commit)
-            if not (stored or reply.cut_off):
-                report = await run.without_advice(ctx, report, response)
         if report.is_outstanding and self._reports and not stored:
             report = await run.take(ctx, End(), response)
         if report.feedback:

@@ -8,7 +8,7 @@ from pydantic_ai import ModelMessage, ModelResponse, ModelRetry, RunContext, Too
 from pydantic_ai.models import ModelRequestContext
 
 from search_replace import Account, EditsUnresolvedError
-from search_replace.agent import Calls, Decision, End, Event, Flow, Reply, Report, RunState
+from search_replace.agent import Calls, Decision, End, Event, Flow, Report, RunState
 
 from . import harness, metadata
 from .endings import max_tokens_in, was_cut_off
@@ -121,9 +121,7 @@ class EditRun:
         except BaseException as error:
             # A callback may raise after the write, and what was written must not stay held.
             if not isinstance(event, Decision):  # A proposal can be written only once anyway.
-                was = self.state(ctx)
-                kept = RunState(label=was.label, unverified=was.unverified, summary=was.summary)
-                self._keep(ctx, response, kept.to_json())
+                self._keep(ctx, response, self.state(ctx).without_edits().to_json())
             if isinstance(error, EditsUnresolvedError):
                 with_conversation(error, ctx.messages, response)
             raise
@@ -155,16 +153,6 @@ class EditRun:
         if "waiting" not in metadata.read(response, self.owner(ctx)):
             return []
         return list(metadata.own_notes_on(response, self.owner(ctx)).pop("waiting"))
-
-    async def without_advice(
-        self, ctx: RunContext[Any], report: Report, response: ModelResponse | None
-    ) -> Report:
-        """For a model that cannot be asked again. A file to mend, say, must not fail its run."""
-        while report.feedback and not report.is_outstanding and (account := report.account):
-            if account["status"] == "rejected" or account.get("verified") is False:
-                break
-            report = await self.take(ctx, Reply(), response)
-        return report
 
     def ask_again(self, ctx: RunContext[Any], report: Report, *, can_ask: bool) -> None:
         """Send feedback on a final reply. It spends none of the agent's own retries."""

@@ -37,6 +37,8 @@ class Reply(Event):
     final: bool = True
     """It calls no tool, so the model's turn would end here."""
     cut_off: bool = False
+    can_ask: bool = True
+    """The host can send the model back. If not, a file that it has broken only gets its note."""
 
 
 @dataclass(frozen=True)

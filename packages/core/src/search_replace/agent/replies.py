@@ -40,7 +40,7 @@ class Replies(NamedTuple):
                 except EditsUnresolvedError as error:
                     error.reply = text
                     raise
-                return finish.checked(settler, step) if final else step
+                return finish.checked(settler, step, can_ask=event.can_ask) if final else step
             case Calls():
                 return settler.counting_no_progress((yield from self._calls(state, event, seen)))
             case Edits():

@@ -56,7 +56,7 @@ class Plan:
         """
         from .hunks import only
 
-        hunks, wanted = self.hunks, [chosen] if isinstance(chosen, str) else list(chosen)
+        hunks, wanted = self.hunks, _listed(chosen)
         for each in wanted:
             if isinstance(each, bool) or each not in (*self.paths, *range(len(hunks)), *hunks):
                 raise UsageError(f"The plan has no file or hunk {each!r}.")
@@ -114,6 +114,12 @@ class Plan:
             if plan.digest != data["digest"]:
                 raise ValueError("its changes do not match its digest")
             return plan
+
+
+def _listed(chosen: object) -> list[object]:
+    return (
+        list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
+    )
 
 
 def left_of(plan: Plan, part: Plan) -> str:

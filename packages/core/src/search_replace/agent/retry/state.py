@@ -105,6 +105,10 @@ class RunState:
             _fingerprints=changed,
         )
 
+    def without_edits(self) -> "RunState":
+        """Only the record of what was written, for a run that goes on after an exception."""
+        return RunState(label=self.label, unverified=self.unverified, summary=self.summary)
+
     def to_json(self) -> str:
         """The state as versioned JSON, held edits included."""
         data = {each.name: getattr(self, each.name) for each in fields(self)}

@@ -23,7 +23,7 @@ print(outcome.reply)
 if not outcome.paths:
     sys.exit(outcome.unresolved or "Nothing was changed.")
 if outcome.unresolved or not outcome.verified:
-    Editor(".", history=True).rewind(outcome.label)
+    Editor(".").rewind(outcome.label)
     sys.exit(f"The edits were taken back.\n{outcome.unresolved or outcome.verify_output}")
 print(outcome.diff)
 print("Committed", git_commit(outcome, task))

@@ -8,28 +8,26 @@ import argparse
 import shlex
 import sys
 
-from search_replace import Account, Editor
+from search_replace import Outcome, check_syntax
 from search_replace.agent import ChatOptions
 
 
-def with_pydantic_ai(model: str, task: str, options: ChatOptions) -> tuple[str, list[Account]]:
-    from pydantic_ai import Agent, ModelResponse
+def with_pydantic_ai(model: str, task: str, options: ChatOptions) -> Outcome:
+    from pydantic_ai import Agent
 
-    from search_replace_pydantic_ai import SearchReplace
+    from search_replace_pydantic_ai import SearchReplace, run_outcome
 
-    run = Agent(model, capabilities=[SearchReplace(".", mode="tool", **options)]).run_sync(task)
-    notes = [m.metadata or {} for m in run.new_messages() if isinstance(m, ModelResponse)]
-    return run.output, [each["search_replace"] for each in notes if "search_replace" in each]
+    agent = Agent(model, capabilities=[SearchReplace(".", mode="tool", **options)])
+    return run_outcome(agent.run_sync(task))
 
 
-def with_langchain(model: str, task: str, options: ChatOptions) -> tuple[str, list[Account]]:
+def with_langchain(model: str, task: str, options: ChatOptions) -> Outcome:
     from langchain.agents import create_agent
 
-    from search_replace_langchain import SearchReplaceMiddleware
+    from search_replace_langchain import SearchReplaceMiddleware, run_outcome
 
     agent = create_agent(model, middleware=[SearchReplaceMiddleware(".", mode="tool", **options)])
-    state = agent.invoke({"messages": [("user", task)]})
-    return state["messages"][-1].text, state.get("edits") or []
+    return run_outcome(agent.invoke({"messages": [("user", task)]}))
 
 
 def main() -> str | None:
@@ -42,21 +40,18 @@ def main() -> str | None:
 
     options: ChatOptions = {
         "explore": True,
+        "checks": [check_syntax],
         "verify": given.test,
-        "history": True,
         "on_unresolved": "report",
         "on_result": lambda result: print(result.diff),
     }
-    editor = Editor(".", history=True)
-    earlier = editor.history()
     run = with_langchain if given.langchain else with_pydantic_ai
-    answer, results = run(given.model, given.task, options)
+    outcome = run(given.model, given.task, options)
 
-    print(answer)
-    if writes := [entry for entry in editor.history() if entry not in earlier]:
-        print(f"\nTo take it all back: search-replace undo --to {writes[-1].id}")
-    last = results[-1] if results else {}
-    return "The tests still fail." if last.get("verified") is False else last.get("unresolved")
+    print(outcome.reply)
+    if outcome.paths:
+        print(f"\nTo take it all back: search-replace undo --to {outcome.label}")
+    return "The tests still fail." if outcome.verified is False else outcome.unresolved
 
 
 if __name__ == "__main__":

@@ -12,20 +12,19 @@ import tempfile
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import wrap_tool_call
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage, ToolCall
-from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart
+from pydantic_ai import Agent, ToolCallPart
 from pydantic_ai.capabilities import Hooks
-from pydantic_ai.models.function import FunctionModel
 
-from search_replace import ApplyResult, Editor
+import search_replace_langchain as langchain_kit
+import search_replace_pydantic_ai as pydantic_kit
+from search_replace import ApplyResult, Editor, Outcome, check_syntax
 from search_replace.agent import ChatOptions
-from search_replace_langchain import SearchReplaceMiddleware
-from search_replace_pydantic_ai import SearchReplace
+from search_replace_langchain.testing import scripted_model as scripted_for_langchain
+from search_replace_pydantic_ai.testing import scripted_model as scripted_for_pydantic_ai
 
 os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
 
@@ -34,31 +33,30 @@ SAMPLE = Path(__file__).with_name("sample")
 TASK = "Rename the function total to amount_due, everywhere."
 
 
-def renaming(*paths: str) -> tuple[str, dict[str, Any]]:
+def renaming(*paths: str) -> dict[str, Any]:
     edit = {"search": "total", "replace": "amount_due", "replace_all": True}
-    return "apply_edits", {"edits": [{"path": path, **edit} for path in paths]}
+    return {"edits": [{"path": path, **edit} for path in paths]}
 
 
 # Each reply is a tool call or a text. The first rename forgets a file, as models do.
-SCRIPT = [
+SCRIPT = (
     ("search_files", {"pattern": "total"}),
     renaming("basket.py", "receipt.py"),
     "Done.",
     renaming("check_basket.py"),
     "I renamed total to amount_due in three files.",
-]
+)
 
 
-def with_pydantic_ai(editor: Editor, options: ChatOptions) -> str:
-    parts = (TextPart(r) if isinstance(r, str) else ToolCallPart(*r) for r in SCRIPT)
-    model = pydantic_ai_name() or FunctionModel(lambda *_: ModelResponse([next(parts)]))
-
+def with_pydantic_ai(editor: Editor, options: ChatOptions) -> Outcome:
     def watch(ctx: object, *, call: ToolCallPart, result: object, **_: object) -> object:
         show_search(call.tool_name, call.args_as_dict(), result)
         return result
 
-    capabilities = [SearchReplace(editor, mode="tool", **options), Hooks(after_tool_execute=watch)]
-    return Agent(model, capabilities=capabilities).run_sync(TASK).output
+    model = pydantic_ai_name() or scripted_for_pydantic_ai(*SCRIPT)
+    edits = pydantic_kit.SearchReplace(editor, mode="tool", **options)
+    agent = Agent(model, capabilities=[edits, Hooks(after_tool_execute=watch)])
+    return pydantic_kit.run_outcome(agent.run_sync(TASK))
 
 
 def pydantic_ai_name() -> str | None:
@@ -68,21 +66,7 @@ def pydantic_ai_name() -> str | None:
     return MODEL
 
 
-class ScriptedChatModel(GenericFakeChatModel):
-    def bind_tools(self, *_: object, **__: object) -> Self:
-        return self
-
-
-def tool_call(reply: tuple[str, dict[str, Any]], id: str) -> ToolCall:
-    return ToolCall(name=reply[0], args=reply[1], id=id)
-
-
-def with_langchain(editor: Editor, options: ChatOptions) -> str:
-    replies = (
-        r if isinstance(r, str) else AIMessage("", tool_calls=[tool_call(r, f"call_{number}")])
-        for number, r in enumerate(SCRIPT)
-    )
-
+def with_langchain(editor: Editor, options: ChatOptions) -> Outcome:
     @wrap_tool_call
     def watch(request: Any, handler: Any) -> Any:
         result = handler(request)
@@ -91,9 +75,9 @@ def with_langchain(editor: Editor, options: ChatOptions) -> str:
         )
         return result
 
-    middleware = [watch, SearchReplaceMiddleware(editor, mode="tool", **options)]
-    agent = create_agent(MODEL or ScriptedChatModel(messages=replies), middleware=middleware)
-    return agent.invoke({"messages": [("user", TASK)]})["messages"][-1].text
+    middleware = [watch, langchain_kit.SearchReplaceMiddleware(editor, mode="tool", **options)]
+    agent = create_agent(MODEL or scripted_for_langchain(*SCRIPT), middleware=middleware)
+    return langchain_kit.run_outcome(agent.invoke({"messages": [("user", TASK)]}))
 
 
 def show(title: str, text: str = "") -> None:
@@ -115,16 +99,14 @@ def contents(root: Path) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in root.glob("*.py")}
 
 
-def demonstrate(run: Callable[[Editor, ChatOptions], str], folder: Path) -> bool:
+def demonstrate(run: Callable[[Editor, ChatOptions], Outcome], folder: Path) -> bool:
     root = shutil.copytree(SAMPLE, folder / "sample")
     editor = Editor(root, history=folder / "history")
-    passes = []
 
     def check(_: ApplyResult) -> str | None:
         command = [sys.executable, "-B", "check_basket.py"]
         done = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=60)
-        passes.append(done.returncode == 0)
-        if passes[-1]:
+        if done.returncode == 0:
             return show("The check passes.")
         error = done.stderr.strip().rpartition("\n")[2]
         show("It wants to stop, but the check fails. The error goes back to it:", error)
@@ -132,18 +114,20 @@ def demonstrate(run: Callable[[Editor, ChatOptions], str], folder: Path) -> bool
 
     options: ChatOptions = {
         "explore": True,
+        "checks": [check_syntax],
         "verify": check,
         "require_edits": True,
         "on_result": show_write,
     }
-    show(f"It answers: {run(editor, options)}")
-    if not (writes := editor.history()):
+    outcome = run(editor, options)
+    show(f"It answers: {outcome.reply}")
+    if not outcome.paths:
         return False
-    restored = editor.rewind(writes[0].label).paths
+    restored = editor.rewind(outcome.label).paths
     is_as_before = contents(root) == contents(SAMPLE)
-    show(f"We rewind the turn, which restores {', '.join(restored)}.")
+    show(f"We rewind the run, which restores {', '.join(restored)}.")
     show(f"Every byte is as it was before: {is_as_before}")
-    return passes[-1:] == [True] and is_as_before
+    return bool(outcome.verified) and is_as_before
 
 
 def main() -> int:

@@ -137,8 +137,6 @@ def within(step: Step, symbol: Symbol) -> Iterator[Edit]:
 def parts(file: File, start: int, end: int) -> Iterator[Edit]:
     """The ways to point at exactly these lines."""
     yield from ({"symbol": s.name} for s in file.symbols if (s.start, s.end) == (start, end))
-    if not can_start_part(file, start):
-        return
     for first in range(start + 1, min(end, start + MAX_CONTEXT) + 1):
         if stands_once(search := file.text(start, first), file.whole):
             break
@@ -151,11 +149,6 @@ def parts(file: File, start: int, end: int) -> Iterator[Edit]:
         if stands_once(through := file.text(last, end), below):
             yield {"search": search, "through": through}
             return
-
-
-def can_start_part(file: File, start: int) -> bool:
-    """A line break at the start of `search` is read as the end of the line above."""
-    return file.lines[start] != "\n"
 
 
 def insertions(step: Step) -> Iterator[Edit]:
@@ -171,7 +164,7 @@ def insertions(step: Step) -> Iterator[Edit]:
                 "insert_after" if at == symbol.end else "insert_before": new,
             }
     for start, end in unique_spans(step, 0, len(file.lines)):
-        if at == end or (at == start and can_start_part(file, start)):
+        if at in (start, end):
             side = "insert_after" if at == end else "insert_before"
             yield {"search": file.text(start, end), side: new}
 

@@ -34,7 +34,6 @@ nav:
       - Changelog: changelog.md
       - Moving from search-replace-py: migrating.md
       - Benchmarks: benchmarks.md
-      - Benchmarks of the map: benchmarks-map.md
       - Architecture: architecture.md
 
 validation:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import block, edited
+from helpers import after, block, edited
 from search_replace import ApplyError, Editor, MemoryFiles
 from search_replace.types import Hunk
 
@@ -209,3 +209,15 @@ def test_replace_all_is_limited(monkeypatch):
     assert Editor(MemoryFiles({"a.txt": "old\n" * 3})).plan([edit]).changes[0].after == b"new\n" * 3
     with pytest.raises(ApplyError, match="at most 3 places"):
         Editor(MemoryFiles({"a.txt": "old\n" * 4})).plan([edit])
+
+
+@pytest.mark.parametrize(
+    "other", ["x\ny\ngap\n{}", "{}  x\n  y\n  x\n  y\n"], ids=["above", "loose"]
+)
+def test_a_diff_that_is_sent_twice_takes_no_doubtful_second_place(other):
+    text = other.format("x\ny\n")
+    line = 4 if text.startswith("x\ny\ngap") else 1
+    sent = f"--- a/f\n+++ b/f\n@@ -{line},2 +{line},3 @@\n x\n+new\n y\n"
+    assert after(text, sent).count("new") == 1
+    with pytest.raises(ApplyError):
+        after(text, sent * 2)

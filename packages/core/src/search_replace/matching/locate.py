@@ -40,8 +40,8 @@ def locate(document: Document, hunk: Hunk, copies: Copies, *, take_first: bool) 
     strategy, matches = _first_found(document, hunk, most)
     if copies.before:  # What an equal hunk has written is no place for this one.
         matches = [m for m in matches if not (m.done or _is_beside_change(document, hunk, m))]
-        is_next = bool(matches) and matches[0].start >= document.cursor
-        if len(matches) == 1 and not (strategy.as_sent and (is_next or not hunk.in_order)):
+        is_above = hunk.in_order and all(match.start < document.cursor for match in matches)
+        if matches and (is_above or not strategy.as_sent):
             raise diagnose.unclear_fit(document, matches[0])  # Sent twice, or for a look-alike?
     if not matches:
         return None

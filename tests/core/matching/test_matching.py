@@ -221,3 +221,11 @@ def test_a_diff_that_is_sent_twice_takes_no_doubtful_second_place(other):
     assert after(text, sent).count("new") == 1
     with pytest.raises(ApplyError):
         after(text, sent * 2)
+
+
+def test_dots_in_a_new_sample_are_innocent_and_in_the_place_of_an_old_one_are_not():
+    text = "```js\na()\nb()\n```\n\nEnd\n"
+    added = "```\n\n```js\nc(\n  ...\n)\n```\n\nEnd\n"
+    assert "  ...\n" in edited(text, "```\n\nEnd\n", added, path="a.md")
+    with pytest.raises(ApplyError, match="placeholder"):
+        edited(text, "a()\nb()\n", "<!-- ... existing code ... -->\n", path="a.md")

@@ -28,6 +28,7 @@ from .refusal import Refusal
 
 _BOM = "\ufeff"
 _DATA_FILES = (".json", ".toml", ".yaml", ".yml")
+_FENCE = r"(?m)^[ \t]*```+"
 _ALONE = Copies()
 _TEXTS_OF_A_PART = ("search", "through", "replace", "insert_before", "insert_after")
 
@@ -123,8 +124,9 @@ def vet(document: Document, path: str, old: str, new: str, at: int = 0) -> Doubt
         raise Refusal("damaged_text", damage.name)
     # A line break stands for what an insertion replaces. A new file can hold no placeholder.
     body = document.text.body
-    opening = "```\n" * (is_prose(path) and len(re.findall(r"(?m)^[ \t]*```", body[:at])) % 2)
-    if placeholder := placeholders.find(path, old or body[-1:], opening + new):
+    is_in_sample = is_prose(path) and len(re.findall(_FENCE, body[:at])) % 2
+    judged = re.sub(_FENCE, "", new, count=1) if is_in_sample else new  # That one opens no sample.
+    if placeholder := placeholders.find(path, old or body[-1:], judged):
         raise Refusal("placeholder", placeholder)
     if not new.isascii():
         document.text.codec.encode(new)

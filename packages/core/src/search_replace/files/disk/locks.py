@@ -83,4 +83,10 @@ def _lock_file(timeout: float, held: ExitStack) -> None:
     from platformdirs import user_cache_dir
 
     path = os.path.join(user_cache_dir("search-replace", ensure_exists=True), "write.lock")
-    held.enter_context(FileLock(path).acquire(timeout, poll_interval=_POLL_SECONDS))
+    lock = FileLock(path)
+    lock.acquire(timeout, poll_interval=_POLL_SECONDS)
+
+    @held.callback
+    def release() -> None:
+        with suppress(OSError):  # The write is over, and must not look failed.
+            lock.release()

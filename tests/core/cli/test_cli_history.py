@@ -74,7 +74,7 @@ def test_nothing_is_recorded(option):
 
 
 def test_an_unwritable_history_folder_does_not_fail_apply(root):
-    root.with_name("state").write_text("A file is in the way.")
+    write_tree(root.with_name("state"), {"search-replace/history": "A file is in the way."})
     said = json.loads(run("apply", "--json", reply=bump(0)).stdout)
     assert said["ok"]
     assert "cannot be undone" in said["notes"][0]

@@ -11,13 +11,14 @@ from search_replace import Editor, StaleFileError, UsageError
 from search_replace.agent import Calls, Flow, RunState, Toolbox
 from search_replace.files.history import expiry, folder
 from search_replace.types import DeleteFile, WriteFile
+from systems import keep_state_in
 
 BEFORE = {"a.py": b"a = 0\n", "b.py": b"b = 0\n"}
 
 
 @pytest.fixture
 def state(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    keep_state_in(tmp_path / "state", monkeypatch)
     monkeypatch.setattr("platformdirs.user_state_path", lambda *_, **__: tmp_path / "state")
     return tmp_path / "state"
 

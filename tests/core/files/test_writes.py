@@ -42,7 +42,7 @@ CALLS = "open close write fsync replace unlink link mkdir rmdir stat lstat fstat
 
 def at_call(patch, number, fault, *, after=False, lasting=False):
     """Run `fault` at the `number`th system call. Returns a list that tells whether it came."""
-    counter, fired = itertools.count(), []
+    counter, fired, close = itertools.count(), [], os.close
 
     def wrap(call):
         def wrapped(*args, **kwargs):
@@ -50,7 +50,9 @@ def at_call(patch, number, fault, *, after=False, lasting=False):
             if count == number or (lasting and count > number):
                 fired.append(count)
                 if after or call.__name__ == "close":
-                    call(*args, **kwargs)
+                    result = call(*args, **kwargs)
+                    if call.__name__ == "open":
+                        close(result)  # No caller gets it, and Windows deletes no open file.
                 fault()
             return call(*args, **kwargs)
 

@@ -6,6 +6,7 @@ import pytest
 
 from helpers import write_tree
 from search_replace.agent import Flow, Toolbox
+from systems import symlink
 
 OVEN = "class Oven:\n    def bake(self):\n        heat()\n\n    def cool(self):\n        Heat()\n"
 PROJECT = {
@@ -76,7 +77,7 @@ def test_an_ignored_folder_is_named_and_can_be_asked_for(call):
 
 
 def test_a_link_is_listed_and_named_as_not_searched(call, tmp_path):
-    (tmp_path / "stove.py").symlink_to("oven.py")
+    symlink(tmp_path / "stove.py", "oven.py")
     assert "stove.py -> oven.py" in call("list_files")
     assert "Not searched (links): stove.py" in call("search_files", pattern="absent")
     assert "class Oven" in call("view_file", path="stove.py")

@@ -57,7 +57,10 @@ def git_commit(result: ApplyResult, message: str | None = None) -> str | None:
 def _commit(result: ApplyResult, paths: list[str], message: str) -> None:
     assert result.root
     git = partial(_git, result.root)
-    sections = {path: own for path in paths if (own := _own_part(result, path))}
+    sections = {}
+    for path in paths:
+        if own := _own_part(result, path):
+            sections[path] = own
     if not sections:
         git("commit", "--quiet", "--only", "-m", message, "--", *_literal(paths))
         return
@@ -96,7 +99,7 @@ def _own_part(result: ApplyResult, path: str) -> str:
         ]
     except StorageError:
         if before and after:
-            warnings.warn(f"{path} was not in git before, so all of it is committed.", stacklevel=2)
+            warnings.warn(f"{path} was not in git before, so all of it is committed.", stacklevel=4)
         return ""
     was_clean = before in (fingerprint(form.encode(errors="surrogateescape")) for form in forms)
     if not (before and after) or (was_clean and after == fingerprint(now)):

@@ -227,5 +227,7 @@ def test_dots_in_a_new_sample_are_innocent_and_in_the_place_of_an_old_one_are_no
     text = "```js\na()\nb()\n```\n\nEnd\n"
     added = "```\n\n```js\nc(\n  ...\n)\n```\n\nEnd\n"
     assert "  ...\n" in edited(text, "```\n\nEnd\n", added, path="a.md")
-    with pytest.raises(ApplyError, match="placeholder"):
-        edited(text, "a()\nb()\n", "<!-- ... existing code ... -->\n", path="a.md")
+    assert "...\n" in edited(text, "b()\n", "...\n", path="a.md")
+    for above in ("", "```js\na()\n"):
+        with pytest.raises(ApplyError, match="placeholder"):
+            edited(text, f"{above}b()\n", f"{above}// ... existing code ...\n", path="a.md")

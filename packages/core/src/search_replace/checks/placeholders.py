@@ -69,12 +69,15 @@ class _Sign(Enum):
     """It calls a line of code unchanged, so it counts only where that stands for several."""
 
 
-def find(path: str, old: str, new: str) -> str | None:
-    """The first placeholder that `new` puts in place of code in `old`."""
+def find(path: str, old: str, new: str, *, in_sample: bool = False) -> str | None:
+    """The first placeholder that `new` puts in place of code in `old`.
+
+    `in_sample` says that both start inside a fence in prose.
+    """
     if not old or not _MAY_HOLD_ONE.search("\n" + new):
         return None
     old_lines = normalized_lines(old)
-    new_lines = normalized_lines(re.sub(_SAMPLE_IN_PROSE, "", new) if is_prose(path) else new)
+    new_lines = normalized_lines(_without_samples(old, new, in_sample) if is_prose(path) else new)
     changes = [run for run in align(old_lines, new_lines) if not run.same]
     removes_code = any(_is_code(old_lines[i], path) for run in changes for i in run.old)
     known, stubs = set(old_lines), _stubs(path, new_lines)
@@ -103,6 +106,17 @@ def find(path: str, old: str, new: str) -> str | None:
             if (counts[sign] and line not in known) or _is_never_meant(line, path):
                 return _as_written(line, new)
     return None
+
+
+def _without_samples(old: str, new: str, in_sample: bool) -> str:
+    """A sample may abbreviate. Only in one that was there can a line stand for what it had."""
+
+    def kept(sample: re.Match[str]) -> str:
+        lines = sample[0].splitlines(keepends=True)
+        was_there = (in_sample and sample.start() == 0) or "".join(lines[:2]) in old
+        return "".join(x for x in lines if was_there and (x in old or find_outright("", x)))
+
+    return re.sub(_SAMPLE_IN_PROSE, kept, "```\n" * in_sample + new)
 
 
 def find_outright(path: str, text: str) -> str | None:

@@ -124,9 +124,8 @@ def vet(document: Document, path: str, old: str, new: str, at: int = 0) -> Doubt
         raise Refusal("damaged_text", damage.name)
     # A line break stands for what an insertion replaces. A new file can hold no placeholder.
     body = document.text.body
-    is_in_sample = is_prose(path) and len(re.findall(_FENCE, body[:at])) % 2
-    judged = re.sub(_FENCE, "", new, count=1) if is_in_sample else new  # That one opens no sample.
-    if placeholder := placeholders.find(path, old or body[-1:], judged):
+    in_sample = is_prose(path) and len(re.findall(_FENCE, body[:at])) % 2 == 1
+    if placeholder := placeholders.find(path, old or body[-1:], new, in_sample=in_sample):
         raise Refusal("placeholder", placeholder)
     if not new.isascii():
         document.text.codec.encode(new)

@@ -168,6 +168,13 @@ class TestARootForEachRun:
         with ThreadPoolExecutor(8) as pool:
             assert all(pool.map(one, range(40)))
 
+    def test_a_state_that_strays_into_another_root_brings_nothing(self, root):
+        other, flow = write_tree(root.with_name("other"), BEFORE), Flow(lambda it: it, mode="tool")
+        held = Calls([*change("0", "1").arguments, *change("9", "1", "b.py").arguments])
+        state = flow.for_context(root).handle(RunState(), held).state
+        state = flow.for_context(other).handle(state, change("0", "1", "b.py")).state
+        assert (state.outcome().paths, state.outcome().failures) == (("b.py",), ())
+
     def test_without_a_context_nothing_is_read(self, root):
         toolbox = Toolbox(lambda context: context, explore=True)
         with pytest.raises(UsageError, match="context"):

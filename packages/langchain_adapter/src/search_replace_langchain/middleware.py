@@ -56,8 +56,7 @@ def _next_turn(earlier: Memory) -> Memory:
     """If a limit or an error stopped the earlier turn, this one answers for its writes too."""
     if not earlier.get("is_open"):
         return {"label": uuid4().hex}
-    run = RunState.from_json(earlier["state"])
-    kept = RunState(label=run.label, summary=run.summary, unverified=run.unverified)
+    kept = RunState.from_json(earlier["state"]).without_edits()
     return {"label": earlier["label"], "state": kept.to_json(), "is_open": True}
 
 

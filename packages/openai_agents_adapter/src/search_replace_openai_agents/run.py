@@ -108,8 +108,7 @@ class Run:
 
     def _begin_new_task(self) -> None:
         """What was written still belongs to the run, but nothing is owed any more."""
-        old, self.has_ended = self.state, False
-        self.state = RunState(label=old.label, summary=old.summary, failures=old.failures)
+        self.state, self.has_ended = self.state.without_edits(), False
 
     async def judge(self, batch: Batch) -> Report:
         if batch.report is None:

@@ -261,7 +261,7 @@ class Flow:
         return self.handle(state, Calls(calls, cut_off=cut_off), marks=marks)
 
     def _handle(self, state: RunState, event: Event, seen: Seen) -> Talk[Step]:
-        state = states.labelled(state, self._engine.label)
+        state = states.entered(state, self._engine.label, self._engine.files.store.root)
         # A host may give a run a new id when it resumes, and its writes still belong together.
         is_resumed = state.label != self._engine.label
         flow = self.for_run(state.label, self._engine.step) if is_resumed else self

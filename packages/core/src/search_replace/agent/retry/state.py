@@ -106,8 +106,13 @@ class RunState:
         )
 
     def without_edits(self) -> "RunState":
-        """Only the record of what was written, for a run that goes on after an exception."""
-        return RunState(label=self.label, unverified=self.unverified, summary=self.summary)
+        """Only the record of what was written, for a run that goes on after it was stopped."""
+        return RunState(
+            label=self.label,
+            unverified=self.unverified,
+            failures=self.failures,
+            summary=self.summary,
+        )
 
     def to_json(self) -> str:
         """The state as versioned JSON, held edits included."""
@@ -154,8 +159,13 @@ def with_failures(state: RunState, failures: Sequence[Failure]) -> RunState:
     return replace(state, failures=(*state.failures, *new)[-_MOST_FAILURES:])
 
 
-def labelled(state: RunState, label: str) -> RunState:
-    return replace(state, label=state.label or label)
+def entered(state: RunState, label: str, root: str | None) -> RunState:
+    """Nothing of a run in another root carries over. A proposal stays, to be refused by name."""
+    if state.summary.root not in (None, root) and not state.proposed:
+        state = RunState()
+    elif state.root not in (None, root):
+        state = replace(state, label="", unverified={}, summary=Summary())
+    return summarized(replace(state, label=state.label or label), root=root)
 
 
 def with_left_out(state: RunState, left_out: LeftOut) -> RunState:

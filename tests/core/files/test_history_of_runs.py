@@ -11,14 +11,14 @@ from search_replace import Editor, StaleFileError, UsageError
 from search_replace.agent import Calls, Flow, RunState, Toolbox
 from search_replace.files.history import expiry, folder
 from search_replace.types import DeleteFile, WriteFile
-from systems import keep_state_in
+from systems import WINE
 
 BEFORE = {"a.py": b"a = 0\n", "b.py": b"b = 0\n"}
 
 
 @pytest.fixture
 def state(tmp_path, monkeypatch):
-    keep_state_in(tmp_path / "state", monkeypatch)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setattr("platformdirs.user_state_path", lambda *_, **__: tmp_path / "state")
     return tmp_path / "state"
 
@@ -163,6 +163,7 @@ def test_a_damaged_record_blocks_nothing(root, editor, state, name, damage):
 
 
 class TestItBelongsToItsProject:
+    @pytest.mark.skipif(WINE, reason="Wine gives a folder no time of birth")
     def test_a_new_folder_at_the_same_path_starts_empty(self, root, editor):
         editor.apply([DeleteFile("a.py")])
         time.sleep(0.03)  # The clock that dates a folder is coarse.

@@ -48,13 +48,6 @@ jobs:
         if: runner.os == 'macOS'
         run: make test
 
-      # The files that are left out need fork, flock, a terminal, FIFOs or POSIX modes.
-      - name: The core's portable tests
+      - name: The core's tests
         if: runner.os == 'Windows'
-        run: >-
-          uv run pytest -q -n auto tests/core
-          --ignore tests/core/cli/test_cli.py
-          --ignore tests/core/files/test_history.py
-          --ignore tests/core/files/test_interrupted.py
-          --ignore tests/core/files/test_paths.py
-          --ignore tests/core/files/test_writes.py
+        run: uv run pytest -q -n auto tests/core

@@ -22,14 +22,14 @@ def test_only_the_touched_files_are_committed(repository):
     edits = [
         Hunk("a", "a\n", "A\n"),
         DeleteFile("b"),
-        WriteFile("m*", "new"),
+        WriteFile("m[i]ne", "new"),
         WriteFile("x.log", ""),
     ]
     with pytest.warns(UserWarning, match="x.log is not committed"):
         commit = git_commit(Editor(repository / "sub").apply(edits))
     assert (
         git(repository, "show", "--name-status", "--format=", commit)
-        == "M\tsub/a\nD\tsub/b\nA\tsub/m*\n"
+        == "M\tsub/a\nD\tsub/b\nA\tsub/m[i]ne\n"
     )
     assert git(repository, "status", "--short") == "M  sub/mine\n"
 

@@ -85,6 +85,15 @@ class TestAFileWithTheUsersOwnChanges:
         assert git(sub, "status", "--short").splitlines() == [" M a", "M  mine"]
         assert "mine\n" in (sub / "a").read_text()
 
+    def test_it_is_committed_only_once(self, sub):
+        result = Editor(sub).apply([Hunk("a", "line 15\n", "line 15\nnew\n")])
+        assert (bool(git_commit(result)), git_commit(result)) == (True, None)
+
+    def test_an_edit_that_was_taken_back_is_not(self, sub):
+        result = Editor(sub).apply([Hunk("a", "line 15\n", "new\n")])
+        Editor(sub).undo(result)
+        assert git_commit(result) is None
+
     def test_an_edit_of_those_very_lines_is_not(self, sub):
         head, result = (
             git(sub, "rev-parse", "HEAD"),

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -41,70 +41,92 @@ def git_commit(result: ApplyResult, message: str | None = None) -> str | None:
         untracked = _names(git("ls-files", "-z", "--others", "--exclude-standard", "--", *touched))
         _account_for_the_rest(git, result, {*tracked, *untracked})
         paths = untracked + (_changed(git, tracked) if tracked else [])
+        known = _fingerprints(result)  # A file that is as it was before has been rewound.
+        paths = [path for path in paths if _fingerprint_now(result.root, path) != known[path][0]]
         if not paths:
             return None
-        if untracked:
+        if untracked := [path for path in untracked if path in paths]:
             git("add", "--intent-to-add", "--", *_literal(untracked))
         try:
-            _commit(result, paths, message or _subject(sorted(paths)))
+            is_made = _commit(result, result.root, paths, message or _subject(sorted(paths)))
         except StorageError:
             if untracked:
                 git("rm", "--quiet", "--cached", "--", *_literal(untracked))
             raise
-        return git("rev-parse", "HEAD").strip()
+        return git("rev-parse", "HEAD").strip() if is_made else None
 
 
-def _commit(result: ApplyResult, paths: list[str], message: str) -> None:
-    assert result.root
-    git = partial(_git, result.root)
-    sections = {}
-    for path in paths:
-        if own := _own_part(result, path):
-            sections[path] = own
-    if not sections:
-        git("commit", "--quiet", "--only", "-m", message, "--", *_literal(paths))
-        return
-    git("commit", "--dry-run", "--only", "--", *_literal(paths))  # It refuses during a merge.
-    patch, whole = "".join(sections.values()), [path for path in paths if path not in sections]
-    prefix = git("rev-parse", "--show-prefix").removesuffix("\n")
-    apply = ("apply", "--cached", "--ignore-whitespace", "-C1", f"--directory={prefix}")
-    with TemporaryDirectory() as folder:
-        in_own_index = partial(git, index=os.path.join(folder, "index"))
-        in_own_index("read-tree", "HEAD")
-        try:
-            git(*apply, "--check", given=patch)
-            in_own_index(*apply, given=patch)
-        except StorageError as error:
-            raise StorageError(
-                f"{_FAILURE}: they cannot be parted from the other uncommitted changes in "
-                f"{', '.join(sections)}. Commit those files yourself."
-            ) from error
-        if whole:
-            in_own_index("add", "--force", "--", *_literal(whole))
-        in_own_index("commit", "--quiet", "-m", message)
-    git(*apply, given=patch)
-    if whole:
-        git("reset", "--quiet", "--", *_literal(whole))
-
-
-def _own_part(result: ApplyResult, path: str) -> str:
-    """The result's diff of a file that holds other changes too. Otherwise, nothing."""
-    assert result.root
+def _fingerprints(result: ApplyResult) -> Mapping[str, Sequence[str]]:
+    """Those of each file before and after."""
     known = {c.path: (fingerprint(c.before), fingerprint(c.after)) for c in result.changes}
-    before, after = {**known, **(result._fingerprints if isinstance(result, Outcome) else {})}[path]
-    now = syscalls.read(os.path.join(result.root, path))
+    return {**known, **(result._fingerprints if isinstance(result, Outcome) else {})}
+
+
+def _fingerprint_now(root: str, path: str) -> str:
+    return fingerprint(syscalls.read(os.path.join(root, path)))
+
+
+def _own_part(root: str, path: str, before: str, after: str, diff: str) -> str:
+    """The result's diff of a file that holds other changes too. Otherwise, nothing."""
     try:
-        forms = [
-            _git(result.root, "cat-file", how, f"HEAD:./{path}") for how in ("blob", "--filters")
-        ]
+        forms = [_git(root, "cat-file", how, f"HEAD:./{path}") for how in ("blob", "--filters")]
     except StorageError:
         if before and after:
             warnings.warn(f"{path} was not in git before, so all of it is committed.", stacklevel=4)
         return ""
     was_clean = before in (fingerprint(form.encode(errors="surrogateescape")) for form in forms)
-    if not (before and after) or (was_clean and after == fingerprint(now)):
+    if not (before and after) or (was_clean and after == _fingerprint_now(root, path)):
         return ""
-    return section_of(result.diff, path)
+    return section_of(diff, path)
+
+
+def _commit(result: ApplyResult, root: str, paths: list[str], message: str) -> bool:
+    known, parts = _fingerprints(result), {}
+    for path in paths:
+        before, after = known[path]
+        parts[path] = _own_part(root, path, before, after, result.diff)
+    whole = [path for path in paths if not parts[path]]
+    if whole == paths:
+        _git(root, "commit", "--quiet", "--only", "-m", message, "--", *_literal(paths))
+        return True
+    _git(root, "commit", "--dry-run", "--only", "--", *_literal(paths))  # It refuses in a merge.
+    with TemporaryDirectory() as folder:
+        index = os.path.join(folder, "index")
+        _git(root, "read-tree", "HEAD", index=index)
+        staged = [path for path in paths if parts[path] and _stage(root, path, parts[path], index)]
+        if not (staged or whole):
+            return False
+        if whole:
+            _git(root, "add", "--force", "--", *_literal(whole), index=index)
+        _git(root, "commit", "--quiet", "-m", message, index=index)
+    for path in staged:
+        _applies(root, parts[path], "--cached")
+    if whole:
+        _git(root, "reset", "--quiet", "--", *_literal(whole))
+    return True
+
+
+def _stage(root: str, path: str, patch: str, index: str) -> bool:
+    """False if the last commit has this change already."""
+    if _applies(root, patch, "--cached", "--check", "--reverse", index=index):
+        return False
+    is_in_file = _applies(root, patch, "--check", "--reverse")
+    fits_the_users_index = _applies(root, patch, "--cached", "--check")
+    if is_in_file and fits_the_users_index and _applies(root, patch, "--cached", index=index):
+        return True
+    raise StorageError(
+        f"{_FAILURE}: they cannot be parted from the other uncommitted changes in {path}."
+    )
+
+
+def _applies(root: str, patch: str, *options: str, index: str | None = None) -> bool:
+    prefix = _git(root, "rev-parse", "--show-prefix").removesuffix("\n")
+    loosely = ("--ignore-whitespace", "-C1")  # The user's own lines may be among its context.
+    try:
+        _git(root, "apply", *options, *loosely, f"--directory={prefix}", given=patch, index=index)
+    except StorageError:
+        return False
+    return True
 
 
 def _literal(paths: Iterable[str]) -> list[str]:

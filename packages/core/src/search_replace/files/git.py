@@ -17,6 +17,7 @@ from .paths import folders_of
 __all__ = ["git_commit"]
 
 _FAILURE = "The edits were written, but not committed"
+_LITTLE_CONTEXT = "-C1"  # The user's own lines may be among a diff's context.
 _index_lock = threading.Lock()
 
 
@@ -100,7 +101,7 @@ def _commit(result: ApplyResult, root: str, paths: list[str], message: str) -> b
             _git(root, "add", "--force", "--", *_literal(whole), index=index)
         _git(root, "commit", "--quiet", "-m", message, index=index)
     for path in staged:
-        _applies(root, parts[path], "--cached")
+        _applies(root, parts[path], _LITTLE_CONTEXT, "--cached")
     if whole:
         _git(root, "reset", "--quiet", "--", *_literal(whole))
     return True
@@ -110,9 +111,9 @@ def _stage(root: str, path: str, patch: str, index: str) -> bool:
     """False if the last commit has this change already."""
     if _applies(root, patch, "--cached", "--check", "--reverse", index=index):
         return False
-    is_in_file = _applies(root, patch, "--check", "--reverse")
-    fits_the_users_index = _applies(root, patch, "--cached", "--check")
-    if is_in_file and fits_the_users_index and _applies(root, patch, "--cached", index=index):
+    is_in_file = _applies(root, patch, _LITTLE_CONTEXT, "--check", "--reverse")
+    fits = is_in_file and _applies(root, patch, _LITTLE_CONTEXT, "--cached", "--check")
+    if fits and _applies(root, patch, _LITTLE_CONTEXT, "--cached", index=index):
         return True
     raise StorageError(
         f"{_FAILURE}: they cannot be parted from the other uncommitted changes in {path}."
@@ -121,9 +122,9 @@ def _stage(root: str, path: str, patch: str, index: str) -> bool:
 
 def _applies(root: str, patch: str, *options: str, index: str | None = None) -> bool:
     prefix = _git(root, "rev-parse", "--show-prefix").removesuffix("\n")
-    loosely = ("--ignore-whitespace", "-C1")  # The user's own lines may be among its context.
+    command = ("apply", "--ignore-whitespace", f"--directory={prefix}", *options)
     try:
-        _git(root, "apply", *options, *loosely, f"--directory={prefix}", given=patch, index=index)
+        _git(root, *command, given=patch, index=index)
     except StorageError:
         return False
     return True

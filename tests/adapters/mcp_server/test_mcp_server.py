@@ -276,13 +276,15 @@ def test_undo_takes_back_only_this_servers_writes(start, root):
     user.apply(block("before.py", "", "x = 1\n"))
     project.call("apply_edits", edits(A))
     user.apply(block("after.py", "", "x = 1\n"))
-    assert "Someone else" in project.call("undo", {}).message
-    user.rewind(user.history()[0].id)
+    user.apply(block("a.py", "", "x = 1\n"))
+    assert "A later write" in project.call("undo", {}).message
+    user.rewind_last()
     assert project.call("undo", {"path": "other.py"}).is_error
     assert project.call("undo", {}).message == "Restored: a.py."
     assert project.call("undo", {}).is_error
     assert text(root) == OLD
     assert (root / "before.py").exists()
+    assert (root / "after.py").exists()
 
 
 def test_undo_leaves_a_file_that_has_changed(start, root):

@@ -36,7 +36,7 @@ class Progress(NamedTuple):
             root=result.root,
             files=files,
             diff=summary.diff + result.diff if net is None else net,
-            notes=(*summary.notes, *result.notes)[-_MOST_NOTES:],
+            notes=tuple(dict.fromkeys((*summary.notes, *result.notes)))[-_MOST_NOTES:],
             is_rejected=False,
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..errors import SearchReplaceError
+from ..errors import SearchReplaceError, StaleFileError
 from ..plan.plan import Plan
 from ..text.diff import diff
 from ..types import ApplyResult
@@ -40,6 +40,9 @@ def take_back(
 
 def _write(engine: Engine, reversal: "Reversal") -> ApplyResult:
     changes, undoing, ids = reversal
-    engine.confirm(changes)
+    try:
+        engine.confirm(changes)
+    except StaleFileError as error:
+        raise StaleFileError(f"Later work would be lost. {error}") from error
     plan = Plan(tuple(changes), diff(changes, engine.settings.encoding, {}))
     return engine.write(plan, undoing, recovered=(), takes_back=ids)

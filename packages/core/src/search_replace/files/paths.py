@@ -204,7 +204,9 @@ class PathRules:
     def check_change(self, path: str) -> None:
         """Raise if `path` may only be read."""
         if any(_denies(lines, path) for lines in self._protect):
-            raise PathDeniedError(f"{path} is protected: it may be read, but not changed.")
+            raise PathDeniedError(
+                f"{path} is protected: it may be read, but not changed. Withdraw this edit."
+            )
 
     def permits(self, path: str) -> bool:
         try:

@@ -146,7 +146,9 @@ class History:
             if any(labels.intersection(line) for line in self._folder.lines("forgotten")):
                 raise UsageError(f"The first writes of {name!r} are no longer in the history.")
             if not run:
-                raise UsageError(f"The history has no entry {name!r}.")
+                raise UsageError(
+                    f"The history has no entry {name!r}. It wrote nothing, or is rewound."
+                )
             return self._alone(run, writes)
 
     def rewind_last(self, label: str | None) -> list[Reversal]:
@@ -154,7 +156,7 @@ class History:
             writes = self._writes()
             if own := [record for record in writes if label in (None, record["label"])]:
                 return self._alone(own[-1:], writes)
-        raise UsageError("No such write is recorded, so there is nothing to undo.")
+        raise UsageError("No write is left to undo.")
 
     def redo(self) -> list[Reversal]:
         with self._open():

@@ -175,6 +175,12 @@ class TestARootForEachRun:
         state = flow.for_context(other).handle(state, change("0", "1", "b.py")).state
         assert (state.outcome().paths, state.outcome().failures) == (("b.py",), ())
 
+    def test_stores_that_are_not_folders_never_share_a_history(self, root):
+        flow = Flow(lambda it: it, mode="tool", history=root.with_name("history"))
+        with pytest.raises(UsageError, match="share"):
+            flow.for_context(MemoryFiles())
+        assert flow.for_context(root).handle(RunState(), change("0", "1")).result
+
     def test_without_a_context_nothing_is_read(self, root):
         toolbox = Toolbox(lambda context: context, explore=True)
         with pytest.raises(UsageError, match="context"):

@@ -105,6 +105,11 @@ class Flow:
         if self._root_for is None:
             return self
         engine = _engine(self._root_for(context), self._config)
+        if self._config.history and engine.files.store.root is None:
+            raise UsageError(
+                "Stores that are not folders would share this history. "
+                "Let the function return an Editor with a history folder of its own."
+            )
         reader = Reader(engine, self._config.map_tokens, self._setup.reader.contents.memory)
         settler = self._settler._replace(engine=engine, contents=reader.contents)
         return self._with(self._setup._replace(settler=settler, reader=reader))

@@ -156,7 +156,7 @@ class History:
             writes = self._writes()
             if own := [record for record in writes if label in (None, record["label"])]:
                 return self._alone(own[-1:], writes)
-        raise UsageError("No write is left to undo.")
+        raise UsageError("No write is left, so there is nothing to undo.")
 
     def redo(self) -> list[Reversal]:
         with self._open():

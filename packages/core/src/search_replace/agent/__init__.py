@@ -2,7 +2,7 @@
 
 from ..files.paths import confine
 from ..files.store import SimpleStore
-from ..formats.feedback import Notice
+from ..formats.notices import Notice
 from ..threads import in_thread, resolved
 from .endings import is_cut_off
 from .events import Calls, Decision, Edits, End, Event, Reply, Unapplied

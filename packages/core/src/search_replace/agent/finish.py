@@ -8,7 +8,7 @@ from ..checks.syntax import check_syntax
 from ..errors import TargetError
 from ..files.paths import is_secret
 from ..files.store import Receipt
-from ..formats import feedback
+from ..formats import notices
 from ..log import debug
 from ..text.codec import decode, fingerprint
 from ..text.diff import diff
@@ -36,14 +36,14 @@ def stopped(settler: Settler, state: RunState, seen: Seen, *, can_ask: bool = Tr
     if not (are_closed and can_ask and states.held_edits(state.slots)):
         return settler.abandon(state, state.problem, _ENDED)
     if not_done(engine, failures):
-        return settler.failed(state, *let_go(state, feedback.CHANGED_MEANWHILE))
+        return settler.failed(state, *let_go(state, notices.CHANGED_MEANWHILE))
     return settler.submit(state, Parsed([]), seen)
 
 
 def ended(settler: Settler, state: RunState, seen: Seen, *, lost: bool) -> Step:
     """The model cannot be asked again."""
     if lost and not states.has_given_up(state):
-        return settler.abandon(state, state.problem or feedback.NEVER_ARRIVED, _ENDED)
+        return settler.abandon(state, state.problem or notices.NEVER_ARRIVED, _ENDED)
     return _noted(settler, stopped(settler, state, seen, can_ask=False))
 
 
@@ -65,7 +65,7 @@ def _asking_to_mend(settler: Settler, step: Step) -> Step:
     if not errors or name in asked or len(asked) >= settler.config.max_retries:
         return step
     state = states.summarized(step.state, asked_to_mend=(*asked, name))
-    return replace(step, state=state, feedback=feedback.left_broken(errors))
+    return replace(step, state=state, feedback=notices.left_broken(errors))
 
 
 def _errors_added(settler: Settler, state: RunState) -> Iterator[str]:
@@ -92,7 +92,7 @@ def _verified(settler: Settler, step: Step) -> Step:
     step = replace(step, verification=Verification(passed, written, changed))
     if passed or state.verifications >= config.verify_rounds or states.has_given_up(state):
         return replace(step, state=states.verified(state))
-    return replace(step, state=states.objected(state), feedback=feedback.objected(output))
+    return replace(step, state=states.objected(state), feedback=notices.objected(output))
 
 
 def _changed_by_verify(
@@ -118,6 +118,6 @@ def _noted(settler: Settler, step: Step) -> Step:
     if states.has_given_up(step.state):
         return step
     missing = not_done(settler.engine, (*step.state.told, *step.state.untold))
-    notes = tuple(feedback.never_written(states.edit_of(sent)) for sent in missing)
+    notes = tuple(notices.never_written(states.edit_of(sent)) for sent in missing)
     state = states.summarized(step.state, notes=(*step.state.summary.notes, *notes))
     return replace(step, state=states.with_left_out(state, LeftOut()), notes=notes)

@@ -5,7 +5,7 @@ Neither ever changes within a conversation, so providers can cache them.
 
 from typing import Any, NamedTuple, TypeAlias
 
-from ..formats import Format, feedback
+from ..formats import Format, writes
 from ..prompts import templates
 from ..prompts.examples import SCENES
 from ..types import EditBlock, Parsed, as_block
@@ -84,7 +84,7 @@ class PromptBuilder(NamedTuple):
         edits = parsed.edits if isinstance(parsed, Parsed) else parsed
         if not (tool and edits):
             return None
-        result = feedback.changed(list(dict.fromkeys(edit.path for edit in edits)))
+        result = writes.changed(list(dict.fromkeys(edit.path for edit in edits)))
         if self.tools.takes_text:
             return Call(id, tool.name, {"text": reply}, result)
         blocks = [edit if isinstance(edit, EditBlock) else as_block(edit) for edit in edits]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..errors import EditsUnresolvedError, ParseError, UsageError
-from ..formats import feedback
+from ..formats import feedback, notices
 from ..formats.registry import sample
 from ..parser.orders import orders
 from ..types import Edit, Outcome, Parsed, WriteFile, as_block
@@ -47,7 +47,7 @@ class Replies(NamedTuple):
                 return finish.checked(settler, self._edits(state, event, seen), can_ask=False)
             case Unapplied(text, why):
                 if self._reads_text and self.has_edits(text):
-                    return settler.fail(self._leaving_out(state, text), feedback.UNAPPLIED[why])
+                    return settler.fail(self._leaving_out(state, text), notices.UNAPPLIED[why])
                 return Step(state)
             case Decision(verdict, final):
                 step = settler.decide(state, verdict)
@@ -76,7 +76,7 @@ class Replies(NamedTuple):
         if self.delegate and not tool and text:
             return (yield from self._delegated(state, text, seen))
         if tool and not self.delegate and self._has_unsent_edits(state, text):
-            return self.settler.fail(state, feedback.USE_THE_TOOL.format(tool=tool.name))
+            return self.settler.fail(state, notices.USE_THE_TOOL.format(tool=tool.name))
         if tool and (read := self._with_orders(state, text, Parsed([], (), "tool"))).edits:
             return self.settler.submit(state, read, seen)
         return self._stopped(state, seen)
@@ -88,7 +88,7 @@ class Replies(NamedTuple):
             return self.settler.fail(state, feedback.CUT_OFF)
         if not calls.is_complete:
             state = self._leaving_out(state, *calls.arguments)
-            return self.settler.fail(state, feedback.CALL_STOPPED)
+            return self.settler.fail(state, notices.CALL_STOPPED)
         if not self.delegate:
             state = self._leaving_out(state, calls.text)
         try:
@@ -101,7 +101,7 @@ class Replies(NamedTuple):
         if self.delegate:
             return (yield from self._delegated(state, text, seen))
         step = self._submit_text(state, text, seen)
-        return step or self.settler.fail(state, feedback.NO_EDITS + self._reminder())
+        return step or self.settler.fail(state, notices.NO_EDITS + self._reminder())
 
     def _edits(self, state: RunState, event: Edits, seen: Seen) -> Step:
         if not event.edits:
@@ -116,7 +116,7 @@ class Replies(NamedTuple):
         config = self.settler.config
         needs_edits = config.require_edits and config.chat_mode != "ask" and not state.answered
         if needs_edits and state.phase in (Phase.IDLE, Phase.AWAITING_EDITS):
-            message = feedback.NO_EDITS + self._reminder()
+            message = notices.NO_EDITS + self._reminder()
             return self.settler.ask_again(states.asked_for_edits(state, message), message)
         return finish.stopped(self.settler, state, seen)
 
@@ -195,14 +195,14 @@ class Replies(NamedTuple):
 
     def _malformed(self, state: RunState, error: ParseError) -> Step:
         held = len(states.held_edits(state.slots))
-        return self.settler.fail(state, feedback.malformed(str(error), held) + self._reminder())
+        return self.settler.fail(state, notices.malformed(str(error), held) + self._reminder())
 
     def _reminder(self) -> str:
         if self.delegate or (self.tools.edit_spec and not self.tools.takes_text):
             return ""
         engine = self.settler.engine
         shown = engine.planner().targets.shown
-        return feedback.reminder(sample(engine.format, next(iter(shown), "path/to/file")), shown)
+        return notices.reminder(sample(engine.format, next(iter(shown), "path/to/file")), shown)
 
     def _delegated(self, state: RunState, description: str, seen: Seen) -> Talk[Step]:
         assert self.delegate
@@ -212,10 +212,10 @@ class Replies(NamedTuple):
             _, step = yield from self.delegate(description)
         except EditsUnresolvedError as error:
             state = states.holding(state, error.failures, {})
-            return self.settler.fail(state, feedback.editor_failed(str(error)))
+            return self.settler.fail(state, notices.editor_failed(str(error)))
         if step.proposal is not None:
             return self.settler.propose(state, step.proposal)
         if self.tools.edit_spec:
             state = states.holding(state, (), {})
-            return self.settler.fail(state, feedback.editor_failed("It sent no edits."))
+            return self.settler.fail(state, notices.editor_failed("It sent no edits."))
         return self._stopped(state, seen)

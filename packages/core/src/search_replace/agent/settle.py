@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..editor.engine import Engine
 from ..errors import StaleFileError, UsageError
-from ..formats import feedback
+from ..formats import notices
 from ..log import debug
 from ..plan.plan import Plan, left_of
 from ..text.codec import fingerprint
@@ -47,7 +47,7 @@ class Settler(NamedTuple):
             return self._written(state, earlier)
         paths, now = [edit.path for edit in parsed.edits], partial(fingerprint_of, self.engine)
         if not (state.retries or state.answered) and seen.is_only_a_correction(paths, now):
-            step = self.fail(state, feedback.NO_LONGER_HELD)
+            step = self.fail(state, notices.NO_LONGER_HELD)
             return replace(step, mark=self._mark_of_held(()))
         engine, parsed = self._knowing(parsed, seen)
         result = None
@@ -131,12 +131,12 @@ class Settler(NamedTuple):
         step = self._written(state, result)
         if not (rest := left_of(plan, approved)):
             return step
-        told = feedback.partly_approved(result.diff, rest)
+        told = notices.partly_approved(result.diff, rest)
         state = states.summarized(step.state, rejected_diff=rest, reason="")
         return replace(step, state=state, feedback="\n\n".join(filter(None, [told, step.feedback])))
 
     def _stale(self, state: RunState) -> Step:
-        return self.fail(states.holding(state, (), {}), feedback.STALE)
+        return self.fail(states.holding(state, (), {}), notices.STALE)
 
     def _written(self, state: RunState, result: ApplyResult) -> Step:
         if self.config.on_result:
@@ -153,7 +153,7 @@ class Settler(NamedTuple):
         state = self.progress.after(state, result)
         state = states.written(state, {c.path: fingerprint(c.before) for c in result.changes})
         missing = not_done(self.engine, state.untold)
-        reminder = feedback.left_out([*map(states.edit_of, missing)]) if missing else None
+        reminder = notices.left_out([*map(states.edit_of, missing)]) if missing else None
         state = states.with_left_out(state, LeftOut((), (*state.told, *missing)))
         return Step(state, reminder, result=result, mark=mark_of(sights))
 
@@ -163,13 +163,13 @@ class Settler(NamedTuple):
             return step
         state = states.retried(step.state)
         if state.retries > self.config.max_retries + 1:
-            return self.fail(state, feedback.NO_PROGRESS)
+            return self.fail(state, notices.NO_PROGRESS)
         return replace(step, state=state)
 
     def _rejected(self, state: RunState, plan: Plan, verdict: object) -> Step:
         """It is no failure: the model may try another way, or simply stop."""
         reason = verdict if isinstance(verdict, str) else ""
-        message = feedback.rejected(reason)
+        message = notices.rejected(reason)
         debug("The plan is rejected")
         self._tell(message, ())
         state = states.rejected(state)

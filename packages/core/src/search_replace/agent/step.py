@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Literal, NamedTuple
 
 from ..editor.engine import unwritten
-from ..formats import feedback
+from ..formats import notices, writes
 from ..plan.plan import Plan
 from ..text.diff import diff
 from ..types import Account, ApplyResult, Failure, FileChange, Outcome
@@ -93,8 +93,8 @@ class Step:
 
     def report(self) -> Report:
         """The step as plain data."""
-        parts = [feedback.applied(self.result) if self.result else None, self.feedback]
-        parts += [self.state.problem, feedback.GAVE_UP] if self.gave_up else []
+        parts = [writes.applied(self.result) if self.result else None, self.feedback]
+        parts += [self.state.problem, notices.GAVE_UP] if self.gave_up else []
         message = "\n\n".join(filter(None, parts))
         return Report(
             self.state.to_json(),

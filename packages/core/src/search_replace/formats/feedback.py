@@ -1,17 +1,12 @@
 """Failures to words for the model, in the terms of the format that it used."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..files.paths import is_secret
-from ..text.notebook import is_notebook
-from ..types import ApplyResult, Edit, Excerpt, Failure, FileChange, as_block, printable
-from ..words import Fact, note, say
+from ..types import Failure, printable
+from .quoting import DETAIL_CHARS, first_line, quoted, short
 
 _QUOTE_CHARS = 110
-_DETAIL_CHARS = 2000
-_MOST_NAMED = 10
 
 
 class Terms(NamedTuple):
@@ -83,179 +78,10 @@ _TERMS = {
     ),
 }
 _MATCHING = ("not_found", "ambiguous", "perhaps_applied", "changed_earlier")
-
 CUT_OFF = (
     "Your reply was cut off before its end, so none of it was applied. "
     "Send the edits again in a shorter form, quoting only the lines that change."
 )
-NO_EDITS = "Your reply has no edits in the required format, and this task needs some. Send them."
-USE_THE_TOOL = "Edits in the text of a reply are not applied. Send them by calling `{tool}`."
-_ALL_DROPPED = (
-    "so all are dropped and nothing was written. "
-    "Send the whole set of edits again, for the files as they were."
-)
-UNCLEAR_RETRY = f"It is unclear how these edits go with those that were held, {_ALL_DROPPED}"
-NO_LONGER_HELD = (
-    "The edits that were held in an earlier turn were dropped when it ended, so nothing was "
-    "written. Send the whole set of edits that you want now."
-)
-NEVER_ARRIVED = "Some edits never reached the editor."
-NO_PROGRESS = "These edits changed nothing, again and again."
-GAVE_UP = (
-    "Nothing of this was written, and no more edits will be taken in this turn. "
-    "Tell the user what you could not do."
-)
-UNAPPLIED = {
-    "beside_tool_calls": "You sent edits in a reply that also called a tool, so they were not "
-    "applied. Send all your edits again in a reply with no tool calls.",
-    "output_rejected": "That reply was sent back, so its edits were not applied. "
-    "Send them again in your next one.",
-}
-CALL_STOPPED = (
-    "An edit call of this reply was stopped before it ran. They apply together or not at all, so "
-    "nothing was written. Send the edits that you still want again, in one call."
-)
-CHANGED_MEANWHILE = f"The file of a failed edit has changed while others were held, {_ALL_DROPPED}"
-STALE = (
-    "A file changed while your edits were waiting, so nothing was written. "
-    "Send all the edits again, for the files as they are now."
-)
-
-
-class Notice:
-    """What an adapter tells the model about the order of events in its framework."""
-
-    WAITING = "Received. It stands or falls with this reply's last edit call: see that result."
-    NEVER_APPLIED = "Not applied: the run ended first."
-    BROKEN_CALL = "One edit call is not valid JSON, so none was applied. Send them again."
-    FINISH_LATER = "Send the final answer in a reply of its own, once the edits have been applied."
-    OTHERS_RAN_FIRST = "The other tools that this reply called ran before this was written."
-
-
-def changed(paths: Sequence[str]) -> str:
-    return f"Applied. Changed: {', '.join(paths)}." if paths else "Nothing changed."
-
-
-def applied(result: ApplyResult) -> str:
-    """What the model needs to know of a write. Notes on how a match was found come last."""
-    notes = sorted(result.notes, key=_is_about_a_loose_match)
-    summary = "\n".join([_short(_what_changed(result.changes), _DETAIL_CHARS), *notes])
-    return printable("\n".join([_short(summary, 2 * _DETAIL_CHARS), *_adjusted(result)]))
-
-
-def _what_changed(changes: Sequence[FileChange]) -> str:
-    sources = {change.moved_from for change in changes}
-    kinds = {
-        "Changed": [c.path for c in changes if c.after is not None and not c.moved_from],
-        "Moved": [f"{c.moved_from} to {c.path}" for c in changes if c.moved_from],
-        "Deleted": [c.path for c in changes if c.after is None and c.path not in sources],
-    }
-    listed = [f"{kind}: {', '.join(paths)}." for kind, paths in kinds.items() if paths]
-    return " ".join(["Applied.", *listed]) if changes else changed(())
-
-
-def _is_about_a_loose_match(note: str) -> bool:
-    return isinstance(note, Fact) and note.id.startswith("matched_")
-
-
-def _changes_lines(note: Fact) -> bool:
-    return note.id == "formatted" or _is_about_a_loose_match(note)
-
-
-def _adjusted(result: ApplyResult) -> Iterator[str]:
-    """The lines that were not written as they were sent, so that the model can quote them."""
-    noted = {n.path for n in result.notes if isinstance(n, Fact) and _changes_lines(n)}
-    sent = {line for block in result.updated_edits for line in block.updated.split("\n")}
-    space = _DETAIL_CHARS
-    for section in re.split(r"(?m)^diff --git .*\n(?:(?!\+\+\+ ).*\n){1,4}\+\+\+ b/", result.diff)[
-        1:
-    ]:
-        path = section.partition("\n")[0].rstrip("\t")
-        hunks = re.findall(r"(?m)^@@ \S+ \+(\d+).*\n((?:[-+ \\].*\n)*)", section)
-        is_shown = path in noted and not (is_secret(path) or is_notebook(path))
-        for start, body in hunks if is_shown else ():
-            lines = [line.rstrip("\r") for line in body.split("\n") if line[:1] in ("+", " ")]
-            marked = [i for i, line in enumerate(lines) if line[0] == "+"]
-            if any(lines[i][1:] not in sent for i in marked):
-                text = "".join(line[1:] + "\n" for line in lines[marked[0] : marked[-1] + 1])
-                if (space := space - len(text)) >= 0:
-                    yield f"{path} now has:\n{_quoted(Excerpt(int(start) + marked[0], text))}"
-
-
-def objected(objection: str) -> str:
-    return f"Your edits are written, but the project's check fails. Fix that.\n\n{objection}"
-
-
-def reminder(sample: str | None, paths: Sequence[str]) -> str:
-    """The format as it was taught, with the real names."""
-    layout = f"\n\nWrite each edit like this:\n\n{sample}" if sample else ""
-    return layout + f"\nThe files you were shown: {', '.join(paths[:20])}." * (len(paths) > 1)
-
-
-def withdrawn(edit: Edit) -> str:
-    first = _first_line(edit)
-    return note(edit.path, 0, say("withdrawn", f", which starts `{first}`" if first else ""))
-
-
-def not_answered(failed: Sequence[Edit]) -> str:
-    return f"This reply does not plainly correct {_named(failed)}, {_ALL_DROPPED}"
-
-
-def left_out(edits: Sequence[Edit]) -> str:
-    return (
-        f"Not written, from what you sent before: {_named(edits)}. "
-        "If you still want that, send it now. If not, end your turn."
-    )
-
-
-def never_written(edit: Edit) -> str:
-    first = _first_line(edit)
-    which = f", which starts `{first}`," if first else ""
-    return note(edit.path, 0, say("never_written", which))
-
-
-def _named(edits: Sequence[Edit]) -> str:
-    names = [
-        f"the edit of {_short(edit.path, 300)}" + (f" that starts `{first}`" if first else "")
-        for edit in edits[:_MOST_NAMED]
-        for first in [_first_line(edit)]
-    ]
-    more = f", and {len(edits) - _MOST_NAMED} more" if edits[_MOST_NAMED:] else ""
-    return printable(", and ".join(names) + more)
-
-
-def _first_line(edit: Edit) -> str:
-    block = as_block(edit)
-    return _short((block.original or block.updated).strip().partition("\n")[0], 60)
-
-
-def editor_failed(error: str) -> str:
-    return f"The editor could not make this change. Describe it again, more exactly.\n\n{error}"
-
-
-def rejected(reason: str) -> str:
-    return f"The user rejected these edits, and nothing was written or kept. {reason}".strip()
-
-
-def partly_approved(written: str, rest: str) -> str:
-    written, rest = (_short(each, 2 * _DETAIL_CHARS) for each in (written, rest))
-    return (
-        f"The user approved only a part. This was written:\n\n{written}\n"
-        f"This was rejected, and is neither written nor kept:\n\n{rest}"
-    )
-
-
-def left_broken(errors: Sequence[str]) -> str:
-    listed = _short("\n".join(errors), _DETAIL_CHARS)
-    return (
-        "Your edits are written, but they leave a syntax error that was not there before. "
-        f"Mend it, or say why it should stay.\n\n{listed}"
-    )
-
-
-def malformed(error: str, held: int) -> str:
-    kept = f" The {held} held from before need not be sent again." if held else ""
-    return f"{error}\n\nNothing of this reply was written or kept. Send all its edits again.{kept}"
 
 
 def resend_all(dialect: str, passed: int) -> str:
@@ -319,9 +145,9 @@ def _count(number: int, terms: Terms) -> str:
 
 
 def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
-    path = _short(failure.path, 300)
+    path = short(failure.path, 300)
     heading, *advice = _cause(failure, terms, path)
-    first = _first_line(failure.edit)
+    first = first_line(failure.edit)
     which = f"Edit {failure.number}" + (f", which starts `{first}`." if first else ".")
     lines = [f"## {heading}", " ".join(filter(None, [which, *advice]))]
     if failure.other_paths and failure.cause not in ("missing_file", "unseen", "unclear_fit"):
@@ -334,13 +160,13 @@ def _section(failure: Failure, terms: Terms, *, quote: bool) -> str:
     if quote and failure.excerpts:
         if failure.cause not in ("ambiguous", "unseen"):
             lines.append(f"Did you mean to match some of these actual lines from {path}?")
-        lines += map(_quoted, failure.excerpts)
+        lines += map(quoted, failure.excerpts)
     return "\n".join(lines)
 
 
 def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
     """The heading, then what to do about it."""
-    detail, lines = _short(failure.detail, _DETAIL_CHARS), ", ".join(map(str, failure.lines))
+    detail, lines = short(failure.detail, DETAIL_CHARS), ", ".join(map(str, failure.lines))
     no_match = f"{terms.no_match} {path}"
     match failure.cause:
         case "not_found":
@@ -399,21 +225,10 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
             return [f"Dropped, because {path} fails a check", "Send it again."]
 
 
-def _short(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."
-
-
 def _near_difference(sent: str, actual: str) -> tuple[str, str]:
     from rapidfuzz.distance import Prefix
 
     too_long = max(len(sent), len(actual)) > _QUOTE_CHARS
     skip = max(0, Prefix.similarity(sent, actual) - _QUOTE_CHARS // 2) if too_long else 0
     lead = "..." if skip else ""
-    return _short(lead + sent[skip:], _QUOTE_CHARS), _short(lead + actual[skip:], _QUOTE_CHARS)
-
-
-def _quoted(excerpt: Excerpt) -> str:
-    fence = "`" * max([3, *(len(row) + 1 for row in re.findall("`{3,}", excerpt.text))])
-    last = excerpt.line + excerpt.text.count("\n") - 1
-    where = f"Line {last}" if last == excerpt.line else f"Lines {excerpt.line}-{last}"
-    return f"{where}:\n{fence}\n{excerpt.text}{fence}"
+    return short(lead + sent[skip:], _QUOTE_CHARS), short(lead + actual[skip:], _QUOTE_CHARS)

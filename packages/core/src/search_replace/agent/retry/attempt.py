@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ...editor.engine import Engine
 from ...errors import PathEscapeError, TargetError
-from ...formats import feedback
+from ...formats import feedback, notices
 from ...matching.refusal import Refusal
 from ...parser.orders import is_withdrawal
 from ...plan.plan import Plan
@@ -41,15 +41,15 @@ def attempt(
         merged = merge(state.slots, parsed.edits, places)
     except Unclear:
         if held_edits(state.slots):
-            return let_go(state, feedback.UNCLEAR_RETRY)
+            return let_go(state, notices.UNCLEAR_RETRY)
         merged = Merged([edit for edit in parsed.edits if not is_withdrawal(edit)])
     missing = [f for f in merged.unanswered if not is_closed(engine, state, f)]
     if merged.kept and missing:
-        return let_go(state, feedback.not_answered([failure.edit for failure in missing]))
+        return let_go(state, notices.not_answered([failure.edit for failure in missing]))
 
     untold = [*not_redone(state.untold, parsed.edits, places), *merged.unanswered]
     told = not_redone(state.told, parsed.edits, places)
-    notes = [feedback.withdrawn(edit) for edit in merged.withdrawn]
+    notes = [notices.withdrawn(edit) for edit in merged.withdrawn]
     outcome = _stale(engine, state, merged) or engine.try_plan(
         merged.edits, [*parsed.notes, *notes]
     )

@@ -20,6 +20,7 @@ from ..formats import get_format
 from ..formats.registry import for_editor_model
 from ..formats.routing import edit_tool_for
 from ..plan.plan import Plan
+from ..process import is_command
 from ..prompts import templates
 from ..types import CutOff, Outcome
 from . import context, conversation
@@ -326,11 +327,14 @@ def _engine(root: FixedRoot, config: Config) -> Engine:
     """The root's own engine, with the agent's options on top."""
     editor = root if isinstance(root, Editor) else Editor(root)
     engine = with_formatter(engine_of(editor), config.formatter)
-    history = default_history(editor) if config.history is None else engine.history
     store = engine.files.store
-    is_elsewhere = store.root is None and not isinstance(store, _NoRootYet)
-    if config.verify and not callable(config.verify) and is_elsewhere:
-        raise UsageError("A verify command needs a root on this machine. Pass a function instead.")
+    if not isinstance(store, _NoRootYet):
+        own = default_history(editor) if config.history is None else engine.history
+        engine = engine._replace(history=history_of(store, config.history) or own)
+        if is_command(config.verify) and store.root is None:
+            raise UsageError(
+                "A verify command needs a root on this machine. Pass a function instead."
+            )
     checks = (*engine.settings.checks, *config.checks)
     rules = engine.files.rules.narrowed(config.allow, config.deny, config.protect)
     return engine._replace(
@@ -338,7 +342,4 @@ def _engine(root: FixedRoot, config: Config) -> Engine:
         format=get_format((None if callable(config.format) else config.format) or engine.format),
         settings=engine.settings._replace(checks=checks, note_syntax=True),
         chat_files=(*engine.chat_files, *path_list(config.files)),
-        history=None
-        if isinstance(store, _NoRootYet)
-        else history_of(store, config.history) or history,
     )

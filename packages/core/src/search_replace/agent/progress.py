@@ -33,7 +33,6 @@ class Progress(NamedTuple):
         net = self._net_diff(files) if is_repeated else None
         return states.summarized(
             state,
-            root=result.root,
             files=files,
             diff=summary.diff + result.diff if net is None else net,
             notes=tuple(dict.fromkeys((*summary.notes, *result.notes)))[-_MOST_NOTES:],

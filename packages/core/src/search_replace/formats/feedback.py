@@ -187,20 +187,20 @@ def _cause(failure: Failure, terms: Terms, path: str) -> list[str]:
         case "changed_earlier":
             advice = f"Edit {failure.earlier}, earlier in the same reply, changed these lines."
             return [no_match, advice, "Quote them as it leaves them."]
-        case "unclear_fit" | "unseen" | "symbol" if failure.rule != "unclear_form":
-            where = ", ".join(failure.other_paths) or path  # The one file of a glob.
-            return [f"This {terms.edit} for {where} cannot be written", detail]
-        case "loses_text":
-            first = "Read it first" if failure.rule == "loses_unseen" else "Keep that"
-            advice = f"{first}, or change only what you quote. If you do mean it, {terms.consent}."
-            return [f"This would lose text of {path}", detail, advice.replace("PATH", path)]
-        case "unclear_fit" | "unseen" | "symbol":
+        case "unclear_fit" if failure.rule == "unclear_form":
             advice = "Quote whole lines, with their exact indentation and a line on each side."
             return [
                 no_match,
                 f"It is near line {lines}, but how its new lines fit is unclear.",
                 advice,
             ]
+        case "unclear_fit" | "unseen" | "symbol":
+            where = ", ".join(failure.other_paths) or path  # The one file of a glob.
+            return [f"This {terms.edit} for {where} cannot be written", detail]
+        case "loses_text":
+            first = "Read it first" if failure.rule == "loses_unseen" else "Keep that"
+            advice = f"{first}, or change only what you quote. If you do mean it, {terms.consent}."
+            return [f"This would lose text of {path}", detail, advice.replace("PATH", path)]
         case "unclear_divider":
             advice = "Send one divider. If the others are content, give each marker 9 characters."
             return [f"This block for {path} has several ======= lines", advice]

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..checks.syntax import check_syntax
+from ..editor.engine import unwritten
 from ..errors import TargetError
 from ..files.paths import is_secret
 from ..files.store import Receipt
 from ..formats import notices
 from ..log import debug
 from ..text.codec import decode, fingerprint
-from ..text.diff import diff
 from ..types import ApplyResult, FileChange, Parsed, printable
 from . import verify
 from .retry import state as states
@@ -110,8 +110,8 @@ def _changed_by_verify(
             changes = engine.history.adopt(changes, engine.label)
     if not changes:
         return None
-    shown, root = diff(changes, engine.settings.encoding, {}), engine.files.store.root
-    return ApplyResult([], changes=tuple(changes), diff=shown, root=root, _receipt=Receipt())
+    result = unwritten(engine.plan_of(changes))
+    return replace(result, root=engine.files.store.root, _receipt=Receipt())
 
 
 def _noted(settler: Settler, step: Step) -> Step:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 from ..editor.editor import Editor, check_list, path_list
 from ..editor.formatter import Formatter
 from ..errors import UsageError
-from ..files.paths import SECRET_FILES
+from ..files.paths import SECRET_FILES, pattern_list
 from ..files.store import Store
 from ..formats import Format
 from ..plan.plan import Plan
@@ -168,20 +168,16 @@ class Config:
             raise UsageError('edit_tool needs mode="tool", and has a format of its own.')
         object.__setattr__(self, "checks", check_list(self.checks))
         object.__setattr__(self, "files", path_list(self.files))
-        denied = _patterns(self.deny)
+        # These are read again for each run's root, and an iterator would be empty by then.
+        denied = pattern_list(self.deny)
         is_extended = denied[: len(SECRET_FILES)] == SECRET_FILES
         object.__setattr__(
             self, "deny", denied if is_extended or not denied else SECRET_FILES + denied
         )
-        object.__setattr__(self, "protect", _patterns(self.protect))
-        object.__setattr__(self, "allow", None if self.allow is None else _patterns(self.allow))
+        object.__setattr__(self, "protect", pattern_list(self.protect))
+        object.__setattr__(self, "allow", None if self.allow is None else pattern_list(self.allow))
         if self.examples is not None:
             object.__setattr__(self, "examples", tuple(self.examples))
-
-
-def _patterns(given: Iterable[str]) -> tuple[str, ...]:
-    """They are read again for each run's root, and an iterator would be empty by then."""
-    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def config_of(mode: Literal["text", "tool"], options: ChatOptions) -> Config:

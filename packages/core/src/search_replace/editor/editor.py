@@ -14,7 +14,6 @@ from ..formats import feedback
 from ..formats.registry import Format, get_format
 from ..plan.plan import Plan
 from ..plan.planner import PlanOptions
-from ..text.diff import diff
 from ..threads import in_thread
 from ..types import ApplyResult, Check, Failure, FileChange, HistoryEntry, Limits, Parsed
 from .engine import Engine, Reply, fitting, unwritten
@@ -106,7 +105,8 @@ class Editor:
             raise UsageError(f"This result was written to {result.root or 'another store'}.")
         moves = {change.moved_from: change.path for change in result.changes}
         changes = [FileChange(c.path, c.after, c.before, moves.get(c.path)) for c in result.changes]
-        return self._engine._replace(label="undo").commit(self._plan_of(changes), result._receipt)
+        engine = self._engine._replace(label="undo")
+        return engine.commit(engine.plan_of(changes), result._receipt)
 
     def history(self) -> list[HistoryEntry]:
         """The recorded writes to this root, newest first, whichever process made them."""
@@ -142,9 +142,6 @@ class Editor:
         if history := default_history(self):
             return history
         raise UsageError("This editor keeps no history. Give it history=True, or a folder.")
-
-    def _plan_of(self, changes: list[FileChange]) -> Plan:
-        return Plan(tuple(changes), diff(changes, self._engine.settings.encoding, {}))
 
     def preview(self) -> "Preview":
         """A live diff for one reply: `feed` it chunks of text, or of `apply_edits` arguments."""

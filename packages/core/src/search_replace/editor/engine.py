@@ -117,6 +117,9 @@ class Engine(NamedTuple):
         closing = feedback.resend_all(parsed.dialect, len(parsed.edits) - len(outcome))
         raise self.error(parsed, outcome, closing)
 
+    def plan_of(self, changes: Sequence[FileChange]) -> Plan:
+        return Plan(tuple(changes), diff(changes, self.settings.encoding, {}))
+
     def error(
         self,
         parsed: Parsed,
@@ -171,8 +174,7 @@ class Engine(NamedTuple):
             return None
         with self.locked():
             changes = self.history.changes_of(self.label, self.step)
-        shown = diff(changes, self.settings.encoding, {})
-        result = ApplyResult([], changes=tuple(changes), diff=shown, root=self.files.store.root)
+        result = replace(unwritten(self.plan_of(changes)), root=self.files.store.root)
         return result if changes else None
 
     def confirm(self, changes: Sequence[FileChange]) -> None:

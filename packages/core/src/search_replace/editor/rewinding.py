@@ -6,8 +6,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..errors import SearchReplaceError, StaleFileError
-from ..plan.plan import Plan
-from ..text.diff import diff
 from ..types import ApplyResult
 from .engine import Engine
 
@@ -44,5 +42,4 @@ def _write(engine: Engine, reversal: "Reversal") -> ApplyResult:
         engine.confirm(changes)
     except StaleFileError as error:
         raise StaleFileError(f"Later work would be lost. {error}") from error
-    plan = Plan(tuple(changes), diff(changes, engine.settings.encoding, {}))
-    return engine.write(plan, undoing, recovered=(), takes_back=ids)
+    return engine.write(engine.plan_of(changes), undoing, recovered=(), takes_back=ids)

@@ -173,9 +173,9 @@ class PathRules:
         deny: Iterable[str] = (),
         protect: Iterable[str] = (),
     ) -> None:
-        self._protect = tuple(filter(None, [_listed(protect)]))
-        self._allow = tuple([] if allow is None else [_listed(allow)])
-        self._deny = tuple(filter(None, [_listed(deny)]))
+        self._protect = tuple(filter(None, [pattern_list(protect)]))
+        self._allow = tuple([] if allow is None else [pattern_list(allow)])
+        self._deny = tuple(filter(None, [pattern_list(deny)]))
 
     def __repr__(self) -> str:
         return f"PathRules({self._allow!r}, {self._deny!r})"
@@ -253,7 +253,7 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _listed(patterns: Iterable[str]) -> tuple[str, ...]:
+def pattern_list(patterns: Iterable[str]) -> tuple[str, ...]:
     lines = (patterns,) if isinstance(patterns, str) else tuple(patterns)
     for line in lines:
         if not isinstance(line, str) or line == "!" or line.replace("\\\\", "").endswith("\\"):

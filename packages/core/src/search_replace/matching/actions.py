@@ -10,7 +10,6 @@ from ..text.lexing import long_strings, without_strings
 from ..text.lines import indent_of, line_end, line_start, lines_up, nonblank_lines, terminated
 from ..types import PartEdit
 from ..words import Fact, say
-from . import fit
 from .parts import Part
 from .refusal import Refusal
 
@@ -45,10 +44,9 @@ def moved(body: str, edit: PartEdit, part: Part, target: str) -> str:
     return "\n" * (max(0, wanted - present) if target else 0) + text
 
 
-def account(document: Document, edit: PartEdit, part: Part) -> Fact:
-    is_symbol = edit.symbol and not edit.search
-    if is_symbol and edit.replace and (lost := fit.dropped(document.text.body, edit, part)):
-        return say("replaced_part_losing", named(document, edit, part), lost)
+def account(document: Document, edit: PartEdit, part: Part, dropped: str) -> Fact:
+    if dropped:
+        return say("replaced_part_losing", named(document, edit, part), dropped)
     if edit.delete or edit.replace:
         return say("deleted_part" if edit.delete else "replaced_part", named(document, edit, part))
     return say("indented_part" if edit.indent else "inserted_at_part", named(document, edit, part))

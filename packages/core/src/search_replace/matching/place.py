@@ -161,8 +161,12 @@ def _at_part(document: Document, edit: PartEdit, number: int) -> Placed:
     is_symbol = bool(edit.symbol) and not edit.search
     if is_symbol and not edit.indent:
         fit.refuse_other_margin(body, edit, part)
-    if is_symbol and new and not edit.rewrite:
-        fit.refuse_bare_content(body, edit, part)
+    dropped = ""
+    if is_symbol and new:
+        had = fit.symbols_in(edit.path, body, part)
+        if not edit.rewrite:
+            fit.refuse_bare_content(body, edit, part, had)
+        dropped = fit.dropped(body, edit, part, had)
     if not (edit.symbol or edit.search) and (
         name := defined_again(edit.path, body, edit.insert_after)
     ):
@@ -175,7 +179,8 @@ def _at_part(document: Document, edit: PartEdit, number: int) -> Placed:
         doubts.append(Doubt("part_breaks_syntax"))
     # New lines beside a part rest on nothing that it says.
     spans = [] if not (new or edit.delete or edit.indent or edit.move_to) else [part]
-    splice, note = Splice(start, end, lines or "", number), actions.account(document, edit, part)
+    splice = Splice(start, end, lines or "", number)
+    note = actions.account(document, edit, part, dropped)
     return Placed(spans, splice, note, next(filter(None, doubts), None))
 
 

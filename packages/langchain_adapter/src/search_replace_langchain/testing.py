@@ -14,12 +14,12 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, PrivateAttr
 
 from search_replace import UsageError
+from search_replace.agent import edit_tool_among
 
 __all__ = ["scripted_model"]
 
 _Part: TypeAlias = str | Mapping[str, Any] | tuple[str, Mapping[str, Any]] | BaseModel
 _Reply: TypeAlias = _Part | list[_Part] | Exception
-_EDIT_TOOLS = ("apply_edits", "str_replace_based_edit_tool", "apply_patch")
 
 
 def scripted_model(*replies: _Reply) -> BaseChatModel:
@@ -84,9 +84,7 @@ def _text_or_call(part: _Part, tools: Sequence[str]) -> str | ToolCall:
             answer = part.model_dump(mode="json", by_alias=True)
             return _text_or_call((type(part).__name__, answer), tools)
         case Mapping():
-            if not (name := next((name for name in _EDIT_TOOLS if name in tools), None)):
-                raise UsageError("The script calls the edit tool, but the agent offers none.")
-            return _text_or_call((name, part), tools)
+            return _text_or_call((edit_tool_among(tools), part), tools)
         case (str() as name, Mapping() as arguments):
             return tool_call(name=name, args=dict(arguments), id=f"call_{uuid4().hex}")
     raise UsageError(f"{part!r} is no reply for a scripted model.")

@@ -10,12 +10,12 @@ from agents.testing import ModelCall, ModelStep, ScriptedModel, assistant_messag
 from pydantic import BaseModel
 
 from search_replace import UsageError
+from search_replace.agent import edit_tool_among
 
 __all__ = ["scripted_model"]
 
 _Part: TypeAlias = str | Mapping[str, Any] | tuple[str, Mapping[str, Any]] | BaseModel
 _Reply: TypeAlias = _Part | list[_Part] | Exception
-_EDIT_TOOLS = ("apply_edits", "str_replace_based_edit_tool", "apply_patch")
 
 
 def scripted_model(*replies: _Reply) -> Model:
@@ -46,9 +46,7 @@ def _item(part: _Part, tools: Sequence[str]) -> TResponseOutputItem:
         case BaseModel():
             return _item(part.model_dump_json(by_alias=True), tools)
         case Mapping():
-            if not (name := next((name for name in _EDIT_TOOLS if name in tools), None)):
-                raise UsageError("The script calls the edit tool, but the agent offers none.")
-            return _item((name, part), tools)
+            return _item((edit_tool_among(tools), part), tools)
         case (str() as name, Mapping() as arguments):
             return function_call(name, dict(arguments), call_id=f"call_{uuid4().hex}")
     raise UsageError(f"{part!r} is no reply for a scripted model.")

@@ -15,7 +15,7 @@ from .retry.state import RunState
 from .seen import Shown
 from .step import Report, Step
 from .toolbox import Toolbox
-from .tools.specs import ToolSpec
+from .tools.specs import ToolSpec, edit_tool_among
 from .tools.tool import Tool, decoded
 
 __all__ = [
@@ -46,6 +46,7 @@ __all__ = [
     "Unapplied",
     "confine",
     "decoded",
+    "edit_tool_among",
     "in_thread",
     "is_cut_off",
     "resolved",

@@ -1,7 +1,9 @@
 """The name, description and schema of each tool. Schemas are flat, so every provider takes them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
+
+from ...errors import UsageError
 
 
 class ToolSpec(NamedTuple):
@@ -161,3 +163,11 @@ NATIVE: Mapping[str, Mapping[str, dict[str, Any]]] = {
     },
 }
 """The vendors' own declarations, by tool and provider."""
+
+
+def edit_tool_among(names: Collection[str]) -> str:
+    """For a scripted model: the edit tool's name, among those that an agent offers."""
+    for spec in (APPLY_EDITS, TEXT_EDITOR, APPLY_PATCH):
+        if spec.name in names:
+            return spec.name
+    raise UsageError("The script calls the edit tool, but the agent offers none.")
